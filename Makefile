@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint snapshots
+
+# The example's Secret holds a throwaway key, so a random one will do.
+demo: .venv/.installed
+	@$(BIN)/trainrender render --ssh-keys random examples/mpi
+
+test: .venv/.installed
+	$(BIN)/pytest -q
+
+snapshots: .venv/.installed
+	$(BIN)/pytest -q tests/test_snapshots.py --snapshot-update
+
+lint: .venv/.linters
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/.installed: pyproject.toml
+	@echo "Setting up .venv" >&2
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[test]' >&2
+	@touch $@
+
+.venv/.linters: .venv/.installed
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[lint]' >&2
+	@touch $@

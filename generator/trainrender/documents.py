@@ -1,0 +1,109 @@
+"""A Kubernetes object, with where it came from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from trainrender.findings import Fault, Finding, Path, describe, dotted, finding, shown
+
+Object = dict[str, Any]
+Move = tuple[Path, Path]  # where a field is now, and where the user wrote it
+
+SOURCE = "trainrender/source"
+LOCAL_CONFIG = "config.kubernetes.io/local-config"
+PLACEHOLDER = r"\$\{\w+[^}]{0,80}\}|\{\{.{0,80}?\}\}|\A\$\w+\Z"
+EXPAND_FIRST = "run envsubst or helm template first, and pipe the result to trainrender"
+YES = frozenset(("y", "Y", "yes", "Yes", "YES", "on", "On", "ON"))
+NO = frozenset(("n", "N", "no", "No", "NO", "off", "Off", "OFF"))
+
+
+class Word(str):
+    """An unquoted yes or no. kubectl reads a boolean and kustomize a string, so the field's type settles it."""
+
+
+class Origin(Protocol):
+    """The text that a document was read from."""
+
+    def line(self, path: Path) -> int | None: ...
+
+    def text(self) -> str | None: ...
+
+
+class Document:
+    """The data may be anything that the user wrote, so the fields read from it here are never trusted."""
+
+    def __init__(self, data: Object, file: str = "", origin: Origin | None = None, moves: Sequence[Move] = ()) -> None:
+        self.data = data
+        self.file = file
+        self.origin = origin
+        self.moves = moves
+        metadata = _mapping(data.get("metadata"))
+        self.api_version = _text(data.get("apiVersion"))
+        self.kind = _text(data.get("kind"))
+        self.name = _text(metadata.get("name")) or _text(metadata.get("generateName"))
+        self.namespace = _text(metadata.get("namespace"))
+        self.labels = _mapping(metadata.get("labels"))
+        self.annotations = _mapping(metadata.get("annotations"))
+
+    def __str__(self) -> str:
+        return describe(self.kind, self.namespace, self.name)
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def place(self) -> str:
+        line = self.origin and self.origin.line(())
+        return f"{self.file}:{line}" if line else self.file or "the input"
+
+    def annotation(self, key: str) -> str:
+        return _text(self.annotations.get(key))
+
+    def revised(self, data: Object, moves: Sequence[Move] = ()) -> Document:
+        """The same document with its data tidied or upgraded. Findings still point at what the user wrote."""
+        return Document(data, self.file, self.origin, (*moves, *self.moves))
+
+    def finding(self, code: str, path: Path, message: str, fix: str = "") -> Finding:
+        value = dig(self.data, *path)
+        if code in ("wrong-type", "invalid-value", "invalid-name") and re.search(PLACEHOLDER, _text(value)):
+            code, message, fix = "unexpanded-placeholder", f"{shown(value)} holds an unexpanded variable", EXPAND_FIRST
+        path = next(((*old, *path[len(new) :]) for new, old in self.moves if path[: len(new)] == new), path)
+        line = self.origin.line(path) if self.origin else None
+        return finding(code, message, fix, self.file, line)._replace(
+            api_version=self.api_version, kind=self.kind, namespace=self.namespace, name=self.name, path=dotted(path)
+        )
+
+    def locate(self, fault: Fault) -> Finding:
+        return self.finding(fault.code, fault.path, fault.message, fault.fix)
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at a path, or None."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def clone(value: Any) -> Any:
+    """A deep copy of plain data, several times faster than copy.deepcopy."""
+    if isinstance(value, dict):
+        return {key: item if type(item) is str else clone(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [item if type(item) is str else clone(item) for item in value]
+    return value
+
+
+def _mapping(value: object) -> Object:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: object) -> str:
+    return str(value) if isinstance(value, str) else ""

@@ -1,0 +1,60 @@
+"""A container's environment variables."""
+
+from __future__ import annotations
+
+import re
+
+from trainrender.documents import Object
+
+COMPLETION_INDEX = "metadata.annotations['batch.kubernetes.io/job-completion-index']"
+
+
+def variable(name: str, value: object) -> Object:
+    return {"name": name, "value": str(value)}
+
+
+def from_field(name: str, field_path: str) -> Object:
+    return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field_path}}}
+
+
+def in_expansion_order(env: list[Object]) -> list[Object]:
+    """$(NAME) sees only earlier entries, so each entry moves to just after the last one that it refers to."""
+    if not any("$(" in entry.get("value", "") for entry in env):
+        return env
+    by_name = {entry["name"]: entry for entry in env}
+    needs = {name: (_references(entry) & by_name.keys()) - {name} for name, entry in by_name.items()}
+    order = _sorted(needs)
+    if len(order) < len(needs):  # no order mends a cycle, so its entries stay where they are
+        stuck = needs.keys() - order
+        order = _sorted(
+            {name: set() if name in stuck and _reaches_itself(name, needs) else needs[name] for name in needs}
+        )
+    return [by_name[name] for name in order]
+
+
+def _references(entry: Object) -> set[str]:
+    return set(re.findall(r"\$\$|\$\(([^$)]+)\)", entry.get("value", "")))  # $$ is an escaped $
+
+
+def _sorted(needs: dict[str, set[str]]) -> list[str]:
+    placed: dict[str, None] = {}
+    waiting: dict[str, list[str]] = {}
+    for first in needs:
+        ready = [first]
+        while ready:
+            name = ready.pop()
+            if missing := [need for need in needs[name] if need not in placed]:
+                waiting.setdefault(min(missing), []).append(name)
+            else:
+                placed[name] = None
+                ready += reversed(waiting.pop(name, []))
+    return list(placed)
+
+
+def _reaches_itself(name: str, needs: dict[str, set[str]]) -> bool:
+    seen: set[str] = set()
+    frontier = needs[name]
+    while frontier and name not in frontier:
+        seen |= frontier
+        frontier = {further for need in frontier for further in needs[need]} - seen
+    return name in frontier

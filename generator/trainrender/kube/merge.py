@@ -1,0 +1,66 @@
+"""Strategic merge, for the lists that a JobSet has."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from trainrender.documents import Object, clone
+
+_BY_NAME = ("replicatedJobs", "containers", "initContainers", "volumes", "env", "imagePullSecrets", "schedulingGates")
+MERGE_KEYS = {
+    **dict.fromkeys((*_BY_NAME, "claims", "resourceClaims"), "name"),
+    "volumeMounts": "mountPath",
+    "volumeDevices": "devicePath",
+    "ports": "containerPort",
+    "hostAliases": "ip",
+    "topologySpreadConstraints": "topologyKey",
+}
+
+
+def merge(target: Object, patch: Object, appended: tuple[str, ...] = ()) -> None:
+    """Maps and keyed lists merge, with new entries last. Other lists are replaced, unless named in `appended`.
+
+    A null or an empty list removes its field, as Kubernetes stores neither.
+    """
+    for field, value in patch.items():
+        current = target.get(field)
+        if isinstance(value, dict):
+            if not isinstance(current, dict):
+                current = target[field] = {}
+            merge(current, value, appended)
+        elif isinstance(value, list) and isinstance(current, list) and field in MERGE_KEYS:
+            _merge_entries(current, value, MERGE_KEYS[field], appended)
+        elif isinstance(value, list) and isinstance(current, list) and field in appended:
+            current.extend([clone(item) for item in value if item not in current])
+        elif value is None or value == []:
+            target.pop(field, None)
+        else:
+            target[field] = clone(value)
+
+
+def upsert(holder: Object, field: str, entries: list[Object]) -> None:
+    """Lay whole entries over a keyed list: each replaces the one with its key, or goes last."""
+    if not entries:
+        return
+    key = MERGE_KEYS[field]
+    by_key = {entry.get(key): entry for entry in holder.get(field, ())}
+    for entry in entries:
+        by_key[entry[key]] = clone(entry)
+    holder[field] = list(by_key.values())
+
+
+def index_of(entries: Any, key: str, wanted: object) -> int | None:
+    """Where the entry with this key is."""
+    for index, entry in enumerate(entries if isinstance(entries, list) else ()):
+        if isinstance(entry, dict) and entry.get(key) == wanted:
+            return index
+    return None
+
+
+def _merge_entries(entries: list[Any], patches: list[Any], key: str, appended: tuple[str, ...]) -> None:
+    for patch in patches:
+        index = index_of(entries, key, patch.get(key)) if isinstance(patch, dict) else None
+        if index is None:
+            entries.append(clone(patch))
+        else:
+            merge(entries[index], patch, appended)

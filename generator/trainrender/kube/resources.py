@@ -1,0 +1,65 @@
+"""What containers and pods ask of a node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from trainrender.documents import Object
+from trainrender.kube.quantity import Quantity, parse
+
+Amounts = dict[str, Quantity]
+
+_SHARES = ("mem", "core", "percent", "ratio")
+
+
+def requests(resources: Object) -> Amounts:
+    """A limit stands in for a missing request, as the API server has it."""
+    amounts = {**resources.get("limits", {}), **resources.get("requests", {})}
+    return {name: parse(amount) for name, amount in amounts.items()}
+
+
+def is_gpu(name: str) -> bool:
+    return "gpu" in name.lower() or name.startswith("nvidia.com/mig-")
+
+
+def is_extended(name: str) -> bool:
+    return "/" in name and "kubernetes.io/" not in name
+
+
+def gpus(resources: Object) -> int:
+    """Shares of a GPU's memory or cores are not devices, but a container that has only those still has one."""
+    amounts = {name: amount for name, amount in requests(resources).items() if is_gpu(name) and amount.nanos > 0}
+    devices = (amount for name, amount in amounts.items() if not any(share in name.lower() for share in _SHARES))
+    return sum(amount.ceiling for amount in devices) or min(len(amounts), 1)
+
+
+def cpus(resources: Object) -> int:
+    """Whole CPUs: the request, else the limit, rounded up."""
+    request, limit = (parse(resources.get(side, {}).get("cpu", 0)).ceiling for side in ("requests", "limits"))
+    return request or limit
+
+
+def pod_requests(pod: Object) -> Amounts:
+    """The scheduler's rule: all that runs at once, or the most that an init container needs beside the sidecars."""
+    sidecars: Amounts = {}
+    peaks = []
+    for container in pod.get("initContainers", ()):
+        peaks.append(total([sidecars, requests(container.get("resources", {}))]))
+        if container.get("restartPolicy") == "Always":
+            sidecars = peaks[-1]
+    needed = total([sidecars, *(requests(container.get("resources", {})) for container in pod["containers"])])
+    for peak in peaks:
+        needed |= {name: amount for name, amount in peak.items() if name not in needed or amount > needed[name]}
+    own = pod.get("resources", {})
+    needed |= {
+        name: amount for name, amount in requests(own).items() if name in own.get("requests", ()) or name not in needed
+    }
+    return total([needed, requests({"requests": pod.get("overhead", {})})])
+
+
+def total(parts: Iterable[Amounts]) -> Amounts:
+    summed: Amounts = {}
+    for part in parts:
+        for name, amount in part.items():
+            summed[name] = summed[name].plus(amount) if name in summed else amount
+    return summed

@@ -1,0 +1,74 @@
+"""The words that our JSON Schemas are written in, and the generated types of Kubernetes and JobSet."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+Schema = dict[str, Any]
+
+LIST_KEYS = "x-kubernetes-list-map-keys"
+INTEGER_BITS = {"int32": 31, "int64": 63}
+
+ANYTHING: Schema = {}
+STRING: Schema = {"type": "string"}
+BOOLEAN: Schema = {"type": "boolean"}
+INTEGER: Schema = {"type": "integer", "format": "int32"}
+LONG: Schema = {"type": "integer", "format": "int64"}
+COUNT: Schema = {**INTEGER, "minimum": 1}
+NATURAL: Schema = {**INTEGER, "minimum": 0}
+QUANTITY: Schema = {"type": ["string", "number"], "format": "quantity"}
+STRING_MAP: Schema = {"type": "object", "additionalProperties": STRING}
+
+
+def record(*required: str, **properties: Schema) -> Schema:
+    schema = {"type": "object", "properties": properties, "additionalProperties": False}
+    return {**schema, "required": list(required)} if required else schema
+
+
+def array(items: Schema, *keys: str, **bounds: Any) -> Schema:
+    """With keys, no two items may agree in all of them."""
+    return {"type": "array", "items": items, **({LIST_KEYS: list(keys)} if keys else {}), **bounds}
+
+
+def text(longest: int, shortest: int = 0) -> Schema:
+    return {**STRING, "maxLength": longest, **({"minLength": shortest} if shortest else {})}
+
+
+def choice(values: Sequence[str], default: str | None = None) -> Schema:
+    return {**STRING, "enum": list(values), **({} if default is None else {"default": default})}
+
+
+def older(schema: Schema) -> Schema:
+    """A field that we still read, but never suggest."""
+    return {**schema, "deprecated": True}
+
+
+def ref(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def resource(spec: Schema) -> Schema:
+    """A whole object. Exports carry a status, which we ignore."""
+    fields = {"apiVersion": STRING, "kind": STRING, "metadata": ref("ObjectMeta"), "spec": spec, "status": ANYTHING}
+    return record("metadata", "spec", **fields)
+
+
+@cache
+def definitions() -> dict[str, Schema]:
+    """Written by scripts/generate_schema.py."""
+    with open(os.path.join(os.path.dirname(__file__), "types.json"), "rb") as file:
+        types: dict[str, Schema] = json.load(file)
+    return types
+
+
+def resolved(schema: Schema) -> Schema:
+    return definitions()[schema["$ref"][8:]] if "$ref" in schema else schema
+
+
+def standalone(schema: Schema) -> Schema:
+    """With the definitions that it refers to, for jsonschema and editors."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "$defs": definitions()}

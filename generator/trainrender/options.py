@@ -1,0 +1,29 @@
+"""The one options record, whether filled from flags, a config or a program."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+
+class Options(NamedTuple):
+    """Each field is the config key of the same name in snake case; docs/cli.md describes them."""
+
+    runtimes: Sequence[str] = ()
+    namespace: str | None = None
+    templates: str | None = None
+    ssh_keys: str = "auto"
+    inputs: str = "auto"
+    cluster_domain: str = "cluster.local"
+    bundled_runtimes: bool = True
+    gang_scheduler: str | None = None
+    values: Mapping[str, Any] = MappingProxyType({})
+    ignore: Sequence[str] = ()
+    allow_fields: Sequence[str] = ()
+    strict: bool = False
+
+
+SSH_KEY_MODES = ("auto", "derived", "random", "external")
+INPUT_MODES = ("auto", "keep", "drop")
+GANG_SCHEDULERS = ("volcano", "coscheduling")

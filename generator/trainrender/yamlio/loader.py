@@ -1,0 +1,159 @@
+"""Values from libyaml's events: twice as fast as CSafeLoader, with Go's scalars and no silent duplicate keys."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import yaml
+from yaml.events import (
+    AliasEvent,
+    DocumentStartEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
+
+from trainrender.documents import EXPAND_FIRST, YES, Object, Word
+from trainrender.findings import Finding, Refusal, finding, shown
+from trainrender.yamlio.scalars import resolve
+
+MAX_DEPTH = 100
+MAX_ALIASED_NODES = 1_000_000
+TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH}"
+_TAG = "tag:yaml.org,2002:"
+_TAGGED_TYPES = {"int": int, "float": (int, float), "bool": bool, "null": type(None)}
+
+Resolver = Callable[[str], object]  # what an unquoted scalar means
+
+
+class Parsed(NamedTuple):
+    value: Any
+    start: int  # the lines that it spans, from 0, with the comments above it
+    end: int
+    standalone: bool  # no directive is needed to read those lines
+    aliased: bool
+
+
+def events(text: str) -> Callable[[], Any]:
+    """A function that gives the next event, and None after the last."""
+    return getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text).get_event
+
+
+class Loader:
+    """Reads one stream. An alias shares its anchor's value, so callers copy before they change anything."""
+
+    def __init__(self, text: str, file: str = "", resolve: Resolver = resolve) -> None:
+        self._resolve = resolve
+        self.findings: list[Finding] = []
+        self._file = file
+        self._next = events(text)
+        self._anchors: dict[str, Any] = {}
+        self._sizes: dict[int, tuple[int, int, object]] = {}
+        self._aliased_nodes = 0
+
+    def documents(self) -> Iterator[Parsed]:
+        """Raises yaml.YAMLError or Refusal where reading can't go on."""
+        start = 0
+        while event := self._next():
+            if type(event) is DocumentStartEvent:
+                self._anchors.clear()
+                before = self._aliased_nodes
+                value = self._value(self._next(), 0)
+                end = self._next().start_mark.line
+                yield Parsed(value, start, end, not (event.version or event.tags), self._aliased_nodes > before)
+                start = end
+
+    def _value(self, event: Any, depth: int) -> Any:
+        kind = type(event)
+        if kind is ScalarEvent:
+            value = self._tagged(event) if event.tag else event.value if event.style else self._resolve(event.value)
+        elif kind is AliasEvent:
+            return self._alias(event, depth)
+        elif depth >= MAX_DEPTH:
+            raise self._refusal(event, "limit-exceeded", TOO_DEEP)
+        elif kind is SequenceStartEvent:
+            value = []
+            while type(item := self._next()) is not SequenceEndEvent:
+                value.append(self._value(item, depth + 1))
+        else:
+            value = self._mapping(depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        return value
+
+    def _mapping(self, depth: int) -> Object:
+        mapping: Object = {}
+        merge_key = None
+        next_event = self._next
+        while type(event := next_event()) is not MappingEndEvent:
+            key = event.value if type(event) is ScalarEvent and not event.anchor else self._unusual_key(event, depth)
+            if key in mapping:
+                message = f"the key {shown(key)} appears twice in one mapping"
+                fix = "remove one, or put a line of --- between two objects"
+                self.findings += self._refusal(event, "duplicate-key", message, fix).findings
+            if key == "<<" and type(event) is ScalarEvent and not event.style:
+                merge_key = event
+            mapping[key] = self._value(next_event(), depth)
+        return self._merged(mapping, merge_key) if merge_key else mapping
+
+    def _merged(self, mapping: Object, event: Any) -> Object:
+        sources = mapping.pop("<<")
+        for source in sources if isinstance(sources, list) else [sources]:
+            if not isinstance(source, dict):
+                raise self._refusal(event, "yaml-syntax", "<< takes a mapping or a list of mappings")
+            for key, value in source.items():
+                mapping.setdefault(key, value)
+        return mapping
+
+    def _unusual_key(self, event: Any, depth: int) -> str:
+        if type(event) is MappingStartEvent and event.flow_style:
+            raise self._refusal(event, "unexpanded-placeholder", "{{ }} is an unexpanded template", EXPAND_FIRST)
+        key = self._value(event, depth)
+        if type(event) is ScalarEvent:
+            return str(event.value)
+        if not isinstance(key, str):
+            raise self._refusal(event, "yaml-syntax", f"a key must be text, not {shown(key)}")
+        return str(key)
+
+    def _tagged(self, event: Any) -> object:
+        tag = event.tag.removeprefix(_TAG)
+        if tag in ("str", "merge", "timestamp", "value", "!"):
+            return event.value
+        if tag not in _TAGGED_TYPES:
+            raise self._refusal(event, "yaml-syntax", "this YAML tag is not supported", "quote text that starts with !")
+        value = resolve(event.value)
+        value = value in YES if isinstance(value, Word) else value
+        if not isinstance(value, _TAGGED_TYPES[tag]):  # type: ignore[arg-type]
+            raise self._refusal(event, "yaml-syntax", f"the value does not fit its tag !!{tag}")
+        return value
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            # The name is not shown: it may be an unquoted password.
+            message = "this alias has no finished anchor before it in its document"
+            raise self._refusal(event, "yaml-syntax", message, "quote text that starts with *")
+        value = self._anchors[event.anchor]
+        nodes, height = self._size(value)
+        self._aliased_nodes += nodes
+        if self._aliased_nodes > MAX_ALIASED_NODES:
+            message = f"aliases add more than the limit of {MAX_ALIASED_NODES:,} nodes"
+            raise self._refusal(event, "limit-exceeded", message)
+        if depth + height > MAX_DEPTH:
+            raise self._refusal(event, "limit-exceeded", TOO_DEEP)
+        return value
+
+    def _size(self, value: Any) -> tuple[int, int]:
+        """Nodes and height. Long text counts as several nodes, or a few aliases could still fill the memory."""
+        if not isinstance(value, dict | list):
+            return 1 + (len(value) // 64 if isinstance(value, str) else 0), 0
+        if id(value) not in self._sizes:
+            parts = [self._size(part) for part in ([*value, *value.values()] if isinstance(value, dict) else value)]
+            nodes, height = sum(part[0] for part in parts), max((part[1] for part in parts), default=0)
+            self._sizes[id(value)] = nodes + 1, height + 1, value  # holding the value keeps its id unique
+        return self._sizes[id(value)][:2]
+
+    def _refusal(self, event: Any, code: str, message: str, fix: str = "") -> Refusal:
+        return Refusal(finding(code, message, fix, self._file, event.start_mark.line + 1))
