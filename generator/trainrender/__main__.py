@@ -1,0 +1,3 @@
+from trainrender.cli.main import run
+
+run()

@@ -1,0 +1,123 @@
+"""The commands and flags."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, NoReturn
+
+from trainrender.cli import commands
+from trainrender.cli.commands import Arguments
+from trainrender.findings import nearest
+from trainrender.hosts import config
+from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, SSH_KEY_MODES, Options
+from trainrender.version import __version__
+
+Parser = argparse.ArgumentParser
+
+_ABOUT = """\
+Render Kubeflow TrainJobs into JobSets, hostfiles, SSH Secrets and PodGroups.
+With no command it is a filter: a YAML stream or a KRM ResourceList on standard input."""
+_EXIT_CODES = "exit codes: 0 done, 1 errors in the input or a difference found, 2 usage, 70 a bug in trainrender"
+# With a fixed width argparse needn't import shutil.
+_Formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=110)
+
+
+class _Command(NamedTuple):
+    name: str
+    run: Callable[[Arguments], int]
+    summary: str
+    arguments: tuple[Callable[[Parser], object], ...]
+
+
+def _paths(parser: Parser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="a file, a folder, or - for standard input (the default)"
+    )
+
+
+def _options(parser: Parser) -> None:
+    add = parser.add_argument_group("options of a render").add_argument
+    add("--config", metavar="FILE", help="a RenderConfig or ConfigMap with these options; flags win")
+    add("--runtimes", metavar="PATH", action="append", help="more runtimes to look in (repeatable)")
+    add("--no-bundled-runtimes", dest="bundled_runtimes", action="store_false", help="never fall back to ours")
+    add("--namespace", "-n", metavar="NS", help="for jobs and runtimes that name none")
+    add("--templates", metavar="DIR", help="your own Jinja templates")
+    add("--set", dest="values", metavar="KEY=VALUE", action="append", type=_pair, help="for templates (repeatable)")
+    add("--ssh-keys", metavar="MODE", choices=SSH_KEY_MODES, help=f"one of {', '.join(SSH_KEY_MODES)}")
+    add("--inputs", metavar="MODE", choices=INPUT_MODES, help="auto, keep or drop the jobs and runtimes")
+    add("--cluster-domain", metavar="DOMAIN", help="for search domains; cluster.local by default")
+    add("--gang-scheduler", metavar="NAME", choices=GANG_SCHEDULERS, help="volcano or coscheduling, for legacy kinds")
+    add("--ignore", metavar="CODE", action="append", help="silence a warning (repeatable)")
+    add(
+        "--allow-field",
+        dest="allow_fields",
+        metavar="NAME",
+        action="append",
+        help="let an unknown field through (repeatable)",
+    )
+    add("--strict", action="store_true", help="warnings are errors")
+
+
+def _runtime_name(parser: Parser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (key and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    return key, value
+
+
+_COMMANDS = (
+    _Command("render", commands.render, "print the objects that the jobs become", (_paths, _options)),
+    _Command("ssh-secret", commands.ssh_secret, "print only the SSH Secrets, to pipe to kubectl", (_paths, _options)),
+    _Command("runtimes", commands.runtimes, "list the bundled runtimes, or print one to start from", (_runtime_name,)),
+)
+
+
+def parse(argv: Sequence[str]) -> tuple[Callable[[Arguments], int], Arguments]:
+    command, rest = _choose(argv)
+    parser = Parser(
+        f"trainrender {command.name}",
+        description=command.summary,
+        argument_default=argparse.SUPPRESS,
+        formatter_class=_Formatter,
+        allow_abbrev=False,
+    )
+    for add_arguments in command.arguments:
+        add_arguments(parser)
+    given = vars(parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest))
+    flags = {field: given.pop(field) for field in Options._fields if field in given}
+    if "values" in flags:
+        flags["values"] = dict(flags["values"])
+    for fault in config.faults(flags):
+        parser.error("; ".join(filter(None, (f"{fault.path[0]}: {fault.message}", fault.fix))))
+    return command.run, Arguments(flags=flags, **given)
+
+
+def _choose(argv: Sequence[str]) -> tuple[_Command, Sequence[str]]:
+    by_name = {command.name: command for command in _COMMANDS}
+    if argv[0] in by_name:
+        return by_name[argv[0]], argv[1:]
+    if not argv[0].startswith("-") or argv[0] in ("-h", "--help", "--version"):
+        _explain_usage(argv[0])
+    return by_name["render"], argv
+
+
+def _explain_usage(word: str) -> NoReturn:
+    listing = "".join(f"\n  {command.name:12}{command.summary}" for command in _COMMANDS)
+    parser = Parser(
+        "trainrender",
+        usage="trainrender [COMMAND] [options] [PATH ...]",
+        description=f"{_ABOUT}\n\ncommands (each has its own --help):{listing}",
+        epilog=_EXIT_CODES,
+        formatter_class=_Formatter,
+    )
+    parser.add_argument("--version", action="version", version=f"trainrender {__version__}")
+    _options(parser)
+    parser.parse_known_args([word])  # prints the help or the version, and exits
+    meant = nearest(word, (command.name for command in _COMMANDS)) or f"render {word}"
+    parser.error(f"there is no command {word!r}; did you mean `trainrender {meant}`?")

@@ -1,0 +1,121 @@
+"""Read the user's files, folders and standard input."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from trainrender.documents import Document
+from trainrender.findings import Finding, Refusal, finding
+from trainrender.yamlio.reader import MAX_BYTES, TOO_LARGE, decode, read
+
+STDIN = "<stdin>"
+SUFFIXES = (".yaml", ".yml", ".json")
+
+_TOOL_GROUPS = ("kustomize.config.k8s.io", "kpt.dev", "skaffold")
+
+
+class Files:
+    """One run's reading, within one limit on size. Faults gather in `findings`."""
+
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+        self._bytes_left = MAX_BYTES
+
+    def documents(self, paths: Iterable[str]) -> list[Document]:
+        documents = []
+        for path, named in self.walk(paths):
+            try:
+                raw = self.read_bytes(path)
+                if named or _looks_like_kubernetes(raw):
+                    documents += self._parse(raw, STDIN if path == "-" else path, named)
+            except Refusal as refusal:
+                self.findings += refusal.findings
+        return documents
+
+    def strict_documents(self, path: str) -> list[Document]:
+        """Raises Refusal."""
+        documents, findings = read(self.text(path), path)
+        if findings:
+            raise Refusal(*findings)
+        return documents
+
+    def walk(self, paths: Iterable[str], suffixes: tuple[str, ...] = SUFFIXES) -> Iterator[tuple[str, bool]]:
+        """Each file once, and whether it was named rather than found in a folder."""
+        seen: set[str] = set()
+        for path in paths:
+            is_folder = path != "-" and os.path.isdir(path)
+            for file in self._below(path, suffixes, seen) if is_folder else [path]:
+                if (real := os.path.realpath(file)) not in seen and self._bytes_left >= 0:
+                    seen.add(real)
+                    yield file, not is_folder
+
+    def text(self, path: str) -> str:
+        """Raises Refusal."""
+        return decode(self.read_bytes(path), path)
+
+    def read_bytes(self, path: str) -> bytes:
+        """Raises Refusal."""
+        try:
+            if path == "-":
+                return self._limited(sys.stdin.buffer, STDIN) if sys.stdin else b""
+            with open(path, "rb") as file:
+                return self._limited(file, path)
+        except (OSError, ValueError) as error:
+            raise Refusal(_unreadable(path, error)) from None
+
+    def _limited(self, file: BinaryIO, name: str) -> bytes:
+        chunks = []
+        while self._bytes_left >= 0 and (chunk := file.read(2**20)):
+            chunks.append(chunk)
+            self._bytes_left -= len(chunk)
+        if self._bytes_left < 0:
+            raise Refusal(finding("limit-exceeded", TOO_LARGE, file=name))
+        return b"".join(chunks)
+
+    def _below(self, folder: str, suffixes: tuple[str, ...], seen: set[str]) -> Iterator[str]:
+        if (real := os.path.realpath(folder)) in seen:
+            return
+        seen.add(real)
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError as error:
+            self.findings.append(_unreadable(folder, error))
+            return
+        for name in names:
+            path = name if folder == "." else os.path.join(folder, name)
+            if name.startswith("."):
+                continue
+            if os.path.isdir(path):
+                yield from self._below(path, suffixes, seen)
+            elif name.lower().endswith(suffixes) and (os.path.isfile(path) or not os.path.exists(path)):
+                yield path  # a broken link too, to be reported
+
+    def _parse(self, raw: bytes, name: str, named: bool) -> list[Document]:
+        documents, findings = read(decode(raw, name), name)
+        if named:
+            self.findings += findings
+            return documents
+        self.findings += (found for found in findings if found.code != "not-kubernetes")
+        return [document for document in documents if _is_manifest(document)]
+
+
+def _looks_like_kubernetes(raw: bytes) -> bool:
+    """A folder may hold any YAML, even some that we can't parse. Only what may be a manifest is read."""
+    text = raw.replace(b"\0", b"")
+    return b"apiVersion" in text or bool(
+        re.search(rb"(?i)kubeflow\.org/v|kind\W+(?:\w+job|\w*trainingruntime)\b", text)
+    )
+
+
+def _is_manifest(document: Document) -> bool:
+    if "kubeflow" in document.api_version or document.kind.lower().endswith(("job", "trainingruntime")):
+        return "metadata" in document.data or "spec" in document.data  # even if half written
+    return bool(document.kind and document.api_version and document.name) and document.group not in _TOOL_GROUPS
+
+
+def _unreadable(path: str, error: Exception) -> Finding:
+    return finding("unreadable", f"can't be read: {getattr(error, 'strerror', None) or error}", file=path)

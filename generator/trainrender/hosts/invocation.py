@@ -1,0 +1,84 @@
+"""Everything that one run is asked to do, and what every host does with it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from trainrender import pipeline
+from trainrender.documents import Document
+from trainrender.findings import Finding, Refusal, has_errors
+from trainrender.hosts import config
+from trainrender.hosts.files import Files
+from trainrender.hosts.resourcelist import ResourceList
+from trainrender.hosts.seed import load_seed
+from trainrender.objects.keys import Keys
+from trainrender.options import Options
+from trainrender.pipeline import Rendering, Supplies
+from trainrender.templating.templates import Templates
+
+
+class Invocation:
+    """The documents and options of one run. Nothing here raises on bad input: it ends up in the findings."""
+
+    def __init__(self, documents: list[Document], files: Files) -> None:
+        self.files = files
+        self.documents = documents
+        self.options = Options()
+        self.resource_list: ResourceList | None = None
+        self._configured = True
+        try:
+            self._unwrap()
+        except Refusal as refusal:
+            self._fail(refusal)
+
+    def configure(self, config_path: str | None, *layers: Mapping[str, Any]) -> None:
+        """From the functionConfig, then the config file, then the layers."""
+        configs = []
+        try:
+            if self.resource_list and self.resource_list.config:
+                configs.append(config.from_document(self.resource_list.config, ""))
+            if config_path:
+                document = config.only_document(self.files.strict_documents(config_path), config_path)
+                configs.append(config.from_document(document, os.path.dirname(config_path)))
+        except Refusal as refusal:
+            self._fail(refusal)
+        self.options = config.combine(*configs, *layers)
+
+    def render(self, keys: Keys | None = None, seed: bytes | str | None = None) -> Rendering:
+        """With the keys that the options ask for, unless others are given."""
+        if not self._configured:
+            return Rendering(self.files.findings)
+        try:
+            supplies = Supplies(self.files.documents(self.options.runtimes), Templates(), keys or self._keys(seed))
+        except Refusal as refusal:
+            return Rendering([*self.files.findings, *refusal.findings])
+        rendering = pipeline.run(self.documents, self.options, supplies)
+        if has_errors(self.files.findings):
+            return Rendering([*self.files.findings, *_certain(rendering.findings)])
+        return rendering
+
+    def _keys(self, seed: bytes | str | None) -> Keys:
+        mode = self.options.ssh_keys
+        return Keys(mode, load_seed(seed) if mode in ("auto", "derived") else None)
+
+    def _unwrap(self) -> None:
+        for document in self.documents:
+            if document.kind == "ResourceList" and len(self.documents) > 1:
+                raise Refusal(document.finding("not-kubernetes", (), "a ResourceList must be the only input"))
+            if document.kind == "ResourceList":
+                self.resource_list = ResourceList(document)
+        if self.resource_list:
+            self.documents = self.resource_list.items
+        else:  # no cluster knows our own config
+            self.documents = [document for document in self.documents if not config.is_config(document)]
+
+    def _fail(self, refusal: Refusal) -> None:
+        self.files.findings += refusal.findings
+        self._configured = False
+
+
+def _certain(findings: Sequence[Finding]) -> list[Finding]:
+    """A runtime that seems to be missing may be in the part that could not be read."""
+    return [found for found in findings if found.code != "runtime-not-found"]

@@ -1,0 +1,55 @@
+"""The KRM function protocol: a ResourceList in, and a ResourceList out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from trainrender.documents import Document, Object
+from trainrender.findings import Finding, Refusal
+from trainrender.yamlio.origins import DocumentOrigin, ItemOrigin
+from trainrender.yamlio.writer import write, write_items
+
+
+class ResourceList:
+    def __init__(self, document: Document) -> None:
+        """Raises Refusal."""
+        items, config = document.data.get("items") or [], document.data.get("functionConfig")
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise Refusal(document.finding("wrong-type", ("items",), "must be a list of objects"))
+        if config and not isinstance(config, dict):
+            raise Refusal(document.finding("wrong-type", ("functionConfig",), "must be an object"))
+        self._api_version = document.api_version or "config.kubernetes.io/v1"
+        self.config = _item(config) if config else None
+        self.items = [_item(item) for item in items]
+        if isinstance(document.origin, DocumentOrigin):
+            for index, item in enumerate(self.items):
+                # The host has rewritten the text, so its lines are not those of the user's file.
+                item.origin = ItemOrigin(document.origin, index, has_lines=False)
+
+    def answer(self, items: Sequence[Document], findings: Sequence[Finding]) -> str:
+        head = write({"apiVersion": self._api_version, "kind": "ResourceList"})
+        body = f"items:\n{write_items(items)}" if items else "items: []\n"
+        return head + body + (write({"results": [_result(found) for found in findings]}) if findings else "")
+
+
+def _item(data: Object) -> Document:
+    item = Document(data)
+    item.file = item.annotation("internal.config.kubernetes.io/path") or item.annotation("config.kubernetes.io/path")
+    return item
+
+
+def _result(found: Finding) -> Object:
+    result: Object = {"severity": found.severity, "message": found.advice, "tags": {"code": found.code}}
+    if found.kind:
+        reference = {
+            "apiVersion": found.api_version,
+            "kind": found.kind,
+            "name": found.name,
+            "namespace": found.namespace,
+        }
+        result["resourceRef"] = {key: value for key, value in reference.items() if value}
+    if found.path:
+        result["field"] = {"path": found.path}
+    if found.file:
+        result["file"] = {"path": found.file}
+    return result

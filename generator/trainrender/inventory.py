@@ -1,0 +1,77 @@
+"""Put the jobs' outputs among the other objects, without a clash."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from trainrender.documents import SOURCE, Document
+from trainrender.findings import Finding
+from trainrender.options import Options
+from trainrender.plan import Plan
+
+Identity = tuple[str, str, str, str]  # group, kind, namespace and name
+
+
+class Rendered(NamedTuple):
+    """One job, and what it became."""
+
+    source: Document
+    plan: Plan
+    objects: list[Document]
+    key_holders: list[Document]  # those of the objects that were made with a private key
+
+
+class Inventory:
+    """The objects of the input, by identity."""
+
+    def __init__(self, documents: Sequence[Document], options: Options) -> None:
+        self._documents = documents
+        self._default_namespace = options.namespace or ""
+        self._by_identity = {self.identity(document): document for document in documents}
+
+    def identity(self, document: Document) -> Identity:
+        return document.group, document.kind, document.namespace or self._default_namespace, document.name
+
+    def earlier(self, output: Document) -> Document | None:
+        """The object of the input that has this output's identity."""
+        return self._by_identity.get(self.identity(output))
+
+    def secret(self, plan: Plan) -> Document | None:
+        """The job's SSH Secret, if the input has it. One with no namespace goes wherever the job is applied."""
+        name = plan.hostfile.secret_name if plan.hostfile else ""
+        found = (self._by_identity.get(("", "Secret", namespace, name)) for namespace in (plan.namespace, ""))
+        return next(filter(None, found), None) if name else None
+
+    def clashes(self, jobs: Sequence[Rendered]) -> Iterator[Finding]:
+        made: dict[Identity, Rendered] = {}
+        for job in jobs:
+            for output in sorted(job.objects, key=lambda output: output.kind != "JobSet"):
+                identity = self.identity(output)
+                other, earlier = made.get(identity), self._by_identity.get(identity)
+                if other and output.kind == "JobSet":
+                    message = f"{other.source} ({other.source.place}) has the same name"
+                    yield job.source.finding("duplicate-job", ("metadata", "name"), message, "rename one of the two")
+                    break
+                if other:
+                    message = f"its {output} is also made for {other.source} ({other.source.place})"
+                    yield output.finding(
+                        "output-collision", ("metadata", "name"), message, "put {{ name }} in its name"
+                    )
+                elif earlier and SOURCE not in earlier.annotations:
+                    message = f"would overwrite {earlier} ({earlier.place}), which trainrender did not make"
+                    yield job.source.finding("output-collision", ("metadata", "name"), message, "rename one of the two")
+                made[identity] = job
+
+    def arrange(self, jobs: Sequence[Rendered], consumed: Collection[Document], keep: bool) -> list[Document]:
+        """Each job is replaced in its place by its outputs, and so are the outputs that an earlier run made."""
+        outputs = {job.source: job.objects for job in jobs}
+        replaced = {self.identity(output) for job in jobs for output in job.objects}
+        arranged = []
+        for document in self._documents:
+            if document in consumed:
+                arranged += [document] if keep else []
+                arranged += outputs.get(document, ())
+            elif self.identity(document) not in replaced:
+                arranged.append(document)
+        return arranged

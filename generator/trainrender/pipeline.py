@@ -1,0 +1,66 @@
+"""The flow, from documents to documents. It reads none of the user's files, no environment and no clock."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trainrender.documents import Document
+from trainrender.findings import Finding, Refusal, has_errors, settle
+from trainrender.intake import take_in
+from trainrender.inventory import Inventory, Rendered
+from trainrender.objects.companions import Companions
+from trainrender.objects.jobset import finish
+from trainrender.objects.keys import Keys
+from trainrender.options import Options
+from trainrender.plan import Plan
+from trainrender.policies import gang
+from trainrender.templating.templates import Templates
+from trainrender.trainjob.catalog import Catalog
+from trainrender.trainjob.planning import plan_trainjob
+
+
+class Supplies(NamedTuple):
+    """What a host has loaded for the run."""
+
+    runtimes: Sequence[Document]
+    templates: Templates
+    keys: Keys
+
+
+class Rendering(NamedTuple):
+    """With any error, there are only findings."""
+
+    findings: list[Finding]
+    documents: Sequence[Document] = ()
+    jobs: Sequence[Rendered] = ()
+
+
+def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> Rendering:
+    intake, inventory = take_in(documents), Inventory(documents, options)
+    catalog = Catalog(intake.runtimes, supplies.runtimes, options)
+    findings, jobs = intake.findings, []
+    for job in intake.jobs:
+        try:
+            plan = plan_trainjob(job, catalog, options)
+            jobs.append(_render(job, plan, inventory, supplies))
+            findings += plan.findings
+        except Refusal as refusal:
+            findings += refusal.findings
+    for runtime in intake.runtimes:
+        findings += catalog.prepared(runtime).findings
+    findings = settle([*findings, *inventory.clashes(jobs)], options.ignore, options.strict)
+    if has_errors(findings):
+        return Rendering(findings)
+    return Rendering(
+        findings, inventory.arrange(jobs, {*intake.jobs, *intake.runtimes}, options.inputs == "keep"), jobs
+    )
+
+
+def _render(job: Document, plan: Plan, inventory: Inventory, supplies: Supplies) -> Rendered:
+    pod_group = gang.form(plan, plan.gang) if plan.gang else {}
+    finish(plan)
+    key = supplies.keys.pair(plan) if plan.hostfile and not inventory.secret(plan) else None
+    made = Companions(plan, supplies.templates)
+    secrets = made.ssh_secret(key)
+    return Rendered(job, plan, [*secrets, *made.hostfile(), *made.pod_group(pod_group), Document(plan.jobset)], secrets)

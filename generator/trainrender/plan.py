@@ -1,0 +1,191 @@
+"""The plan: a JobSet in the making, with a typed view of its replicated jobs."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from trainrender.documents import Document, Object, dig
+from trainrender.findings import Fault, Finding, Path
+from trainrender.kube import resources
+from trainrender.kube.provenance import Overlay, trace
+from trainrender.options import Options
+
+ROLE_LABEL = "trainer.kubeflow.org/trainjob-ancestor-step"
+TRAINER = "trainer"
+INITIALIZERS = ("dataset-initializer", "model-initializer")
+MAIN_CONTAINER = "node"
+POD: Path = ("template", "spec", "template", "spec")  # within a replicated job
+
+_TOOL_DOMAINS = ("config.kubernetes.io", "config.k8s.io")
+_NEVER_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", "argocd.argoproj.io/tracking-id")
+
+
+class Job:
+    """One replicated job."""
+
+    def __init__(self, data: Object, main_name: str = MAIN_CONTAINER) -> None:
+        self.data = data
+        self.name: str = data["name"]
+        self.spec: Object = data["template"]["spec"]
+        self.pod: Object = self.spec["template"]["spec"]
+        self.role: str | None = dig(data["template"], "metadata", "labels", ROLE_LABEL)
+        self.main_name = main_name
+
+    @property
+    def count(self) -> int:
+        """Pods in each of its Jobs."""
+        return int(self.spec.get("parallelism", 1))
+
+    @count.setter
+    def count(self, count: int) -> None:
+        self.spec["parallelism"] = self.spec["completions"] = count
+
+    @property
+    def replicas(self) -> int:
+        return int(self.data.get("replicas", 1))
+
+    @property
+    def pods(self) -> int:
+        return self.replicas * self.count
+
+    @property
+    def main(self) -> Object:
+        """The container that trains. Empty if there is none, and then what is written to it goes nowhere."""
+        for container in self.pod["containers"]:
+            if container["name"] == self.main_name:
+                return container  # type: ignore[no-any-return]
+        return {}
+
+    @property
+    def gpus(self) -> int:
+        return resources.gpus(self.main.get("resources", {}))
+
+    @property
+    def containers(self) -> list[Object]:
+        """Init containers too."""
+        return [*self.pod.get("initContainers", ()), *self.pod["containers"]]
+
+    def container(self, name: str) -> Object | None:
+        return next((container for container in self.containers if container["name"] == name), None)
+
+    def mark_pods(self, field: str, key: str, value: str) -> None:
+        """Set one of the pods' labels or annotations."""
+        self.spec["template"].setdefault("metadata", {}).setdefault(field, {})[key] = value
+
+    def target(self, *path: str | int) -> Path:
+        """A place in this job, as an overlay names it."""
+        return ("spec", "replicatedJobs", self.name, *path)
+
+
+class Gang(NamedTuple):
+    """A request for gang scheduling."""
+
+    scheduler: str
+    settings: Object  # in the words of the PodGroup's spec
+
+
+class Hostfile(NamedTuple):
+    """A request for a hostfile that lists the plan's nodes, and for the SSH key that reaches them."""
+
+    implementation: str
+    configmap_name: str
+    secret_name: str
+
+
+class Plan:
+    def __init__(self, source: Document, name: str, spec: Object, options: Options) -> None:
+        self.source = source
+        self.options = options
+        self.name = name
+        self.namespace = source.namespace or options.namespace or ""
+        self.labels = _copied(source.labels)
+        self.annotations = _copied(source.annotations)
+        self.spec = spec
+        self.jobset: Object = {
+            "apiVersion": "jobset.x-k8s.io/v1alpha2",
+            "kind": "JobSet",
+            "metadata": {"name": name, "labels": dict(self.labels), "annotations": dict(self.annotations)},
+            "spec": spec,
+        }
+        self.jobs = [Job(data) for data in spec["replicatedJobs"]]
+        self.overlays = [Overlay(source, ("metadata",), ("metadata",))]
+        self.findings: list[Finding] = []
+        self.runtime: Document | None = None
+
+        # What a policy records for the steps after it.
+        self.framework = "plain"
+        self.nodes: list[Job] = []  # whose pods train, in the order of their hosts
+        self.anchor: Job | None = None  # the gang forms around it
+        self.procs_per_node = 1
+        self.port: int | None = None
+        self.spare_nodes = 0  # how many it can do without
+        self.hostfile: Hostfile | None = None
+        self.gang: Gang | None = None
+
+    def job(self, name: str) -> Job | None:
+        return next((job for job in self.jobs if job.name == name), None)
+
+    def with_role(self, role: str) -> list[Job]:
+        return [job for job in self.jobs if job.role == role]
+
+    @property
+    def subdomain(self) -> str:
+        return dig(self.spec, "network", "subdomain") or self.name
+
+    def address(self, job: Job, replica: int = 0, index: int = 0) -> str:
+        return f"{self.name}-{job.name}-{replica}-{index}.{self.subdomain}"
+
+    def addresses(self, job: Job) -> list[str]:
+        name, subdomain = f"{self.name}-{job.name}", self.subdomain
+        return [
+            f"{name}-{replica}-{index}.{subdomain}" for replica in range(job.replicas) for index in range(job.count)
+        ]
+
+    @property
+    def node_count(self) -> int:
+        return sum(job.pods for job in self.nodes)
+
+    @property
+    def head(self) -> str:
+        """The first node's address."""
+        return self.address(self.nodes[0] if self.nodes else self.job("node") or self.jobs[0])
+
+    def awaited(self, job: Job) -> list[str]:
+        """The jobs that this one waits for."""
+        if dig(self.spec, "startupPolicy", "startupPolicyOrder") == "InOrder":
+            return [earlier.name for earlier in self.jobs[: self.jobs.index(job)]]
+        return [dependency["name"] for dependency in job.data.get("dependsOn", ())]
+
+    def path(self, job: Job, *path: str | int) -> Path:
+        """A place in the JobSet."""
+        return ("spec", "replicatedJobs", self.jobs.index(job), *path)
+
+    def container_path(self, job: Job, container: Object, *path: str | int) -> Path:
+        field = "containers" if container in job.pod["containers"] else "initContainers"
+        return self.path(job, *POD, field, job.pod[field].index(container), *path)
+
+    def lay_metadata(self, document: Document, path: Path) -> None:
+        """Lay the labels and annotations of the metadata at this path over the JobSet's."""
+        for field in ("labels", "annotations"):
+            if entries := dig(document.data, *path, field):
+                self.jobset["metadata"][field].update(_copied(entries))
+                self.overlays.append(Overlay(document, (*path, field), ("metadata", field)))
+
+    def report(self, code: str, path: Path, message: str, fix: str = "") -> None:
+        """A finding at a place in the job's own document."""
+        self.findings.append(self.source.finding(code, path, message, fix))
+
+    def blame(self, code: str, path: Path, message: str, fix: str = "", rival: Path = ()) -> None:
+        """A finding at a place in the JobSet, reported where the user set that field."""
+        document, source = trace(self.jobset, self.overlays, path, rival)
+        self.findings.append(document.locate(Fault(code, source, message, fix)))
+
+
+def _copied(entries: Object) -> Object:
+    """Labels or annotations, less those that a tool keeps for its own books."""
+    return {key: value for key, value in entries.items() if "/" not in key or not _is_bookkeeping(key)}
+
+
+def _is_bookkeeping(key: str) -> bool:
+    domain = key.partition("/")[0]
+    return domain.endswith(_TOOL_DOMAINS) or domain in ("internal.kpt.dev", "trainrender") or key in _NEVER_COPIED

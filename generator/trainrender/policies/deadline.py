@@ -1,0 +1,17 @@
+"""activeDeadlineSeconds, without a controller to watch the clock."""
+
+from __future__ import annotations
+
+from trainrender.plan import Plan
+
+
+def set_deadline(plan: Plan, seconds: int) -> None:
+    """A JobSet has no deadline of its own, so each Job gets it."""
+    for job in plan.jobs:
+        job.spec["activeDeadlineSeconds"] = min(seconds, job.spec.get("activeDeadlineSeconds", seconds))
+    if (failure := plan.spec.get("failurePolicy")) is not None:  # it would restart the job at its deadline
+        rule = {"name": "deadline", "action": "FailJobSet", "onJobFailureReasons": ["DeadlineExceeded"]}
+        rules = [other for other in failure.get("rules", ()) if other != rule]
+        if any(other["name"] == "deadline" for other in rules):
+            rule["name"] = "trainrender_deadline"
+        failure["rules"] = [rule, *rules]

@@ -1,0 +1,67 @@
+"""Gang scheduling: which pods must start together, and what they need."""
+
+from __future__ import annotations
+
+from trainrender.documents import Object, dig
+from trainrender.kube import resources
+from trainrender.kube.schema import INTEGER, choice, record
+from trainrender.plan import INITIALIZERS, POD, Gang, Job, Plan
+
+QUEUE = "scheduling.volcano.sh/queue-name"
+
+_TOPOLOGY = record(highestTierAllowed={**INTEGER, "default": 1}, mode=choice(("hard", "soft"), default="hard"))
+SCHEMA = record(
+    coscheduling=record(scheduleTimeoutSeconds={**INTEGER, "default": 60}),
+    volcano=record(networkTopology=_TOPOLOGY),
+)
+
+
+def form(plan: Plan, gang: Gang) -> Object:
+    """Mark the gang's pods, and return the spec of its PodGroup. Empty if no pod is a member."""
+    if not (members := _members(plan)):
+        return {}
+    size = gang.settings.get("minMember") or sum(job.pods for job in members) - plan.spare_nodes
+    spec = {"minMember": size, "minResources": _needs(plan, members, size), **gang.settings}
+    if gang.scheduler == "volcano":
+        return _volcano(plan, members, spec)
+    for job in members:
+        job.mark_pods("labels", "scheduling.x-k8s.io/pod-group", plan.name)
+    return {"scheduleTimeoutSeconds": 60, **spec}
+
+
+def _members(plan: Plan) -> list[Job]:
+    """A pod that starts later than the gang must stay out of it, or each waits for the other for ever."""
+    awaited = set(plan.awaited(plan.anchor)) if plan.anchor else set()
+    return [job for job in plan.jobs if job.role not in INITIALIZERS and set(plan.awaited(job)) == awaited]
+
+
+def _needs(plan: Plan, members: list[Job], size: int) -> Object:
+    """The requests of `size` pods. Nodes come last, as they are what an elastic job can spare."""
+    parts = []
+    for job in sorted(members, key=lambda job: job in plan.nodes):
+        pods = min(job.pods, size)
+        size -= pods
+        if pods:
+            parts.append({name: amount.times(pods) for name, amount in resources.pod_requests(job.pod).items()})
+    return {name: str(amount) for name, amount in resources.total(parts).items()}
+
+
+def _volcano(plan: Plan, members: list[Job], spec: Object) -> Object:
+    queue = spec.get("queue") or dig(plan.jobset, "metadata", "annotations", QUEUE)
+    if queue == "":
+        plan.blame(
+            "invalid-value", ("metadata", "annotations", QUEUE), "must not be empty", "name a queue, or remove it"
+        )
+    for job in plan.jobs:
+        if job in members:
+            job.mark_pods("annotations", "scheduling.k8s.io/group-name", plan.name)
+        elif queue:
+            job.mark_pods("annotations", QUEUE, queue)  # Volcano makes them a group of their own
+    for job in members:
+        if job.pod.get("schedulerName", "default-scheduler") in ("default-scheduler", ""):
+            message = f"the default scheduler places the pods of {job.name}, and it ignores Volcano's gang"
+            plan.blame("scheduler-name", plan.path(job, *POD, "schedulerName"), message, "set schedulerName: volcano")
+    classes = [job.pod["priorityClassName"] for job in plan.jobs if job.pod.get("priorityClassName")]
+    if "networkTopology" in spec:
+        spec["networkTopology"] = {"mode": "hard", "highestTierAllowed": 1, **spec["networkTopology"]}
+    return {"priorityClassName": classes[-1] if classes else None, **spec, "queue": queue}

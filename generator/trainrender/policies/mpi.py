@@ -1,0 +1,80 @@
+"""MPI: a job `launcher` runs mpirun, which reaches the workers of the job `node` over ssh."""
+
+from __future__ import annotations
+
+from trainrender.kube.quantity import parse
+from trainrender.kube.schema import BOOLEAN, COUNT, choice, record, text
+from trainrender.plan import TRAINER, Job, Plan
+from trainrender.policies import layout, mpirun, trainer
+from trainrender.policies.trainer import CONTAINER_FIELDS, TRAINER_PATH, Request
+
+SCHEMA = record(
+    mpiImplementation=choice(("OpenMPI", ""), default="OpenMPI"),
+    numProcPerNode={**COUNT, "default": 1},
+    runLauncherAsNode={**BOOLEAN, "default": False},
+    sshAuthMountPath={**text(4096), "default": mpirun.ROOT_SSH_FOLDER},
+)
+RESERVED = mpirun.OPEN_MPI_VARIABLES
+
+
+def apply(plan: Plan, request: Request) -> None:
+    settings, launcher = request.settings, plan.job("launcher")
+    as_node = settings.get("runLauncherAsNode", False)
+    workers = _count(plan, request, launcher, plan.job("node"), as_node)
+    _override(plan, request, launcher, workers, as_node)
+
+    plan.nodes = [job for job in plan.jobs if job is workers or (job is launcher and as_node)]
+    plan.anchor = workers or (launcher if launcher and (as_node or launcher.role == TRAINER) else None)
+    sized = workers or launcher
+    gpus = sized.gpus if sized else 0
+    plan.procs_per_node = request.trainer.get("numProcPerNode") or settings.get("numProcPerNode") or max(gpus, 1)
+
+    implementation = settings.get("mpiImplementation") or "OpenMPI"
+    mpirun.connect(plan, launcher, workers, implementation, settings.get("sshAuthMountPath"))
+
+
+def _count(plan: Plan, request: Request, launcher: Job | None, workers: Job | None, as_node: bool) -> Job | None:
+    """Returns the workers, unless none are left."""
+    for job in plan.with_role(TRAINER)[:1]:
+        job.count = 1 if job is launcher else (request.ml_policy or {}).get("numNodes", 1)
+    own_count = workers and workers.role != TRAINER and "parallelism" in workers.spec
+    nodes = request.trainer.get("numNodes") if own_count else trainer.requested_nodes(request)
+    if nodes is None:
+        return workers
+    if as_node and nodes > 1 and not (launcher and workers):
+        message = f"{nodes} nodes under runLauncherAsNode need both a job named launcher and one named node"
+        trainer.refuse_nodes(plan, request, message, "set it to 1, or add the missing job to the runtime")
+    if not workers:
+        return None
+    if as_node and nodes == 1 and launcher and workers.role != TRAINER:
+        layout.remove(plan, workers, heir=launcher)
+        return None
+    workers.count = max(nodes - as_node, 1)
+    return workers
+
+
+def _override(plan: Plan, request: Request, launcher: Job | None, workers: Job | None, as_node: bool) -> None:
+    shares = {job: list(CONTAINER_FIELDS) for job in plan.with_role(TRAINER)}
+    if workers and workers not in shares and (as_node or launcher in shares):
+        shares[workers] = ["env", "resourcesPerNode"]
+        if launcher in shares and launcher.main.get("image") == workers.main.get("image"):
+            shares[workers].append("image")
+        if not as_node:
+            _warn_if_lowered(plan, request, workers)
+    if workers and launcher in shares and not as_node:
+        shares[launcher].remove("resourcesPerNode")  # it trains nothing, so GPUs would idle there
+    for job, fields in shares.items():
+        trainer.override(plan, job, request.trainer, fields)
+    placed = {field for fields in shares.values() for field in fields}
+    trainer.warn_unplaced(plan, (field for field in CONTAINER_FIELDS if field in request.trainer.keys() - placed))
+
+
+def _warn_if_lowered(plan: Plan, request: Request, workers: Job) -> None:
+    """Trainer gives these resources to the launcher, so small ones were probably meant for it."""
+    for side in ("requests", "limits"):
+        own = workers.main.get("resources", {}).get(side, {})
+        for name, amount in request.trainer.get("resourcesPerNode", {}).get(side, {}).items():
+            if name in own and parse(amount).nanos < parse(own[name]).nanos:
+                message = f"lowers the workers' {name} from {own[name]} to {amount}"
+                fix = "resourcesPerNode sizes the workers, so size the launcher in the runtime"
+                plan.report("worker-resources-lowered", (*TRAINER_PATH, "resourcesPerNode", side, name), message, fix)

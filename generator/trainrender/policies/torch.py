@@ -1,0 +1,91 @@
+"""PyTorch: torchrun reads its flags from PET_* variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from trainrender.documents import Object, dig
+from trainrender.findings import did_you_mean, shown
+from trainrender.kube import resources
+from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
+from trainrender.kube.schema import array, record, text
+from trainrender.plan import MAIN_CONTAINER, Job, Plan
+from trainrender.policies import torchtune, trainer
+from trainrender.policies.trainer import PORT, TRAINER_PATH, Request
+
+_CONTAINER_NAMES = array(text(63), minItems=1, maxItems=8, uniqueItems=True)
+_TARGET = record("jobName", "containerNames", jobName=text(253, 1), containerNames=_CONTAINER_NAMES)
+SCHEMA = record(envInjection=record(targets=array(_TARGET, "jobName", maxItems=16)))
+RESERVED = ("PET_NNODES", "PET_NPROC_PER_NODE", "PET_NODE_RANK", "PET_MASTER_ADDR", "PET_MASTER_PORT")
+
+_NETWORK_DEVICES = ("rdma", "roce", "infiniband", "sriov", "efa", "mlnx", "mellanox", "hostdev", "nic", "net", "eni")
+
+
+def apply(plan: Plan, request: Request) -> None:
+    tune_overrides = torchtune.runtime_overrides(plan)  # before the TrainJob's command replaces them
+    job = trainer.assign(plan, request)
+    processes = _processes(plan, request, job) if job else 1
+    variables = [
+        variable("PET_NNODES", plan.node_count or 1),
+        variable("PET_NPROC_PER_NODE", processes),
+        from_field("PET_NODE_RANK", COMPLETION_INDEX),
+    ]
+    master = [variable("PET_MASTER_ADDR", plan.head), variable("PET_MASTER_PORT", PORT)]
+    for target, container in _injection_targets(plan, request):
+        trainer.inject(plan, target, container, variables + master)
+    if not job:
+        return
+    tune = request.trainer.get("command") == torchtune.COMMAND
+    trainer.inject(plan, job, job.main, variables if tune else variables + master)
+    trainer.expose(job.main, PORT)
+    if tune:
+        torchtune.extend_command(plan, request, job, processes, tune_overrides)
+
+
+def cpu_processes(per_node: Object, merged: Object) -> int:
+    """The TrainJob's CPUs decide if it names any, even where the runtime's request outlives the merge."""
+    return resources.cpus(per_node) or resources.cpus(merged) or 1
+
+
+def _processes(plan: Plan, request: Request, job: Job) -> int | str:
+    wanted: int | str = request.trainer.get("numProcPerNode", "auto")
+    if wanted == "auto" and not job.gpus:
+        wanted = cpu_processes(request.trainer.get("resourcesPerNode", {}), job.main.get("resources", {}))
+        _warn_of_accelerator(plan, job, wanted)
+    plan.procs_per_node = wanted if isinstance(wanted, int) else max(job.gpus, 1)
+    return wanted
+
+
+def _warn_of_accelerator(plan: Plan, job: Job, processes: int) -> None:
+    extended = filter(resources.is_extended, resources.requests(job.main.get("resources", {})))
+    devices = [name for name in extended if not resources.is_gpu(name) and not _is_network_device(name)]
+    devices += [f"the resource claim {claim['name']}" for claim in job.pod.get("resourceClaims", ())]
+    if devices:
+        message = f"the process count ({processes}) comes from the CPUs, though the pod also has {devices[0]}"
+        plan.report("processes-from-cpus", TRAINER_PATH, message, "set numProcPerNode to the number of devices")
+
+
+def _is_network_device(name: str) -> bool:
+    words = "".join(character if character.isalpha() else " " for character in name.lower()).split()
+    return any(word.startswith(_NETWORK_DEVICES) or word in ("ib", "hca") for word in words)
+
+
+def _injection_targets(plan: Plan, request: Request) -> Iterator[tuple[Job, Object]]:
+    def refuse(code: str, path: tuple[str | int, ...], message: str, fix: str) -> None:
+        where = ("spec", "mlPolicy", "torch", "envInjection", "targets", *path)
+        plan.findings.append(request.runtime.finding(code, where, message, fix))
+
+    for index, target in enumerate(dig(request.settings, "envInjection", "targets") or ()):
+        if not (job := plan.job(target["jobName"])):
+            fix = did_you_mean(target["jobName"], (job.name for job in plan.jobs))
+            refuse("unknown-reference", (index, "jobName"), f"there is no job {shown(target['jobName'])}", fix)
+            continue
+        for position, name in enumerate(target["containerNames"]):
+            path = (index, "containerNames", position)
+            if name == MAIN_CONTAINER:
+                refuse("invalid-value", path, f"{name} may not be a target", "remove it: the trainer gets them anyway")
+            elif container := job.container(name):
+                yield job, container
+            else:
+                fix = did_you_mean(name, (container["name"] for container in job.containers))
+                refuse("unknown-reference", path, f"the job {job.name} has no container {shown(name)}", fix)

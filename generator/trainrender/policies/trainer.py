@@ -1,0 +1,111 @@
+"""Lay a TrainJob's spec.trainer over the plan. Every policy starts here."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from trainrender.documents import Document, Object, dig
+from trainrender.kube.merge import index_of, merge, upsert
+from trainrender.kube.provenance import Overlay
+from trainrender.plan import POD, ROLE_LABEL, TRAINER, Job, Plan
+
+PORT = 29500
+CONTAINER_FIELDS = ("image", "command", "args", "env", "resourcesPerNode")
+TRAINER_PATH = ("spec", "trainer")
+
+
+class Request(NamedTuple):
+    """What the TrainJob and its runtime ask of a policy."""
+
+    trainer: Object  # the TrainJob's spec.trainer
+    runtime: Document
+    ml_policy: Object | None
+    settings: Object  # the policy's own part of that
+
+
+def assign(plan: Plan, request: Request, default_nodes: int = 1) -> Job | None:
+    """All trainer jobs get the overrides. The first gets the count, holds the nodes and is returned."""
+    trainers = plan.with_role(TRAINER)
+    plan.port = PORT
+    if not trainers:
+        warn_unplaced(plan, request.trainer)
+        return None
+    for job in trainers:
+        override(plan, job, request.trainer, CONTAINER_FIELDS)
+    job = plan.anchor = trainers[0]
+    if request.ml_policy is not None or "numNodes" in request.trainer:
+        job.count = requested_nodes(request) or default_nodes
+    plan.nodes = [job]
+    plan.procs_per_node = request.trainer.get("numProcPerNode") or max(job.gpus, 1)
+    return job
+
+
+def requested_nodes(request: Request) -> int | None:
+    nodes: int | None = request.trainer.get("numNodes") or (request.ml_policy or {}).get("numNodes")
+    return nodes
+
+
+def refuse_nodes(plan: Plan, request: Request, message: str, fix: str = "") -> None:
+    """An error at whichever numNodes is in force."""
+    if "numNodes" in request.trainer:
+        plan.report("invalid-value", (*TRAINER_PATH, "numNodes"), message, fix)
+    else:
+        plan.findings.append(request.runtime.finding("invalid-value", ("spec", "mlPolicy", "numNodes"), message, fix))
+
+
+def override(plan: Plan, job: Job, trainer: Object, fields: Iterable[str]) -> None:
+    main, target = job.main, job.target(*POD, "containers", job.main_name)
+    for field in fields:
+        if field not in trainer:
+            continue
+        own_field = "resources" if field == "resourcesPerNode" else field
+        if field == "env":
+            upsert(main, "env", trainer["env"])
+        elif trainer[field] != {}:
+            merge(main, {own_field: trainer[field]})
+        plan.overlays.append(Overlay(plan.source, (*TRAINER_PATH, field), (*target, own_field)))
+
+
+def reserve(plan: Plan, request: Request, names: Collection[str]) -> None:
+    """Refuse the TrainJob's own values for these variables."""
+    for index, entry in enumerate(request.trainer.get("env", ())):
+        if entry["name"] in names:
+            message = f"{entry['name']} is set by the runtime's {plan.framework} policy"
+            plan.report("reserved-env", (*TRAINER_PATH, "env", index, "name"), message, "remove it")
+
+
+def warn_unplaced(plan: Plan, fields: Iterable[str]) -> None:
+    for field in fields:
+        fix = f"label the runtime's training job {ROLE_LABEL}: {TRAINER}"
+        plan.report("field-unused", (*TRAINER_PATH, field), "has no effect, as the runtime has no trainer job", fix)
+
+
+def warn_unused_processes(plan: Plan, request: Request) -> None:
+    if "numProcPerNode" in request.trainer and plan.nodes:
+        plan.report("field-unused", (*TRAINER_PATH, "numProcPerNode"), "has no effect, as only torch and MPI read it")
+
+
+def inject(plan: Plan, job: Job, container: Object, variables: list[Object]) -> None:
+    """Set a policy's variables, over any of the same name."""
+    by_name = {entry["name"]: entry for entry in variables}
+    for index, entry in enumerate(container.get("env", ())):
+        # A TrainJob's own entry is an error already.
+        if by_name.get(entry["name"], entry) != entry and entry not in (
+            dig(plan.source.data, *TRAINER_PATH, "env") or ()
+        ):
+            message = f"{entry['name']} is replaced by the value that {plan.framework} needs"
+            plan.blame("env-replaced", plan.container_path(job, container, "env", index), message, "remove it")
+    upsert(container, "env", variables)
+
+
+def offer(container: Object, variables: list[Object]) -> None:
+    """Set the variables that the container doesn't have yet."""
+    env = container.get("env")
+    upsert(container, "env", [entry for entry in variables if index_of(env, "name", entry["name"]) is None])
+
+
+def expose(container: Object, port: int, name: str = "") -> None:
+    ports = container.setdefault("ports", [])
+    if not any(entry["containerPort"] == port and not entry.get("protocol") for entry in ports):
+        ports.append({"containerPort": port, "name": name} if name else {"containerPort": port})

@@ -1,0 +1,27 @@
+"""XGBoost: a tracker on the first node, and one worker for each GPU or node."""
+
+from __future__ import annotations
+
+from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
+from trainrender.kube.schema import record
+from trainrender.plan import Plan
+from trainrender.policies import trainer
+from trainrender.policies.trainer import PORT, Request
+
+SCHEMA = record()
+RESERVED = ("DMLC_TRACKER_URI", "DMLC_TRACKER_PORT", "DMLC_TASK_ID", "DMLC_NUM_WORKER")
+
+
+def apply(plan: Plan, request: Request) -> None:
+    if not (job := trainer.assign(plan, request)):
+        return
+    trainer.warn_unused_processes(plan, request)
+    plan.procs_per_node = max(job.gpus, 1)
+    variables = [
+        variable("DMLC_TRACKER_URI", plan.head),
+        variable("DMLC_TRACKER_PORT", PORT),
+        from_field("DMLC_TASK_ID", COMPLETION_INDEX),
+        variable("DMLC_NUM_WORKER", job.count * plan.procs_per_node),
+    ]
+    trainer.inject(plan, job, job.main, variables)
+    trainer.expose(job.main, PORT)

@@ -1,0 +1,1 @@
+"""Jinja templates in which `{{ x }}` is always a value."""

@@ -1,0 +1,159 @@
+"""Jinja, set up to be strict, repeatable and value-safe. This is the only module that imports it."""
+
+from __future__ import annotations
+
+import binascii
+import re
+import traceback
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
+from typing import Any
+
+import jinja2
+from jinja2 import nodes
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from trainrender.documents import Object
+from trainrender.findings import Refusal, finding
+from trainrender.templating.slots import LINE_MARK, SLOT, Draft, as_text
+
+_CAPTURES = (nodes.Macro, nodes.AssignBlock, nodes.CallBlock, nodes.FilterBlock)
+
+
+class Sandbox(ImmutableSandboxedEnvironment):
+    """Each template is compiled once. One whose name ends in .yaml.j2 gives slots, and any other gives text."""
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        super().__init__(
+            loader=jinja2.DictLoader(sources),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+            optimized=False,
+            auto_reload=False,
+            cache_size=-1,
+        )
+        self._sources = sources
+        self._values: list[Any] = []
+        self._structured = False
+        del self.filters["random"], self.globals["lipsum"]  # the same input must give the same bytes
+        self.filters |= {"b64encode": _b64encode, "_output": self._output, "_text": _text, "_line": self._line}
+
+    def draft(self, name: str, context: Object) -> Draft:
+        """Raises Refusal, with the template's name as the file."""
+        self._values, self._structured = [], name.endswith(".yaml.j2")
+        try:
+            return Draft(self.get_template(name).render(context), self._values)
+        except Exception as error:  # a template can raise whatever Python can
+            raise self._refusal(error, name) from None
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """`values.items` is the user's key, if there is one, and only otherwise the method."""
+        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+
+    def compile(self, source: Any, name: Any = None, filename: Any = None, *args: Any, **kwargs: Any) -> Any:
+        tree = self.parse(_keep_line_ends(source), name, name)
+        tree.body = _rewritten(tree.body, name, captured=False)
+        tree.set_environment(self)
+        return super().compile(tree, name, name, *args, **kwargs)
+
+    @jinja2.pass_context  # so that Jinja never calls it at compile time
+    def _output(self, context: Any, value: Any) -> str:
+        if not self._structured:
+            return _text(value)
+        self._values.append(_data(value))
+        return SLOT.format(len(self._values) - 1)
+
+    @jinja2.pass_context
+    def _line(self, context: Any, marked: str, plain: str) -> str:
+        return marked if self._structured else plain
+
+    def _refusal(self, error: Exception, name: str) -> Refusal:
+        line = None
+        if isinstance(error, jinja2.TemplateSyntaxError):
+            name, line = error.name or name, error.lineno
+        for frame, number in traceback.walk_tb(error.__traceback__):
+            if frame.f_code.co_filename in self._sources:
+                name, line = frame.f_code.co_filename, number
+        if isinstance(error, jinja2.TemplateNotFound):
+            message = f"there is no template {error.name!r} in the templates folder"
+        elif isinstance(error, MemoryError | RecursionError):
+            message = (
+                f"stopped: it {'needs too much memory' if isinstance(error, MemoryError) else 'recurses too deep'}"
+            )
+        else:
+            message = getattr(error, "message", None) or str(error) or type(error).__name__
+        return Refusal(finding("template", message[:300], "", name, line))
+
+
+def _keep_line_ends(source: str) -> str:
+    """A tag alone on its line takes the line with it. Jinja would also eat the end of `a: {% if x %}1{% endif %}`."""
+
+    def keep(line: re.Match[str]) -> str:
+        others = re.sub(r"\{%.*?%\}|\{#.*?#\}", "", line[0]).strip()
+        shared = others and not others.endswith(("%}", "#}")) and not re.search(r"\{%-? *raw *%\}$", line[0])
+        return f"{line[0][:-2]}+{line[0][-2:]}" if shared else line[0]
+
+    return re.sub(r"(?m)^.*[^-+\n][%#]\}$", keep, source)
+
+
+def _rewritten(body: list[Any], name: str, captured: bool) -> list[Any]:
+    """Sends what each expression gives through `_output`. Text that a macro or block captures is one value."""
+    statements: list[Any] = []
+    for node in body:
+        if isinstance(node, nodes.Block | nodes.Extends) or getattr(node, "recursive", False):
+            raise jinja2.TemplateSyntaxError(
+                "blocks, extends and recursive loops are not supported", node.lineno, name, name
+            )
+        if isinstance(node, nodes.Include) and captured:
+            raise jinja2.TemplateSyntaxError(
+                "include can't be used in a macro or captured block", node.lineno, name, name
+            )
+        if isinstance(node, nodes.Output):
+            node.nodes = [_output(part, captured) for part in node.nodes]
+        for field in ("body", "elif_", "else_"):
+            if hasattr(node, field):
+                setattr(node, field, _rewritten(getattr(node, field), name, captured or isinstance(node, _CAPTURES)))
+        if isinstance(node, nodes.CallBlock | nodes.FilterBlock) and not captured:
+            capture = nodes.AssignBlock(nodes.Name("_captured", "store"), None, [node])
+            output = nodes.Output([_filter(nodes.Name("_captured", "load"), "_output")])
+            statements += [capture.set_lineno(node.lineno), output.set_lineno(node.lineno)]
+        else:
+            statements.append(node)
+    return statements
+
+
+def _output(part: Any, captured: bool) -> Any:
+    if not isinstance(part, nodes.TemplateData):
+        return _filter(part, "_text" if captured else "_output")
+    if captured or "\n" not in part.data:
+        return part
+    *lines, rest = part.data.split("\n")
+    marked = "".join(f"{line}{LINE_MARK.format(number)}\n" for number, line in enumerate(lines, part.lineno)) + rest
+    return _filter(nodes.Const(marked, lineno=part.lineno), "_line", nodes.Const(part.data))
+
+
+def _filter(node: Any, name: str, *arguments: Any) -> Any:
+    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
+
+
+def _data(value: Any) -> Any:
+    if isinstance(value, jinja2.Undefined):
+        return str(value)  # raises, unless it comes from an inline `if` with no `else`
+    if isinstance(value, str):
+        return value.encode().decode()
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, dict):
+        return {_text(key): _data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range | Iterator | KeysView | ValuesView | ItemsView):
+        return [_data(item) for item in value]
+    raise TypeError(f"a {type(value).__name__} is not a value that YAML can hold")
+
+
+def _text(value: Any) -> str:
+    return value if type(value) is str and value.isascii() else as_text(_data(value))
+
+
+def _b64encode(value: Any) -> str:
+    return binascii.b2a_base64(_text(value).encode(), newline=False).decode()

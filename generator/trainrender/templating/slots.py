@@ -1,0 +1,99 @@
+"""Value-safe YAML templates.
+
+A template renders to a draft: its own text, with a numbered slot wherever `{{ x }}` stood. The draft is parsed, and
+only then do the values go in. So no value is ever read as YAML, and none can change the structure around it.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from trainrender.documents import Document, Origin
+from trainrender.findings import Path, Refusal, finding, shown
+from trainrender.yamlio.reader import read_values
+from trainrender.yamlio.scalars import resolve
+
+# Private-use characters, which YAML takes for letters.
+SLOT = "\ue000{}\ue001"
+LINE_MARK = "\ue002{}\ue001"  # ends each line of a draft, with the template's line that wrote it
+_SLOT = re.compile(SLOT.format("([0-9]{1,9})"))
+_LINE_MARK = re.compile(LINE_MARK.format("([0-9]{1,9})"))
+
+
+class Draft(NamedTuple):
+    text: str
+    values: list[Any]
+
+
+class _Alone(str):
+    """An unquoted scalar that is one slot. Its value keeps its type."""
+
+
+class _TemplateOrigin(NamedTuple):
+    parsed: Origin
+    lines: list[int]
+
+    def line(self, path: Path) -> int | None:
+        return _template_line(self.lines, self.parsed.line(path))
+
+    def text(self) -> None:
+        return None
+
+
+def as_text(value: object) -> str:
+    """A value as part of a string."""
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, sort_keys=True)
+
+
+def fill(draft: Draft, file: str) -> list[Document]:
+    """Raises Refusal."""
+    documents = []
+    for value, origin in _parse(draft.text, file):
+        try:
+            data = _filled(value, draft.values)
+        except (ValueError, IndexError) as error:
+            raise Refusal(finding("template", str(error), "", file, origin.line(()))) from None
+        if isinstance(data, dict):
+            documents.append(Document(data, file, origin))
+        elif data is not None:
+            fix = "write YAML in the template itself: what {{ }} or a macro gives is never parsed"
+            raise Refusal(finding("template", "gives something other than a mapping", fix, file, origin.line(())))
+    return documents
+
+
+@lru_cache(maxsize=64)  # most jobs give the same draft, with other values
+def _parse(marked: str, file: str) -> list[tuple[Any, Origin]]:
+    marks = (_LINE_MARK.search(line) for line in marked.split("\n"))
+    lines = [int(mark[1]) if mark else 0 for mark in marks]
+    values, findings = read_values(_LINE_MARK.sub("", marked), file, _resolve)
+    if findings:
+        raise Refusal(*(found._replace(line=_template_line(lines, found.line)) for found in findings))
+    return [(value, _TemplateOrigin(origin, lines)) for value, origin in values]
+
+
+def _template_line(lines: list[int], draft_line: int | None) -> int | None:
+    return next(filter(None, reversed(lines[: draft_line or 1])), 1)
+
+
+def _resolve(text: str) -> object:
+    return _Alone(text) if _SLOT.fullmatch(text) else resolve(text)
+
+
+def _filled(node: Any, values: list[Any]) -> Any:
+    if isinstance(node, _Alone):
+        return values[int(node[1:-1])]
+    if isinstance(node, str):
+        return _SLOT.sub(lambda slot: as_text(values[int(slot[1])]), node) if not node.isascii() else node
+    if isinstance(node, list):
+        return [_filled(item, values) for item in node]
+    if not isinstance(node, dict):
+        return node
+    mapping = {}
+    for written, item in node.items():
+        if (key := _filled(str(written), values)) in mapping:
+            raise ValueError(f"the key {shown(key)} appears twice in one mapping")
+        mapping[key] = _filled(item, values)
+    return mapping

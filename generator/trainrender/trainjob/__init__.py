@@ -1,0 +1,1 @@
+"""From a TrainJob and its runtime to a plan."""

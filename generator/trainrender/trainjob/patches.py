@@ -1,0 +1,64 @@
+"""A TrainJob's runtimePatches."""
+
+from __future__ import annotations
+
+from trainrender.documents import Object, dig
+from trainrender.findings import Path, did_you_mean, shown
+from trainrender.kube import names
+from trainrender.kube.merge import merge
+from trainrender.kube.provenance import Overlay
+from trainrender.plan import INITIALIZERS, MAIN_CONTAINER, POD, Job, Plan
+
+_ENV_FIELDS = {
+    MAIN_CONTAINER: "spec.trainer.env",
+    **{name: f"spec.initializer.{name.partition('-')[0]}.env" for name in INITIALIZERS},
+}
+
+
+def apply_patches(plan: Plan, patches: list[Object]) -> None:
+    for index, patch in enumerate(patches):
+        path = ("spec", "runtimePatches", index)
+        if problem := names.domain_path(patch["manager"]):
+            plan.report("patch-manager", (*path, "manager"), f"Trainer would refuse this: {problem}")
+        template, source = (
+            dig(patch, "trainingRuntimeSpec", "template") or {},
+            (*path, "trainingRuntimeSpec", "template"),
+        )
+        plan.lay_metadata(plan.source, (*source, "metadata"))
+        for position, job_patch in enumerate(dig(template, "spec", "replicatedJobs") or ()):
+            _patch_job(plan, job_patch, (*source, "spec", "replicatedJobs", position))
+
+
+def _patch_job(plan: Plan, patch: Object, path: Path) -> None:
+    if not (job := plan.job(patch["name"])):
+        fix = did_you_mean(patch["name"], (job.name for job in plan.jobs))
+        plan.report("unknown-reference", (*path, "name"), f"the runtime has no job {shown(patch['name'])}", fix)
+        return
+    pod = dig(patch, *POD) or {}
+    if not _containers_exist(plan, job, pod, (*path, *POD)):
+        return
+    if "tolerations" in pod and (
+        lost := [old for old in job.pod.get("tolerations", ()) if old not in pod["tolerations"]]
+    ):
+        keys = ", ".join(toleration.get("key", "every taint") for toleration in lost)
+        message = f"replaces the whole list, so the job {job.name} no longer tolerates {keys}"
+        plan.report("tolerations-replaced", (*path, *POD, "tolerations"), message, "repeat the ones to keep")
+    merge(job.data, patch)
+    if job.pod.get("serviceAccountName") == "":
+        del job.pod["serviceAccountName"]
+    plan.overlays.append(Overlay(plan.source, path, job.target()))
+
+
+def _containers_exist(plan: Plan, job: Job, pod: Object, path: Path) -> bool:
+    exist = True
+    for field, noun in (("containers", "container"), ("initContainers", "init container")):
+        known = [container["name"] for container in job.pod.get(field, ())]
+        for index, container in enumerate(pod.get(field, ())):
+            name = container["name"]
+            if name not in known:
+                exist, message = False, f"the runtime's job {job.name} has no {noun} {shown(name)}"
+                plan.report("unknown-reference", (*path, field, index, "name"), message, did_you_mean(name, known))
+            elif field == "containers" and name in _ENV_FIELDS and "env" in container:
+                message = f"a patch may not set env on the container {name}"
+                plan.report("reserved-env", (*path, field, index, "env"), message, f"use {_ENV_FIELDS[name]}")
+    return exist

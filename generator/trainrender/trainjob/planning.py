@@ -1,0 +1,75 @@
+"""From a TrainJob to its plan, in Trainer's order."""
+
+from __future__ import annotations
+
+from trainrender.documents import Document, clone
+from trainrender.findings import Refusal
+from trainrender.kube.check import check
+from trainrender.kube.provenance import Overlay
+from trainrender.options import Options
+from trainrender.plan import Gang, Plan
+from trainrender.policies import POLICIES, trainer
+from trainrender.policies.deadline import set_deadline
+from trainrender.trainjob.catalog import Catalog
+from trainrender.trainjob.initializers import apply_initializers
+from trainrender.trainjob.patches import apply_patches
+from trainrender.trainjob.runtime import JOBSET_SPEC, Runtime
+from trainrender.trainjob.schemas import MULTIKUEUE, TRAINJOB
+
+
+def plan_trainjob(written: Document, catalog: Catalog, options: Options) -> Plan:
+    """Raises Refusal if there is no plan to speak of. Otherwise the plan holds the findings."""
+    job, findings = check(written, TRAINJOB, options.allow_fields, overlay=True)
+    try:
+        runtime = catalog.find(job)
+    except Refusal as refusal:
+        raise Refusal(*findings, *refusal.findings) from None
+    findings += runtime.findings
+    if not runtime.usable:
+        raise Refusal(*findings)
+
+    plan = _start(job, job.name, runtime, options)
+    plan.findings += findings
+    spec = job.data["spec"]
+    apply_patches(plan, spec.get("runtimePatches", []))
+    apply_initializers(plan, spec.get("initializer", {}))
+    _apply_policy(plan, runtime)
+    if "activeDeadlineSeconds" in spec:
+        set_deadline(plan, spec["activeDeadlineSeconds"])
+    if spec.get("managedBy") == MULTIKUEUE:
+        fix = "the JobSet runs in the cluster that it is applied to, unless Kueue's webhook hands it on"
+        plan.report("multikueue", ("spec", "managedBy"), "is not carried over", fix)
+    return plan
+
+
+def _start(job: Document, name: str, runtime: Runtime, options: Options) -> Plan:
+    plan = Plan(job, name, clone(runtime.spec["template"]["spec"]), options)
+    plan.runtime = runtime.document
+    plan.overlays.append(Overlay(runtime.document, JOBSET_SPEC, ("spec",)))
+    plan.lay_metadata(runtime.document, ("spec", "template", "metadata"))
+    plan.spec.pop("suspend", None)
+    if job.data["spec"].get("suspend"):
+        plan.spec["suspend"] = True
+        plan.overlays.append(Overlay(job, ("spec", "suspend"), ("spec", "suspend")))
+    for scheduler, settings in runtime.spec.get("podGroupPolicy", {}).items():
+        if scheduler in ("coscheduling", "volcano"):
+            plan.gang = Gang(scheduler, settings)
+    return plan
+
+
+def _apply_policy(plan: Plan, runtime: Runtime) -> None:
+    framework, ml_policy = runtime.framework, runtime.spec.get("mlPolicy")
+    settings = ml_policy[framework] if ml_policy and framework else {}
+    request = trainer.Request(plan.source.data["spec"].get("trainer", {}), runtime.document, ml_policy, settings)
+    if framework and framework in POLICIES:
+        plan.framework = framework
+        trainer.reserve(plan, request, POLICIES[framework].RESERVED)
+        POLICIES[framework].apply(plan, request)
+        return
+    trainer.assign(plan, request)
+    if framework:
+        message = f"the {framework} policy is not supported: its key is derived from a live TrainJob"
+        fix = "leave its jobs to Trainer, with the annotation trainrender/skip"
+        plan.findings.append(runtime.document.finding("not-supported", ("spec", "mlPolicy", framework), message, fix))
+    else:
+        trainer.warn_unused_processes(plan, request)

@@ -1,0 +1,95 @@
+"""Check a runtime once, however many jobs use it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from trainrender.documents import Document, Object, dig
+from trainrender.findings import Fault, Finding, Path, Refusal, has_errors, shown
+from trainrender.kube import names
+from trainrender.kube.check import check
+from trainrender.kube.limits import MAX_PODS
+from trainrender.kube.merge import index_of
+from trainrender.plan import INITIALIZERS, MAIN_CONTAINER, POD, ROLE_LABEL, TRAINER
+from trainrender.policies import POLICIES
+from trainrender.trainjob.schemas import RUNTIME
+
+JOBSET_SPEC: Path = ("spec", "template", "spec")
+
+_ML_POLICIES = (*POLICIES, "flux")
+_CHOICES = {"mlPolicy": _ML_POLICIES, "podGroupPolicy": ("coscheduling", "volcano")}
+
+
+class Runtime(NamedTuple):
+    document: Document  # tidy, if it is usable
+    findings: list[Finding]
+
+    @property
+    def usable(self) -> bool:
+        return not has_errors(self.findings)
+
+    @property
+    def spec(self) -> Object:
+        spec: Object = self.document.data["spec"]
+        return spec
+
+    @property
+    def framework(self) -> str | None:
+        return next((name for name in _ML_POLICIES if name in self.spec.get("mlPolicy", ())), None)
+
+
+def prepare(written: Document, allowed: Collection[str]) -> Runtime:
+    try:
+        document, findings = check(written, RUNTIME, allowed)
+    except Refusal as refusal:
+        return Runtime(written, list(refusal.findings))
+    faults = [*_metadata_faults(document), *_policy_faults(written, document)]
+    if not findings:  # a faulty field was left out, and would be missed here
+        faults += _job_faults(dig(document.data, *JOBSET_SPEC, "replicatedJobs") or [])
+    return Runtime(document, findings + [document.locate(fault) for fault in faults])
+
+
+def _metadata_faults(document: Document) -> Iterator[Fault]:
+    if problem := names.dns_subdomain(document.name):
+        yield Fault("invalid-name", ("metadata", "name"), problem)
+    if document.labels.get("trainer.kubeflow.org/support") == "deprecated":
+        path = ("metadata", "labels", "trainer.kubeflow.org/support")
+        yield Fault("deprecated-runtime", path, "this runtime is deprecated", "move its jobs to another")
+
+
+def _policy_faults(written: Document, document: Document) -> Iterator[Fault]:
+    for section, choices in _CHOICES.items():
+        chosen = [name for name in choices if name in document.data["spec"].get(section, ())]
+        if len(chosen) > 1:
+            yield Fault("conflicting-fields", ("spec", section), f"sets {' and '.join(chosen)}", "keep one of them")
+        as_written = dig(written.data, "spec", section)
+        for name in choices if isinstance(as_written, dict) and not chosen else ():
+            if as_written.get(name, "") is None:
+                message = "is null, which Kubernetes reads as absent, so the policy does not apply"
+                yield Fault("null-policy", ("spec", section, name), message, f"write `{name}: {{}}`")
+
+
+def _job_faults(jobs: list[Object]) -> Iterator[Fault]:
+    if not jobs:
+        yield Fault("missing-field", (*JOBSET_SPEC, "replicatedJobs"), "a runtime needs at least one replicated job")
+    for index, job in enumerate(jobs):
+        path = (*JOBSET_SPEC, "replicatedJobs", index)
+        containers = dig(job, *POD, "containers")
+        if not containers:
+            yield Fault("missing-field", (*path, *POD, "containers"), "a job needs at least one container")
+            continue
+        for field in (("replicas",), ("template", "spec", "parallelism")):
+            if (count := dig(job, *field)) is not None and not 1 <= count <= MAX_PODS:
+                message = f"{count} is out of range: it must be at least 1, and the limit is {MAX_PODS:,}"
+                yield Fault("invalid-value", (*path, *field), message)
+        role = dig(job, "template", "metadata", "labels", ROLE_LABEL)
+        if role != TRAINER and role not in INITIALIZERS:
+            continue
+        if job.get("replicas", 1) > 1:
+            message = f"a job labelled {role} must have 1 replica, not {job['replicas']}"
+            yield Fault("invalid-value", (*path, "replicas"), message, "set the number of pods with numNodes")
+        needed = MAIN_CONTAINER if role == TRAINER else role
+        if index_of(containers, "name", needed) is None:
+            message = f"a job labelled {role} needs a container named {needed}"
+            yield Fault("missing-field", (*path, *POD, "containers"), message, f"rename {shown(containers[0]['name'])}")
