@@ -32,7 +32,7 @@ SCALARS: dict[str, Schema] = {
     "Any": {},
 }
 LONG_FIELDS = {
-    *("activeDeadlineSeconds", "terminationGracePeriodSeconds", "tolerationSeconds", "expirationSeconds"),
+    *("activeDeadlineSeconds", "terminationGracePeriodSeconds", "seconds", "tolerationSeconds", "expirationSeconds"),
     *("runAsUser", "runAsGroup", "fsGroup", "supplementalGroups", "generation", "deletionGracePeriodSeconds"),
 }
 BY_NAME = ("containers", "initContainers", "ephemeralContainers", "env", "claims", "imagePullSecrets", "volumes")

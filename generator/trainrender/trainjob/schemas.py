@@ -40,7 +40,7 @@ _CONTAINER_PATCH = record(
     name=_NAME,
     env=_ENV,
     securityContext=ref("SecurityContext"),
-    volumeMounts=array(ref("VolumeMount"), "mountPath", maxItems=128),
+    volumeMounts=array(ref("VolumeMount"), "name", maxItems=128),
 )
 _POD_PATCH = record(
     affinity=ref("Affinity"),
