@@ -42,6 +42,7 @@ LIST_KEYS = {
     "volumeMounts": ["mountPath"],
     "volumeDevices": ["devicePath"],
     "hostAliases": ["ip"],
+    "conditions": ["type"],
     "topologySpreadConstraints": ["topologyKey", "whenUnsatisfiable"],
 }
 FAILURE_ACTIONS = ["FailJobSet", "RestartJobSet", "RestartJobSetAndIgnoreMaxRestarts", "RestartJob"]

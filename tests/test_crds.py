@@ -18,7 +18,7 @@ def differences(ours, theirs, path):
         if (ours.get("format") == "quantity") != ("pattern" in theirs) or "string" not in ours["type"]:
             yield f"{path}: not the same kind of int-or-string"
         return
-    if ours["type"] != theirs["type"] and "deprecated" not in str(ours.get("description")):
+    if ours["type"] != theirs["type"] and path != "spec.trainer.numProcPerNode":  # it also takes older words
         yield f"{path}: {ours['type']} is not {theirs['type']}"
     for keyword in (*BOUNDS, *(["format"] if theirs["type"] == "integer" else [])):
         if keyword in theirs and ours.get(keyword) != theirs[keyword] and "enum" not in ours:

@@ -11,7 +11,9 @@ class YamlFile(SingleFileSnapshotExtension):
     file_extension = _file_extension = "yaml"
     _write_mode = WriteMode.TEXT
 
-    snapshot_dirname = "snapshots"
+    @classmethod
+    def dirname(cls, *, test_location):
+        return str(ROOT / "tests/snapshots" / test_location.basename)
 
 
 @pytest.fixture

@@ -52,13 +52,16 @@ WARNINGS = (
     "shared-subdomain",
     "processes-from-cpus",
     "feature-gate",
+    "no-address",
+    "large-hostfile",
     "ttl",
     "argocd-force",
     "kueue-suspend",
     "deprecated-runtime",
     "random-key",
 )
-NOTES = ("external-secret",)
+NOTES = ("external-secret", "migrated")
+CODES = (*ERRORS, *WARNINGS, *NOTES)
 
 
 class Fault(NamedTuple):

@@ -5,28 +5,55 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from trainrender.annotations import SKIP, is_on
 from trainrender.documents import Document
-from trainrender.findings import Finding
-from trainrender.trainjob.catalog import is_runtime
-from trainrender.trainjob.schemas import GROUP
+from trainrender.findings import Finding, nearest, shown
+from trainrender.trainjob.catalog import Catalog
+from trainrender.trainjob.schemas import API_VERSION, RUNTIME_KINDS
+
+API_VERSIONS = dict.fromkeys(("TrainJob", *RUNTIME_KINDS), API_VERSION)
 
 
 class Intake(NamedTuple):
+    """What is in neither list passes through."""
+
     jobs: list[Document]
     runtimes: list[Document]
     findings: list[Finding]
 
 
-def take_in(documents: Sequence[Document]) -> Intake:
-    intake = Intake([], [], [])
+def take_in(documents: Sequence[Document], catalog: Catalog) -> Intake:
+    jobs, runtimes = [], []
+    findings: list[Finding] = []
+    still_needed: set[Document] = set()  # by the jobs that are left to Trainer
     for document in documents:
-        if not document.kind or not document.api_version:
-            missing = "apiVersion" if document.kind else "kind"
-            intake.findings.append(
-                document.finding("not-kubernetes", (), f"not a Kubernetes object: it has no {missing}")
-            )
-        elif is_runtime(document):
-            intake.runtimes.append(document)
-        elif document.kind == "TrainJob" and document.group == GROUP:
-            intake.jobs.append(document)
-    return intake
+        if is_on(document, SKIP):
+            still_needed.update(catalog.candidates(document) if document.kind == "TrainJob" else ())
+        elif API_VERSIONS.get(document.kind) != document.api_version:
+            findings += filter(None, [_near_miss(document)])
+        elif document.kind in RUNTIME_KINDS:
+            runtimes.append(document)
+        else:
+            jobs.append(document)
+    return Intake(jobs, [runtime for runtime in runtimes if runtime not in still_needed], findings)
+
+
+def _near_miss(document: Document) -> Finding | None:
+    """A mistyped job would pass through unrendered, and nothing would say so until the apply."""
+    for field, value in (("kind", document.kind), ("apiVersion", document.api_version)):
+        if not value:
+            written = nearest(field, document.data.keys() - {field}, 0.8)
+            fix = f"did you mean {field} by {written}?" if written else ""
+            return document.finding("not-kubernetes", (), f"not a Kubernetes object: it has no {field}", fix)
+    group = document.group.lower() or document.api_version.lower()
+    meant_for_kubeflow = "kubef" in group or "flow.org" in group or group.startswith("trainer")
+    if not meant_for_kubeflow and ("." in group or document.kind.lower() not in map(str.lower, API_VERSIONS)):
+        return None  # other vendors use some of these kinds too
+    if not (kind := nearest(document.kind, API_VERSIONS, 0.82)):
+        return None
+    if kind != document.kind:
+        return document.finding(
+            "unknown-kind", ("kind",), f"there is no kind {shown(document.kind)}", f"did you mean {kind}?"
+        )
+    message = f"{shown(document.api_version)} has no {kind} that trainrender knows"
+    return document.finding("unknown-kind", ("apiVersion",), message, f"did you mean {API_VERSIONS[kind]}?")

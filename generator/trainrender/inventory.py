@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from trainrender.annotations import ignored
 from trainrender.documents import SOURCE, Document
 from trainrender.findings import Finding
 from trainrender.options import Options
@@ -43,7 +44,10 @@ class Inventory:
         found = (self._by_identity.get(("", "Secret", namespace, name)) for namespace in (plan.namespace, ""))
         return next(filter(None, found), None) if name else None
 
-    def clashes(self, jobs: Sequence[Rendered]) -> Iterator[Finding]:
+    def clashes(self, jobs: Sequence[Rendered]) -> list[Finding]:
+        return [*self._collisions(jobs), *_shared_subdomains(jobs)]
+
+    def _collisions(self, jobs: Sequence[Rendered]) -> Iterator[Finding]:
         made: dict[Identity, Rendered] = {}
         for job in jobs:
             for output in sorted(job.objects, key=lambda output: output.kind != "JobSet"):
@@ -75,3 +79,12 @@ class Inventory:
             elif self.identity(document) not in replaced:
                 arranged.append(document)
         return arranged
+
+
+def _shared_subdomains(jobs: Sequence[Rendered]) -> Iterator[Finding]:
+    first: dict[tuple[str, str], Rendered] = {}
+    for job in jobs:
+        other = first.setdefault((job.plan.namespace, job.plan.subdomain), job)
+        if other.plan.name != job.plan.name and "shared-subdomain" not in ignored(job.source):
+            message = f"shares the subdomain {job.plan.subdomain} with {other.source}, and one Service serves one job"
+            yield job.source.finding("shared-subdomain", (), message, "remove network.subdomain from the runtime")

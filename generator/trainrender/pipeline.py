@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from trainrender.annotations import annotation_faults, ignored
 from trainrender.documents import Document
 from trainrender.findings import Finding, Refusal, has_errors, settle
 from trainrender.intake import take_in
@@ -12,6 +13,7 @@ from trainrender.inventory import Inventory, Rendered
 from trainrender.objects.companions import Companions
 from trainrender.objects.jobset import finish
 from trainrender.objects.keys import Keys
+from trainrender.objects.review import review
 from trainrender.options import Options
 from trainrender.plan import Plan
 from trainrender.policies import gang
@@ -37,19 +39,21 @@ class Rendering(NamedTuple):
 
 
 def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> Rendering:
-    intake, inventory = take_in(documents), Inventory(documents, options)
-    catalog = Catalog(intake.runtimes, supplies.runtimes, options)
+    catalog, inventory = Catalog(documents, supplies.runtimes, options), Inventory(documents, options)
+    intake = take_in(documents, catalog)
     findings, jobs = intake.findings, []
     for job in intake.jobs:
+        found = list(annotation_faults(job))
         try:
             plan = plan_trainjob(job, catalog, options)
             jobs.append(_render(job, plan, inventory, supplies))
-            findings += plan.findings
+            found += plan.findings
         except Refusal as refusal:
-            findings += refusal.findings
-    for runtime in intake.runtimes:
-        findings += catalog.prepared(runtime).findings
-    findings = settle([*findings, *inventory.clashes(jobs)], options.ignore, options.strict)
+            found += refusal.findings
+        findings += settle(found, ignored(job))
+    findings += catalog.check_unused(intake.runtimes)
+    findings += inventory.clashes(jobs)
+    findings = settle(findings, options.ignore, options.strict)
     if has_errors(findings):
         return Rendering(findings)
     return Rendering(
@@ -60,6 +64,7 @@ def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> 
 def _render(job: Document, plan: Plan, inventory: Inventory, supplies: Supplies) -> Rendered:
     pod_group = gang.form(plan, plan.gang) if plan.gang else {}
     finish(plan)
+    review(plan)
     key = supplies.keys.pair(plan) if plan.hostfile and not inventory.secret(plan) else None
     made = Companions(plan, supplies.templates)
     secrets = made.ssh_secret(key)

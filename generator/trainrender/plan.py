@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from trainrender.documents import Document, Object, dig
-from trainrender.findings import Fault, Finding, Path
+from trainrender.findings import Fault, Finding, Path, Refusal
 from trainrender.kube import resources
 from trainrender.kube.provenance import Overlay, trace
+from trainrender.kube.schema import STRING, record, ref
+from trainrender.kube.tidy import tidy
 from trainrender.options import Options
 
 ROLE_LABEL = "trainer.kubeflow.org/trainjob-ancestor-step"
@@ -16,6 +18,9 @@ INITIALIZERS = ("dataset-initializer", "model-initializer")
 MAIN_CONTAINER = "node"
 POD: Path = ("template", "spec", "template", "spec")  # within a replicated job
 
+_JOBSET = record(
+    "metadata", "spec", apiVersion=STRING, kind=STRING, metadata=ref("TemplateMeta"), spec=ref("JobSetSpec")
+)
 _TOOL_DOMAINS = ("config.kubernetes.io", "config.k8s.io")
 _NEVER_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", "argocd.argoproj.io/tracking-id")
 
@@ -24,12 +29,15 @@ class Job:
     """One replicated job."""
 
     def __init__(self, data: Object, main_name: str = MAIN_CONTAINER) -> None:
+        self.main_name = main_name
+        self.view(data)
+
+    def view(self, data: Object) -> None:
         self.data = data
         self.name: str = data["name"]
         self.spec: Object = data["template"]["spec"]
         self.pod: Object = self.spec["template"]["spec"]
         self.role: str | None = dig(data["template"], "metadata", "labels", ROLE_LABEL)
-        self.main_name = main_name
 
     @property
     def count(self) -> int:
@@ -168,8 +176,21 @@ class Plan:
         """Lay the labels and annotations of the metadata at this path over the JobSet's."""
         for field in ("labels", "annotations"):
             if entries := dig(document.data, *path, field):
-                self.jobset["metadata"][field].update(_copied(entries))
+                self.jobset["metadata"].setdefault(field, {}).update(_copied(entries))
                 self.overlays.append(Overlay(document, (*path, field), ("metadata", field)))
+
+    def recheck(self) -> None:
+        """After an overlay that no schema has vouched for. Raises Refusal, as later steps trust the schema."""
+        jobset, fits = tidy(self.jobset, _JOBSET, self.options.allow_fields)
+        if not fits:
+            from trainrender.kube.schema_faults import schema_faults
+
+            for fault in schema_faults(jobset, _JOBSET, self.options.allow_fields):
+                self.blame(*fault)
+            raise Refusal(*self.findings)
+        self.jobset, self.spec = jobset, jobset["spec"]
+        for job, data in zip(self.jobs, self.spec["replicatedJobs"], strict=True):
+            job.view(data)
 
     def report(self, code: str, path: Path, message: str, fix: str = "") -> None:
         """A finding at a place in the job's own document."""

@@ -4,7 +4,7 @@ from tests.conformance.compare import compare, left_to_the_webhook
 from tests.manifests import ROOT, SHARED, load
 
 CASES = sorted(path.parent for path in (ROOT / "tests/conformance").rglob("input.yaml"))
-PUBLIC = sorted(path.parent for path in (SHARED / "public/trainjobs").rglob("input.yaml") if "older" not in str(path))
+PUBLIC = sorted(path.parent for path in (SHARED / "public/trainjobs").rglob("input.yaml"))
 
 
 @pytest.mark.parametrize("case", CASES + PUBLIC, ids=lambda case: f"{case.parent.name}/{case.name}")

@@ -20,10 +20,11 @@ class Arguments(NamedTuple):
     flags: Mapping[str, Any] = MappingProxyType({})  # the options that were given
     config: str | None = None
     name: str | None = None
+    format: str = "text"
 
 
 def render(arguments: Arguments) -> int:
-    invocation = _load(arguments)
+    invocation = load(arguments)
     rendering = invocation.render()
     if resource_list := invocation.resource_list:
         items = resource_list.items if has_errors(rendering.findings) else rendering.documents
@@ -34,7 +35,7 @@ def render(arguments: Arguments) -> int:
 
 
 def ssh_secret(arguments: Arguments) -> int:
-    invocation = _load(arguments)
+    invocation = load(arguments)
     if invocation.options.ssh_keys == "external" and "ssh_keys" not in arguments.flags:
         # That is the config of just those who need this command.
         invocation.options = invocation.options._replace(ssh_keys="auto")
@@ -57,7 +58,7 @@ def runtimes(arguments: Arguments) -> int:
     return console.DONE
 
 
-def _load(arguments: Arguments) -> Invocation:
+def load(arguments: Arguments) -> Invocation:
     if not arguments.paths and sys.stdin and sys.stdin.isatty():
         raise console.UsageError("nothing is piped in; try `trainrender render PATH` or `trainrender --help`")
     files = Files()

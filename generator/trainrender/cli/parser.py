@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, NoReturn
 
-from trainrender.cli import commands
+from trainrender.cli import commands, reports
 from trainrender.cli.commands import Arguments
 from trainrender.findings import nearest
 from trainrender.hosts import config
@@ -60,6 +60,23 @@ def _options(parser: Parser) -> None:
     add("--strict", action="store_true", help="warnings are errors")
 
 
+def _files(parser: Parser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file or a folder")
+
+
+def _old_and_new(parser: Parser) -> None:
+    for name in ("OLD", "NEW"):
+        parser.add_argument("paths", action="append", metavar=name, help="a file or a folder of sources")
+
+
+def _formats(*choices: str) -> Callable[[Parser], object]:
+    return lambda parser: parser.add_argument("--format", choices=("text", *choices))
+
+
+def _kind(parser: Parser) -> None:
+    parser.add_argument("name", metavar="KIND", help="such as TrainJob or ClusterTrainingRuntime")
+
+
 def _runtime_name(parser: Parser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME")
 
@@ -73,6 +90,11 @@ def _pair(text: str) -> tuple[str, str]:
 
 _COMMANDS = (
     _Command("render", commands.render, "print the objects that the jobs become", (_paths, _options)),
+    _Command("validate", reports.validate, "print the findings only", (_paths, _formats("json", "github"), _options)),
+    _Command("explain", reports.explain, "show what each job will run", (_paths, _formats("markdown"), _options)),
+    _Command("diff", reports.diff, "show what changes, and whether it applies in place", (_old_and_new, _options)),
+    _Command("migrate", reports.migrate, "rewrite older Trainer fields in place", (_files, _options)),
+    _Command("schema", reports.schema, "print a kind's JSON Schema, for editors", (_kind,)),
     _Command("ssh-secret", commands.ssh_secret, "print only the SSH Secrets, to pipe to kubectl", (_paths, _options)),
     _Command("runtimes", commands.runtimes, "list the bundled runtimes, or print one to start from", (_runtime_name,)),
 )

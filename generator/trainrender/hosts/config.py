@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
-from trainrender.findings import ERRORS, NOTES, WARNINGS, Fault, Path, Refusal, did_you_mean, finding, shown
+from trainrender.findings import CODES, WARNINGS, Fault, Path, Refusal, did_you_mean, finding, shown
 from trainrender.kube import names
 from trainrender.kube.check import check
 from trainrender.kube.schema import ANYTHING, BOOLEAN, STRING, array, choice, record
@@ -85,7 +85,7 @@ def faults(settings: Mapping[str, Any]) -> Iterator[Fault]:
     if "cluster_domain" in settings and (problem := names.dns_subdomain(settings["cluster_domain"])):
         yield Fault("invalid-config", ("clusterDomain",), problem)
     for code in settings.get("ignore", ()):
-        if code not in (*WARNINGS, *NOTES, *ERRORS):
+        if code not in CODES:
             yield Fault(
                 "invalid-config", ("ignore",), f"there is no warning {shown(code)}", did_you_mean(code, WARNINGS)
             )

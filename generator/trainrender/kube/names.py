@@ -73,3 +73,17 @@ def env_name(name: str) -> str:
 def relative_path(path: str) -> str:
     valid = not path.startswith("/") and ".." not in path.split("/")
     return "" if valid else f"{shown(path)} must be a relative path without '..'"
+
+
+def controller_name(name: str) -> str:
+    return domain_path(name) or (f"{shown(name)} must have at most 63 characters" if len(name) > 63 else "")
+
+
+def ip_address(text: str) -> str:
+    import ipaddress
+
+    try:
+        ipaddress.ip_address(text)
+    except ValueError:
+        return f"{shown(text)} is not an IP address"
+    return ""

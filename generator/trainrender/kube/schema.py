@@ -20,6 +20,7 @@ INTEGER: Schema = {"type": "integer", "format": "int32"}
 LONG: Schema = {"type": "integer", "format": "int64"}
 COUNT: Schema = {**INTEGER, "minimum": 1}
 NATURAL: Schema = {**INTEGER, "minimum": 0}
+COUNT_OR_WORD: Schema = {**COUNT, "type": ["integer", "string"]}
 QUANTITY: Schema = {"type": ["string", "number"], "format": "quantity"}
 STRING_MAP: Schema = {"type": "object", "additionalProperties": STRING}
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from functools import cached_property
 
 from trainrender.documents import Document, Object
+from trainrender.kube.limits import MAX_ANNOTATION_BYTES, MAX_DATA_BYTES
 from trainrender.objects.context import context
 from trainrender.objects.jobset import stamped
 from trainrender.objects.keys import KeyPair
 from trainrender.plan import Plan
 from trainrender.templating.templates import Templates
 
+_ROOM_FOR_METADATA = 1024
 _POD_GROUP_NAMES = {
     "minMember": "min_member",
     "minResources": "min_resources",
@@ -34,9 +36,16 @@ class Companions:
     def hostfile(self) -> list[Document]:
         if not self._plan.hostfile:
             return []
-        return self._make(
-            "hostfile-configmap.yaml.j2", {"hostfile": self._templates.text("hostfile.j2", self._context)}
-        )
+        text = self._templates.text("hostfile.j2", self._context)
+        size = len(text.encode())
+        if size > MAX_DATA_BYTES:
+            message = f"its hostfile has {size:,} bytes, above the limit of 1 MiB for a ConfigMap"
+            self._plan.report("limit-exceeded", (), message, "use fewer nodes or a shorter name")
+            return []
+        if size + text.count("\n") > MAX_ANNOTATION_BYTES - _ROOM_FOR_METADATA:
+            message = f"its hostfile has {size:,} bytes, too many for the annotation that a client-side apply adds"
+            self._plan.report("large-hostfile", (), message, "use kubectl apply --server-side")
+        return self._make("hostfile-configmap.yaml.j2", {"hostfile": text})
 
     def pod_group(self, spec: Object) -> list[Document]:
         if not (self._plan.gang and spec):

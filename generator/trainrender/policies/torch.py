@@ -8,15 +8,18 @@ from trainrender.documents import Object, dig
 from trainrender.findings import did_you_mean, shown
 from trainrender.kube import resources
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
-from trainrender.kube.schema import array, record, text
+from trainrender.kube.schema import COUNT_OR_WORD, array, older, record, text
 from trainrender.plan import MAIN_CONTAINER, Job, Plan
 from trainrender.policies import torchtune, trainer
 from trainrender.policies.trainer import PORT, TRAINER_PATH, Request
 
 _CONTAINER_NAMES = array(text(63), minItems=1, maxItems=8, uniqueItems=True)
 _TARGET = record("jobName", "containerNames", jobName=text(253, 1), containerNames=_CONTAINER_NAMES)
-SCHEMA = record(envInjection=record(targets=array(_TARGET, "jobName", maxItems=16)))
+SCHEMA = record(
+    numProcPerNode=older(COUNT_OR_WORD), envInjection=record(targets=array(_TARGET, "jobName", maxItems=16))
+)
 RESERVED = ("PET_NNODES", "PET_NPROC_PER_NODE", "PET_NODE_RANK", "PET_MASTER_ADDR", "PET_MASTER_PORT")
+PROCESS_WORDS = ("auto", "cpu", "gpu")  # what Trainer 2.0 and 2.1 took in numProcPerNode
 
 _NETWORK_DEVICES = ("rdma", "roce", "infiniband", "sriov", "efa", "mlnx", "mellanox", "hostdev", "nic", "net", "eni")
 
@@ -48,8 +51,10 @@ def cpu_processes(per_node: Object, merged: Object) -> int:
 
 
 def _processes(plan: Plan, request: Request, job: Job) -> int | str:
-    wanted: int | str = request.trainer.get("numProcPerNode", "auto")
-    if wanted == "auto" and not job.gpus:
+    wanted: int | str = request.trainer.get("numProcPerNode") or request.settings.get("numProcPerNode", "auto")
+    if wanted == "gpu" and job.gpus:
+        wanted = "auto"
+    elif wanted == "cpu" or (wanted == "auto" and not job.gpus):
         wanted = cpu_processes(request.trainer.get("resourcesPerNode", {}), job.main.get("resources", {}))
         _warn_of_accelerator(plan, job, wanted)
     plan.procs_per_node = wanted if isinstance(wanted, int) else max(job.gpus, 1)

@@ -37,7 +37,8 @@ def assign(plan: Plan, request: Request, default_nodes: int = 1) -> Job | None:
     if request.ml_policy is not None or "numNodes" in request.trainer:
         job.count = requested_nodes(request) or default_nodes
     plan.nodes = [job]
-    plan.procs_per_node = request.trainer.get("numProcPerNode") or max(job.gpus, 1)
+    processes = request.trainer.get("numProcPerNode")
+    plan.procs_per_node = processes if isinstance(processes, int) else max(job.gpus, 1)
     return job
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from trainrender import bundled
 from trainrender.documents import Document, dig
-from trainrender.findings import Refusal, did_you_mean, shown
+from trainrender.findings import Finding, Refusal, did_you_mean, shown
 from trainrender.options import Options
 from trainrender.trainjob.runtime import Runtime, prepare
 from trainrender.trainjob.schemas import CLUSTER_RUNTIME, GROUP, RUNTIME_KINDS
@@ -28,6 +28,7 @@ class Catalog:
         self._levels = [[document for document in level if is_runtime(document)] for level in (inputs, library)]
         self._options = options
         self._prepared: dict[Document, Runtime] = {}
+        self._used: set[Document] = set()
         self._bundled: dict[str, Document] = {}
         self._by_name: list[dict[str, list[Document]]] = [{}, {}]
         for level, by_name in zip(self._levels, self._by_name, strict=True):
@@ -40,16 +41,22 @@ class Catalog:
             self._prepared[document] = prepare(document, self._options.allow_fields)
         return self._prepared[document]
 
+    def check_unused(self, runtimes: Sequence[Document]) -> list[Finding]:
+        """The findings of those that no job has asked for."""
+        unused = [self.prepared(document) for document in runtimes if document not in self._used]
+        return [found for runtime in unused for found in runtime.findings if found.code != "deprecated-runtime"]
+
     def find(self, job: Document) -> Runtime:
         """Raises Refusal."""
         first, *others = self.candidates(job) or [self._fall_back(job)]
         runtime = self.prepared(first)
+        self._used.update((first, *others))
         for other in others:
             same_scope = first.kind == CLUSTER_RUNTIME or self._namespace(first) == self._namespace(other)
             if not same_scope or self.prepared(other).document.data.get("spec") != runtime.document.data.get("spec"):
                 message = f"could mean {first} ({first.place}) or {other} ({other.place})"
                 fix = "they differ, so remove one or rename it" if same_scope else "give the job a namespace"
-                raise Refusal(job.finding("runtime-ambiguous", _REFERENCE, message, fix))
+                raise Refusal(job.finding("runtime-ambiguous", _REFERENCE, message, fix), *runtime.findings)
         return runtime
 
     def candidates(self, job: Document) -> list[Document]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from trainrender.annotations import rendered_name
 from trainrender.documents import Document, clone
 from trainrender.findings import Refusal
 from trainrender.kube.check import check
@@ -15,11 +16,14 @@ from trainrender.trainjob.initializers import apply_initializers
 from trainrender.trainjob.patches import apply_patches
 from trainrender.trainjob.runtime import JOBSET_SPEC, Runtime
 from trainrender.trainjob.schemas import MULTIKUEUE, TRAINJOB
+from trainrender.trainjob.upgrade import upgrade_job
 
 
 def plan_trainjob(written: Document, catalog: Catalog, options: Options) -> Plan:
     """Raises Refusal if there is no plan to speak of. Otherwise the plan holds the findings."""
     job, findings = check(written, TRAINJOB, options.allow_fields, overlay=True)
+    if any(found.path.startswith("spec.runtimeRef") for found in findings):
+        raise Refusal(*findings)  # which runtime was meant is anyone's guess
     try:
         runtime = catalog.find(job)
     except Refusal as refusal:
@@ -28,10 +32,13 @@ def plan_trainjob(written: Document, catalog: Catalog, options: Options) -> Plan
     if not runtime.usable:
         raise Refusal(*findings)
 
-    plan = _start(job, job.name, runtime, options)
-    plan.findings += findings
+    job, older_fields = upgrade_job(job, runtime.document.data, options.allow_fields)
+    plan = _start(job, rendered_name(job, runtime.spec), runtime, options)
+    plan.findings += findings + older_fields
     spec = job.data["spec"]
     apply_patches(plan, spec.get("runtimePatches", []))
+    if options.allow_fields:
+        plan.recheck()
     apply_initializers(plan, spec.get("initializer", {}))
     _apply_policy(plan, runtime)
     if "activeDeadlineSeconds" in spec:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from trainrender.annotations import annotation_faults, ignored
 from trainrender.documents import Document, Object, dig
-from trainrender.findings import Fault, Finding, Path, Refusal, has_errors, shown
+from trainrender.findings import Fault, Finding, Path, Refusal, has_errors, settle, shown
 from trainrender.kube import names
 from trainrender.kube.check import check
 from trainrender.kube.limits import MAX_PODS
@@ -14,6 +15,7 @@ from trainrender.kube.merge import index_of
 from trainrender.plan import INITIALIZERS, MAIN_CONTAINER, POD, ROLE_LABEL, TRAINER
 from trainrender.policies import POLICIES
 from trainrender.trainjob.schemas import RUNTIME
+from trainrender.trainjob.upgrade import upgrade_runtime, without_workload_references
 
 JOBSET_SPEC: Path = ("spec", "template", "spec")
 
@@ -40,6 +42,7 @@ class Runtime(NamedTuple):
 
 
 def prepare(written: Document, allowed: Collection[str]) -> Runtime:
+    written, dropped = without_workload_references(written)
     try:
         document, findings = check(written, RUNTIME, allowed)
     except Refusal as refusal:
@@ -47,7 +50,8 @@ def prepare(written: Document, allowed: Collection[str]) -> Runtime:
     faults = [*_metadata_faults(document), *_policy_faults(written, document)]
     if not findings:  # a faulty field was left out, and would be missed here
         faults += _job_faults(dig(document.data, *JOBSET_SPEC, "replicatedJobs") or [])
-    return Runtime(document, findings + [document.locate(fault) for fault in faults])
+    findings += [*dropped, *upgrade_runtime(document), *annotation_faults(document), *map(document.locate, faults)]
+    return Runtime(document, settle(findings, ignored(document)))
 
 
 def _metadata_faults(document: Document) -> Iterator[Fault]:

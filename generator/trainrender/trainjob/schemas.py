@@ -6,12 +6,14 @@ from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import (
     BOOLEAN,
     COUNT,
+    COUNT_OR_WORD,
     LONG,
     STRING,
     STRING_MAP,
     Schema,
     array,
     choice,
+    older,
     record,
     ref,
     resource,
@@ -24,6 +26,7 @@ API_VERSION = f"{GROUP}/v1alpha1"
 CLUSTER_RUNTIME = "ClusterTrainingRuntime"
 RUNTIME_KINDS = (CLUSTER_RUNTIME, "TrainingRuntime")
 MULTIKUEUE = "kueue.x-k8s.io/multikueue"
+MAX_PATCHES = 16
 
 _CONTROLLER = f"{GROUP}/trainjob-controller"
 _NAME = text(253, 1)
@@ -69,9 +72,18 @@ _TRAINER = record(
     args=_WORDS,
     env=_ENV,
     numNodes=POD_COUNT,
-    numProcPerNode=COUNT,
+    numProcPerNode=COUNT_OR_WORD,
     resourcesPerNode={**ref("ResourceRequirements"), "default": {}},
 )
+_TARGET_JOBS = array(record("name", name=_NAME), minItems=1)
+OLDER_FIELDS = {
+    "labels": older(STRING_MAP),
+    "annotations": older(STRING_MAP),
+    "podSpecOverrides": older(array(record("targetJobs", targetJobs=_TARGET_JOBS, **_POD_PATCH["properties"]))),
+    "podTemplateOverrides": older(
+        array(record("targetJobs", targetJobs=_TARGET_JOBS, **_template(_POD_PATCH)["properties"]))
+    ),
+}
 TRAINJOB = resource(
     record(
         "runtimeRef",
@@ -80,10 +92,11 @@ TRAINJOB = resource(
         ),
         trainer={**_TRAINER, "default": {}},
         initializer={**record(dataset=_INITIALIZER, model=_INITIALIZER), "default": {}},
-        runtimePatches=array(_PATCH, "manager", maxItems=16),
+        runtimePatches=array(_PATCH, "manager", maxItems=MAX_PATCHES),
         suspend={**BOOLEAN, "default": False},
         activeDeadlineSeconds={**LONG, "minimum": 1},
         managedBy=choice([_CONTROLLER, MULTIKUEUE], _CONTROLLER),
+        **OLDER_FIELDS,
     )
 )
 

@@ -63,8 +63,13 @@ class DocumentOrigin:
         return text
 
     @property
+    def span(self) -> slice:
+        """Which of the file's lines it has."""
+        return slice(self._parsed.start, self._parsed.end)
+
+    @property
     def _lines(self) -> list[str]:
-        return self._stream.lines[self._parsed.start : self._parsed.end]
+        return self._stream.lines[self.span]
 
     @cached_property
     def _item_texts(self) -> list[str]:

@@ -57,7 +57,7 @@ def read_values(
     """The value of each document that has one, as far as the text can be read."""
     if len(text) > MAX_BYTES:
         return [], [finding("limit-exceeded", TOO_LARGE, file=file)]
-    stream = Stream(_with_plain_line_ends(text))
+    stream = Stream(with_plain_line_ends(text))
     values, findings = [], []
     try:
         if stream.text[:1000].lstrip()[:1] in ("{", "[") and (as_json := _json_values(stream.text, file)):
@@ -139,7 +139,7 @@ def _is_list(value: Object) -> bool:
     return is_list_kind and isinstance(value.get("items", ""), list | None)
 
 
-def _with_plain_line_ends(text: str) -> str:
+def with_plain_line_ends(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\ufeff" in text:  # `cat` leaves each file's byte order mark at the start of a line

@@ -1,0 +1,131 @@
+"""The API server's rules for a container."""
+
+from __future__ import annotations
+
+import re
+
+from trainrender.documents import PLACEHOLDER, Object
+from trainrender.findings import Path, shown
+from trainrender.kube import names
+from trainrender.kube.admission.env import check_env
+from trainrender.kube.admission.faults import Faults
+from trainrender.kube.admission.resources import check_resources
+
+_PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
+_TIMINGS = ("initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold")
+
+
+def check_container(container: Object, path: Path, pod: Object, volumes: list[str], faults: Faults) -> None:
+    faults.name(names.dns_label(container["name"]), path, "name")
+    _check_image(container, path, faults)
+    check_env(container, path, faults)
+    if "resources" in container:
+        claims = [claim["name"] for claim in pod.get("resourceClaims", ())]
+        check_resources(container["resources"], (*path, "resources"), claims, faults)
+    if "ports" in container:
+        _check_ports(container["ports"], (*path, "ports"), pod.get("hostNetwork", False), faults)
+    for index, mount in enumerate(container.get("volumeMounts", ())):
+        _check_mount(mount, (*path, "volumeMounts", index), container, volumes, faults)
+    for index, device in enumerate(container.get("volumeDevices", ())):
+        faults.known("volume", device["name"], volumes, path, "volumeDevices", index, "name")
+    if "securityContext" in container:
+        check_security(container["securityContext"], (*path, "securityContext"), faults)
+    _check_life(container, path, faults)
+
+
+def check_security(context: Object, path: Path, faults: Faults) -> None:
+    """A pod's security context, or a container's."""
+    faults.within(context, path, "runAsUser", "runAsGroup")
+    for field in ("seccompProfile", "appArmorProfile"):
+        if field in context and (context[field]["type"] == "Localhost") != ("localhostProfile" in context[field]):
+            faults.add(
+                "conflicting-fields", (*path, field), "localhostProfile goes with the type Localhost, and only with it"
+            )
+    added = context.get("capabilities", {}).get("add", ())
+    if context.get("allowPrivilegeEscalation") is False and (context.get("privileged") or "CAP_SYS_ADMIN" in added):
+        faults.add(
+            "conflicting-fields", path, "allowPrivilegeEscalation can't be false with privileged or CAP_SYS_ADMIN"
+        )
+
+
+def _check_image(container: Object, path: Path, faults: Faults) -> None:
+    image = container.get("image")
+    if not image:
+        fix = "set it here" + (", or in the TrainJob's spec.trainer" if container["name"] == "node" else "")
+        faults.add("missing-field", (*path, "image"), f"the container {container['name']} has no image", fix)
+    elif image != image.strip() or (("$" in image or "{" in image) and re.search(PLACEHOLDER, image)):
+        faults.add("invalid-value", (*path, "image"), f"{shown(image)} is not the name of an image")
+
+
+def _check_ports(ports: list[Object], path: Path, host_network: bool, faults: Faults) -> None:
+    named = []
+    for index, port in enumerate(ports):
+        at = (*path, index)
+        faults.within(port, at, "containerPort", least=1, most=65535)
+        faults.within(port, at, "hostPort", most=65535)
+        if host_network and port.get("hostPort") not in (None, 0, port["containerPort"]):
+            faults.add("conflicting-fields", (*at, "hostPort"), "must equal containerPort under hostNetwork")
+        if port.get("name"):
+            faults.name(names.port_name(port["name"]), at, "name")
+            named.append((port["name"], (*at, "name")))
+    faults.distinct("port name", named)
+
+
+def _check_mount(mount: Object, path: Path, container: Object, volumes: list[str], faults: Faults) -> None:
+    faults.known("volume", mount["name"], volumes, path, "name")
+    faults.need(mount, path, "mountPath")
+    if len(mount) == 2:
+        return
+    for field in filter(mount.get, ("subPath", "subPathExpr")):
+        faults.name(names.relative_path(mount[field]), path, field)
+    if mount.get("subPath") and mount.get("subPathExpr"):
+        faults.one_of(mount, ("subPath", "subPathExpr"), path)
+    propagation, recursive = mount.get("mountPropagation", "None"), mount.get("recursiveReadOnly", "Disabled")
+    if propagation == "Bidirectional" and not container.get("securityContext", {}).get("privileged"):
+        faults.add("conflicting-fields", (*path, "mountPropagation"), "Bidirectional needs a privileged container")
+    faults.among(recursive, ("Disabled", "IfPossible", "Enabled"), path, "recursiveReadOnly")
+    if recursive != "Disabled" and (not mount.get("readOnly") or propagation != "None"):
+        faults.add("conflicting-fields", (*path, "recursiveReadOnly"), "needs readOnly, and no mountPropagation")
+
+
+def _check_life(container: Object, path: Path, faults: Faults) -> None:
+    """How it restarts, and its probes and hooks."""
+    is_init, restart = path[-2] == "initContainers", container.get("restartPolicy")
+    if restart is not None and not (is_init and restart == "Always"):
+        message = "Kubernetes 1.34 allows only Always here, and only on an init container"
+        faults.add(
+            "not-supported", (*path, "restartPolicy"), message, "for a newer one, pass --allow-field restartPolicy"
+        )
+    for field in (*_PROBES, "lifecycle"):
+        if field not in container:
+            continue
+        if is_init and restart != "Always":
+            fix = "remove it, or make the container a sidecar with restartPolicy: Always"
+            faults.add("conflicting-fields", (*path, field), "an init container can't have this", fix)
+        elif field in _PROBES:
+            _check_probe(container[field], (*path, field), faults)
+        else:
+            for hook in filter(container[field].__contains__, ("postStart", "preStop")):
+                _check_handler(container[field][hook], (*path, field, hook), "sleep", faults)
+
+
+def _check_probe(probe: Object, path: Path, faults: Faults) -> None:
+    _check_handler(probe, path, "grpc", faults)
+    faults.within(probe, path, *_TIMINGS)
+    faults.within(probe, path, "terminationGracePeriodSeconds", least=1, most=2**63)
+    if path[-1] != "readinessProbe" and probe.get("successThreshold", 1) > 1:
+        faults.add("invalid-value", (*path, "successThreshold"), "must be 1, except in a readinessProbe")
+    if path[-1] == "readinessProbe" and "terminationGracePeriodSeconds" in probe:
+        faults.add("conflicting-fields", (*path, "terminationGracePeriodSeconds"), "a readinessProbe can't have this")
+
+
+def _check_handler(handler: Object, path: Path, fourth_action: str, faults: Faults) -> None:
+    faults.one_of(handler, ("exec", "httpGet", "tcpSocket", fourth_action), path)
+    if "exec" in handler:
+        faults.need(handler["exec"], (*path, "exec"), "command")
+    faults.within(handler.get("sleep", {}), (*path, "sleep"), "seconds")
+    for action in filter(handler.get, ("httpGet", "tcpSocket", "grpc")):
+        if isinstance(port := handler[action]["port"], str):
+            faults.name(names.port_name(port), path, action, "port")
+        else:
+            faults.within(handler[action], (*path, action), "port", least=1, most=65535)

@@ -1,0 +1,131 @@
+"""The API server's rules for a pod."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from trainrender.documents import Object
+from trainrender.findings import Path, shown
+from trainrender.kube import names
+from trainrender.kube.admission.container import check_container, check_security
+from trainrender.kube.admission.faults import Faults
+from trainrender.kube.admission.resources import check_pod_resources
+from trainrender.kube.admission.scheduling import check_scheduling
+from trainrender.kube.admission.volumes import check_volume
+
+_NAMED = (
+    ("serviceAccountName", names.dns_subdomain),
+    ("serviceAccount", names.dns_subdomain),
+    ("nodeName", names.dns_subdomain),
+    ("priorityClassName", names.dns_subdomain),
+    ("runtimeClassName", names.dns_subdomain),
+    ("hostname", names.dns_label),
+    ("subdomain", names.dns_label),
+)
+_SYSCTL = r"(?:[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?"
+
+
+def check_pod(pod: Object, path: Path, claims: Sequence[str], faults: Faults) -> None:
+    """`claims` are the volumes that JobSet adds."""
+    for field, rule in _NAMED:
+        if pod.get(field):
+            faults.name(rule(pod[field]), path, field)
+    volumes = list(claims)
+    for index, volume in enumerate(pod.get("volumes", ())):
+        if volume["name"] in claims:
+            faults.add(
+                "duplicate-entry", (*path, "volumes", index), f"{volume['name']} is also the name of a claim template"
+            )
+        check_volume(volume, (*path, "volumes", index), faults)
+        volumes.append(volume["name"])
+    _check_containers(pod, path, volumes, faults)
+    check_scheduling(pod, path, faults)
+    _check_network(pod, path, faults)
+    faults.within(pod, path, "activeDeadlineSeconds", least=1)
+    if "resources" in pod or "overhead" in pod:
+        check_pod_resources(pod, path, faults)
+    if "securityContext" in pod:
+        _check_pod_security(pod["securityContext"], (*path, "securityContext"), faults)
+    if "ephemeralContainers" in pod:
+        faults.add("invalid-value", (*path, "ephemeralContainers"), "a pod can't be created with these", "remove them")
+    if "os" in pod:
+        faults.among(pod["os"]["name"], ("linux", "windows"), path, "os", "name")
+    for index, gate in enumerate(pod.get("readinessGates", ())):
+        faults.name(names.qualified_name(gate["conditionType"]), path, "readinessGates", index, "conditionType")
+    for index, claim in enumerate(pod.get("resourceClaims", ())):
+        _check_resource_claim(claim, (*path, "resourceClaims", index), faults)
+
+
+def _check_containers(pod: Object, path: Path, volumes: list[str], faults: Faults) -> None:
+    placed = [
+        (container, (*path, field, index))
+        for field in ("containers", "initContainers")
+        for index, container in enumerate(pod.get(field, ()))
+    ]
+    for container, at in placed:
+        check_container(container, at, pod, volumes, faults)
+    if len(placed) > 1:
+        faults.distinct("container name", ((container["name"], (*at, "name")) for container, at in placed))
+    host_ports = [
+        (
+            f"{port.get('hostIP', '')}:{port['hostPort']}/{port.get('protocol') or 'TCP'}",
+            (*at, "ports", index, "hostPort"),
+        )
+        for container, at in placed[: len(pod["containers"])]
+        for index, port in enumerate(container.get("ports", ()))
+        if port.get("hostPort")
+    ]
+    faults.distinct("host port", host_ports)
+
+
+def _check_resource_claim(claim: Object, path: Path, faults: Faults) -> None:
+    sources = ("resourceClaimName", "resourceClaimTemplateName")
+    faults.name(names.dns_label(claim["name"]), path, "name")
+    faults.one_of(claim, sources, path)
+    for field in filter(claim.get, sources):
+        faults.name(names.dns_subdomain(claim[field]), path, field)
+
+
+def _check_network(pod: Object, path: Path, faults: Faults) -> None:
+    if pod.get("hostPID") and pod.get("shareProcessNamespace"):
+        faults.add("conflicting-fields", (*path, "shareProcessNamespace"), "can't be set beside hostPID")
+    for field in filter(pod.get, ("hostNetwork", "hostPID", "hostIPC") if pod.get("hostUsers") is False else ()):
+        faults.add("conflicting-fields", (*path, field), "can't be set beside hostUsers: false")
+    for index, alias in enumerate(pod.get("hostAliases", ())):
+        faults.name(names.ip_address(alias["ip"]), path, "hostAliases", index, "ip")
+        for position, hostname in enumerate(alias.get("hostnames", ())):
+            faults.name(names.dns_subdomain(hostname), path, "hostAliases", index, "hostnames", position)
+    if pod.get("dnsPolicy") == "None":
+        faults.need(pod.get("dnsConfig", {}), (*path, "dnsConfig"), "nameservers")
+    if "dnsConfig" in pod:
+        _check_dns(pod["dnsConfig"], (*path, "dnsConfig"), faults)
+
+
+def _check_dns(config: Object, path: Path, faults: Faults) -> None:
+    for field, most in (("nameservers", 3), ("searches", 32)):
+        if len(config.get(field, ())) > most:
+            faults.add("limit-exceeded", (*path, field), f"has {len(config[field])} entries: the limit is {most}")
+    for index, address in enumerate(config.get("nameservers", ())):
+        faults.name(names.ip_address(address), path, "nameservers", index)
+    for index, domain in enumerate(config.get("searches", ())):
+        if domain != "." and names.dns_subdomain(domain.removesuffix(".").replace("_", "x")):
+            faults.name(f"{shown(domain)} is not a DNS domain", path, "searches", index)
+    for index, option in enumerate(config.get("options", ())):
+        faults.need(option, (*path, "options", index), "name")
+
+
+def _check_pod_security(context: Object, path: Path, faults: Faults) -> None:
+    check_security(context, path, faults)
+    faults.within(context, path, "fsGroup")
+    for group in context.get("supplementalGroups", ()):
+        faults.within({"supplementalGroups": group}, path, "supplementalGroups")
+    sysctls = [
+        (entry["name"], (*path, "sysctls", index, "name")) for index, entry in enumerate(context.get("sysctls", ()))
+    ]
+    faults.distinct("sysctl", sysctls)
+    for name, at in sysctls:
+        if len(name) > 253 or not re.fullmatch(_SYSCTL, name):
+            faults.name(f"{shown(name)} is not the name of a sysctl", at)
+    if "seLinuxChangePolicy" in context:
+        faults.among(context["seLinuxChangePolicy"], ("Recursive", "MountOption"), path, "seLinuxChangePolicy")

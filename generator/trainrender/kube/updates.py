@@ -1,0 +1,76 @@
+"""What differs between two versions of an object, and which differences a live JobSet refuses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from trainrender.documents import Object, dig
+from trainrender.findings import Path
+from trainrender.kube.merge import MERGE_KEYS
+
+_MUTABLE = ("suspend", "ttlSecondsAfterFinished", "coordinator")
+_POD_TEMPLATE = ("template", "spec", "template")
+_MUTABLE_WHILE_SUSPENDED = (
+    ("metadata", "labels"),
+    ("metadata", "annotations"),
+    ("spec", "nodeSelector"),
+    ("spec", "tolerations"),
+    ("spec", "schedulingGates"),
+)
+_FILLED_AT_CREATION: dict[str, Object] = {
+    "network": {"enableDNSHostnames": True, "publishNotReadyAddresses": True},
+    "successPolicy": {"operator": "All"},
+    "startupPolicy": {"startupPolicyOrder": "AnyOrder"},
+}
+
+
+class Entry(str):
+    """A step of a path that names a list entry by its key."""
+
+
+class Change(NamedTuple):
+    path: Path
+    old: Any  # None if absent
+    new: Any
+
+
+def changes(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
+    if old == new and type(old) is type(new):
+        return
+    if path[-1:] == ("metadata",) or (path[-2:-1] == ("metadata",) and path[-1] in ("labels", "annotations")):
+        old, new = old or {}, new or {}  # so that each key is a change of its own
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in sorted(old.keys() | new.keys()):
+            yield from changes(old.get(key), new.get(key), (*path, key))
+    elif (before := _by_key(old, path)) and (after := _by_key(new, path)):
+        for key in before | after:
+            yield from changes(before.get(key), after.get(key), (*path, key))
+        if [key for key in before if key in after] != [key for key in after if key in before]:
+            yield Change(path, list(before), list(after))
+    else:
+        yield Change(path, old, new)
+
+
+def is_refused(change: Change, old: Object, new: Object) -> bool:
+    """Whether a JobSet that was created as `old` refuses this change towards `new`."""
+    if change.path[0] != "spec" or (field := str(change.path[1])) in _MUTABLE:
+        return False
+    before, after = old["spec"].get(field), new["spec"].get(field)
+    if field == "failurePolicy":
+        return before is not None and after is not None
+    if field == "volumeClaimPolicies":
+        return before is not None
+    if field in _FILLED_AT_CREATION and change.old is None:
+        live = _FILLED_AT_CREATION[field] | (before or {})
+        return bool(live | after != live)
+    suspended = dig(old, "spec", "suspend") or dig(new, "spec", "suspend")
+    return not (suspended and change.path[3:6] == _POD_TEMPLATE and change.path[6:8] in _MUTABLE_WHILE_SUSPENDED)
+
+
+def _by_key(entries: Any, path: Path) -> dict[str, Any]:
+    key = MERGE_KEYS.get(str(path[-1])) if path else None
+    if not key or not isinstance(entries, list):
+        return {}
+    by_key: dict[str, Any] = {Entry(dig(entry, key)): entry for entry in entries}
+    return by_key if len(by_key) == len(entries) else {}

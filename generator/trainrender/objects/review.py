@@ -1,0 +1,50 @@
+"""The last look at a finished JobSet: what the cluster would refuse, and what it would take but the user may regret."""
+
+from __future__ import annotations
+
+from trainrender.documents import dig
+from trainrender.findings import Path
+from trainrender.kube.admission.jobset import admit
+from trainrender.plan import Plan
+
+_SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
+
+
+def review(plan: Plan) -> None:
+    for fault in admit(plan.jobset, len(plan.name) - len(plan.source.name)):
+        if fault.code != "not-supported" or fault.path[-1] not in plan.options.allow_fields:
+            plan.blame(*fault)
+    _warn_of_reruns(plan)
+    if plan.framework != "plain":
+        _warn_of_dead_addresses(plan)
+
+
+def _warn_of_reruns(plan: Plan) -> None:
+    metadata = plan.jobset["metadata"]
+    if "ttlSecondsAfterFinished" in plan.spec:
+        message = "once the JobSet is deleted, the next apply or sync trains again"
+        plan.blame(
+            "ttl", ("spec", "ttlSecondsAfterFinished"), message, "remove it, and delete the job from git instead"
+        )
+    if "Force=true" in metadata["annotations"].get(_SYNC_OPTIONS, ""):
+        message = "with Force=true, Argo CD restarts the training whenever it syncs the JobSet"
+        plan.blame(
+            "argocd-force", ("metadata", "annotations", _SYNC_OPTIONS), message, "use trainrender/name-hash instead"
+        )
+    if plan.spec.get("suspend") and "kueue.x-k8s.io/queue-name" in metadata.get("labels", ()):
+        message = "Kueue suspends the job itself, and each apply would suspend it again"
+        plan.blame("kueue-suspend", ("spec", "suspend"), message, "remove suspend")
+
+
+def _warn_of_dead_addresses(plan: Plan) -> None:
+    paths: list[Path] = [
+        plan.path(job, "template", "spec", "completionMode")
+        for job in plan.nodes
+        if job.spec["completionMode"] != "Indexed"
+    ]
+    if dig(plan.spec, "network", "enableDNSHostnames") is False:
+        paths.append(("spec", "network", "enableDNSHostnames"))
+    for path in paths:
+        plan.blame(
+            "no-address", path, "with this the pods get no DNS names, so they can't find each other", "remove it"
+        )

@@ -1,0 +1,123 @@
+"""What a change to the sources changes in the output, and whether the cluster takes it."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from trainrender.documents import Document, Object
+from trainrender.findings import Path, describe, dotted
+from trainrender.inventory import Rendered
+from trainrender.kube.updates import Change, Entry, changes, is_refused
+from trainrender.pipeline import Rendering
+
+IN_PLACE, REFUSED, ANEW, REMOVED = VERDICTS = ("in place", "refused", "started anew", "removed")
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_WIDTH = 200
+
+
+def diff(old: Rendering, new: Rendering) -> tuple[str, bool]:
+    """The report, and whether anything differs."""
+    verdicts = [verdict for before, after in _pairs(old.jobs, new.jobs) if (verdict := _judge(before, after))]
+    blocks = [lines for _, lines in verdicts]
+    if others := list(_object_lines(_passed_through(old), _passed_through(new))):
+        blocks.append(["Other objects", *others])
+    counts = Counter(verdict for verdict, _ in verdicts)
+    summary = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS)
+    return "".join("\n".join(lines) + "\n\n" for lines in blocks) + f"{summary}\n", bool(blocks)
+
+
+def _pairs(old: Sequence[Rendered], new: Sequence[Rendered]) -> Iterator[tuple[Rendered | None, Rendered | None]]:
+    """By rendered name. A job whose hash changed is paired with its former self."""
+    unmatched = {(job.plan.namespace, job.plan.name): job for job in old}
+    same_name = [unmatched.pop((job.plan.namespace, job.plan.name), None) for job in new]
+    former: dict[tuple[str, str], list[Rendered]] = {}
+    for job in unmatched.values():
+        former.setdefault((job.plan.namespace, job.source.name), []).append(job)
+    for before, job in zip(same_name, new, strict=True):
+        candidates = former.get((job.plan.namespace, job.source.name))
+        yield before or (candidates.pop(0) if candidates else None), job
+    yield from ((job, None) for jobs in former.values() for job in jobs)
+
+
+def _judge(old: Rendered | None, new: Rendered | None) -> tuple[str, list[str]] | None:
+    if not old or not new:
+        verdict = ANEW if new else REMOVED
+        return verdict, [f"{_title(job)}: {verdict}{': it is new' if new else ''}" for job in (old, new) if job]
+    if old.plan.name != new.plan.name:
+        heading = f"{_title(new)}: {ANEW}: it takes the place of {old.plan.name}"
+        return ANEW, [heading, *_object_lines(_renamed(old, new.plan.name), new.objects)]
+    if not (lines := list(_object_lines(old.objects, new.objects, mark_refused=True))):
+        return None
+    jobsets = old.plan.jobset, new.plan.jobset
+    if any(is_refused(change, *jobsets) for change in changes(*jobsets)):
+        return REFUSED, [f"{_title(new)}: {REFUSED}: the JobSet must be deleted and recreated", *lines]
+    return IN_PLACE, [f"{_title(new)}: applies {IN_PLACE}", *lines]
+
+
+def _title(job: Rendered) -> str:
+    return describe(job.source.kind, job.plan.namespace, job.plan.name)
+
+
+def _renamed(job: Rendered, name: str) -> list[Document]:
+    """Under its successor's name, so that the real changes aren't lost among the addresses."""
+    if job.plan.name == job.source.name:  # with no hash, the name may be any word that the objects use
+        return [
+            Document(
+                {**made.data, "metadata": {**made.data["metadata"], "name": made.name.replace(job.plan.name, name, 1)}}
+            )
+            for made in job.objects
+        ]
+    return [Document(json.loads(json.dumps(made.data).replace(job.plan.name, name))) for made in job.objects]
+
+
+def _passed_through(rendering: Rendering) -> list[Document]:
+    made = {document for job in rendering.jobs for document in job.objects}
+    return [document for document in rendering.documents if document not in made]
+
+
+def _object_lines(old: Sequence[Document], new: Sequence[Document], mark_refused: bool = False) -> Iterator[str]:
+    before, after = ({str(document): _visible(document) for document in side} for side in (old, new))
+    for name in before | after:
+        if name not in before or name not in after:
+            yield f"  {name}: {'added' if name in after else 'removed'}"
+        elif found := list(changes(before[name], after[name])):
+            yield f"  {name}"
+            for change in found:
+                refused = mark_refused and name.startswith("JobSet ") and is_refused(change, before[name], after[name])
+                yield f"    {_path(change.path)}: {_values(change)}{' (immutable)' if refused else ''}"
+
+
+def _visible(document: Document) -> Object:
+    """A Secret's data is neither shown nor compared."""
+    if document.kind != "Secret":
+        return document.data
+    annotations = {key: value for key, value in document.annotations.items() if key != _LAST_APPLIED}
+    return {"type": document.data.get("type"), "metadata": {"labels": document.labels, "annotations": annotations}}
+
+
+def _path(path: Path) -> str:
+    return "".join(f"[{step}]" if isinstance(step, Entry) else dotted(("_", step))[1:] for step in path).removeprefix(
+        "."
+    )
+
+
+def _values(change: Change) -> str:
+    old, new = (_value(value) for value in change[1:])
+    if max(len(old), len(new)) <= _WIDTH:
+        return f"{old} -> {new}"
+    differ_at = next(
+        (index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
+    )
+    start = max(differ_at - _WIDTH // 4, 0)
+    return " -> ".join(
+        f"{'...' if start else ''}{text[start : start + _WIDTH]}{'...' if len(text) > start + _WIDTH else ''}"
+        for text in (old, new)
+    )
+
+
+def _value(value: Any) -> str:
+    return "(none)" if value is None else json.dumps(value, ensure_ascii=False, sort_keys=True)

@@ -1,0 +1,80 @@
+"""What each job will run, as a table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from trainrender.documents import dig
+from trainrender.findings import describe
+from trainrender.inventory import Rendered
+from trainrender.kube import resources
+from trainrender.kube.quantity import ONE, Quantity
+from trainrender.plan import Job, Plan
+from trainrender.trainjob.catalog import BUNDLED
+
+_COLUMNS = ("job", "starts", "pods", "processes", "GPUs", "CPU", "memory")
+_TEXT_COLUMNS = 2
+
+
+def explain(jobs: Sequence[Rendered], markdown: bool) -> str:
+    layout = _markdown if markdown else _text
+    titled = ((describe(job.source.kind, job.plan.namespace, job.plan.name), job) for job in jobs)
+    return "\n".join(layout(title, _facts(job), _rows(job.plan)) for title, job in titled)
+
+
+def _facts(job: Rendered) -> dict[str, str]:
+    plan, facts = job.plan, {"source": job.source.place}
+    if runtime := plan.runtime:
+        facts["runtime"] = f"{runtime} ({'bundled' if runtime.file.startswith(BUNDLED) else runtime.place})"
+    facts["framework"] = plan.framework
+    if plan.nodes:
+        facts["nodes"] = (
+            f"{plan.node_count} x {plan.procs_per_node} {'process' if plan.procs_per_node == 1 else 'processes'}"
+        )
+        facts["nodes"] += f", can shrink to {plan.node_count - plan.spare_nodes}" if plan.spare_nodes else ""
+        facts["address"] = f"{plan.head}:{plan.port}" if plan.port and plan.framework != "plain" else plan.head
+    for group in (made for made in job.objects if made.kind == "PodGroup" and plan.gang):
+        facts["gang"] = f"{plan.gang and plan.gang.scheduler}, minMember {dig(group.data, 'spec', 'minMember')}"
+    return facts | ({"suspended": "yes"} if plan.spec.get("suspend") else {})
+
+
+def _rows(plan: Plan) -> list[Sequence[str]]:
+    figures = [_figures(plan, job) for job in plan.jobs]
+    rows = [(job.name, _start(plan, job), *_cells(*row)) for job, row in zip(plan.jobs, figures, strict=True)]
+    return [_COLUMNS, *rows, ("total", "", *_cells(*map(sum, zip(*figures, strict=True))))]
+
+
+def _figures(plan: Plan, job: Job) -> list[int]:
+    needs = resources.pod_requests(job.pod)
+    gpus = resources.gpus({"requests": {name: str(amount) for name, amount in needs.items()}})
+    cpu, memory = (needs.get(name, Quantity(0)).nanos for name in ("cpu", "memory"))
+    return [job.pods * each for each in (1, plan.procs_per_node if job in plan.nodes else 0, gpus, cpu, memory)]
+
+
+def _cells(pods: int, processes: int, gpus: int, cpu: int, memory: int) -> list[str]:
+    size = min(str(Quantity(memory, "binary")), str(Quantity(memory)), key=len)
+    cores = f"{cpu / ONE:.3f}".rstrip("0").rstrip(".")
+    return [str(pods), *(cell if cell != "0" else "-" for cell in (str(processes), str(gpus), cores, size))]
+
+
+def _start(plan: Plan, job: Job) -> str:
+    states = {entry["name"]: entry["status"] for entry in job.data.get("dependsOn", ())}
+    awaited = list(states) or plan.awaited(job)[-1:]
+    return f"after {', '.join(f'{name} is ' + states.get(name, 'Ready') for name in awaited)}" if awaited else "at once"
+
+
+def _text(title: str, facts: dict[str, str], rows: list[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [title, *(f"  {name:11}{value}" for name, value in facts.items()), ""]
+    for row in rows:
+        cells = (f"{cell:{'<' if index < _TEXT_COLUMNS else '>'}{widths[index]}}" for index, cell in enumerate(row))
+        lines.append(f"  {'  '.join(cells)}")
+    return "\n".join(lines) + "\n"
+
+
+def _markdown(title: str, facts: dict[str, str], rows: list[Sequence[str]]) -> str:
+    rule = [":--" if index < _TEXT_COLUMNS else "--:" for index in range(len(_COLUMNS))]
+    listed = (f"- {name}: `{re.sub(r'[`|]|[^ -~]', '?', value)}`" for name, value in facts.items())
+    table = (f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+    return "\n".join((f"### {title}", "", *listed, "", *table)) + "\n"

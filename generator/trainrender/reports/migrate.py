@@ -1,0 +1,139 @@
+"""Rewrite older Trainer fields in a file's text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from trainrender.documents import Document, Object, clone, dig
+from trainrender.findings import Finding, Path, Refusal, has_errors
+from trainrender.kube.check import check
+from trainrender.kube.schema import record
+from trainrender.kube.tidy import tidy
+from trainrender.trainjob import older
+from trainrender.trainjob.catalog import Catalog, is_runtime
+from trainrender.trainjob.older import JOB_PROCESSES, MOVED_FIELDS, RUNTIME_PROCESSES
+from trainrender.trainjob.schemas import API_VERSION, MAX_PATCHES, TRAINJOB
+from trainrender.yamlio.editor import edited
+from trainrender.yamlio.origins import ItemOrigin
+from trainrender.yamlio.reader import read_values
+
+Edit = Callable[[Any], None]  # of one object, as plain data or as ruamel's nodes
+
+_SPEC_FIELDS = TRAINJOB["properties"]["spec"]["properties"]
+
+
+def migrate(text: str, file: str, catalog: Catalog) -> tuple[str, list[Finding]]:
+    """The new text, and what was done and left."""
+    lines = text.splitlines(keepends=True)
+    findings: list[Finding] = []
+    for value, origin in reversed(read_values(text, file)[0]):
+        items = dig(value, "items")
+        placed: list[tuple[Path, Document]] = [((), Document(value, file, origin))] if isinstance(value, dict) else []
+        for index, item in enumerate(items if isinstance(items, list) else ()):
+            placed += (
+                [(("items", index), Document(item, file, ItemOrigin(origin, index)))] if isinstance(item, dict) else []
+            )
+        found: list[Finding] = []
+        edits = [(path, edit) for path, document in placed for edit in _edits(document, catalog, found)]
+        if edits and (result := edited("".join(lines[origin.span]), value, partial(_apply, edits))) is not None:
+            lines[origin.span] = [result]
+        elif edits:
+            left = {
+                "severity": "warning",
+                "code": "older-api",
+                "message": "is left as it is: its layout can't be edited safely",
+            }
+            found = [f._replace(**left, fix="rewrite it by hand") if f.code == "migrated" else f for f in found]  # type: ignore[arg-type]
+        findings[:0] = found
+    return "".join(lines), findings
+
+
+def _apply(edits: list[tuple[Path, Edit]], root: Any) -> None:
+    for path, edit in edits:
+        edit(dig(root, *path))
+
+
+def _edits(document: Document, catalog: Catalog, findings: list[Finding]) -> Iterator[Edit]:
+    if is_runtime(document):
+        yield from _runtime_edits(document, findings)
+    elif (document.kind, document.api_version) == ("TrainJob", API_VERSION) and isinstance(
+        dig(document.data, "spec"), dict
+    ):
+        yield from _override_edits(document, findings)
+        yield from _process_edits(document, catalog, findings)
+
+
+def _runtime_edits(runtime: Document, findings: list[Finding]) -> Iterator[Edit]:
+    for path in older.workload_references(runtime.data):
+        findings.append(_left(runtime, path, "see whether schedulingGroup serves instead"))
+    if dig(runtime.data, *RUNTIME_PROCESSES) == "auto":
+        findings.append(runtime.finding("migrated", RUNTIME_PROCESSES, "removed, as auto is the default"))
+        yield partial(_set_processes, RUNTIME_PROCESSES, None)
+    elif dig(runtime.data, *RUNTIME_PROCESSES) is not None:
+        findings.append(_left(runtime, RUNTIME_PROCESSES, "move it to each TrainJob's spec.trainer"))
+
+
+def _override_edits(job: Document, findings: list[Finding]) -> Iterator[Edit]:
+    spec = job.data["spec"]
+    if not (fields := [field for field in MOVED_FIELDS if field in spec]):
+        return
+    # Only these fields are checked, so that a file with placeholders elsewhere can still be migrated.
+    involved = {field: spec.get(field) for field in (*fields, "runtimePatches")}
+    try:
+        faults = check(job.revised({"spec": involved}), record(spec=record(**_SPEC_FIELDS)), ())[1]
+    except Refusal as refusal:
+        faults = list(refusal.findings)
+    findings += (found._replace(kind=job.kind, namespace=job.namespace, name=job.name) for found in faults)
+    if has_errors(faults):
+        return
+    older.move_to_patches(trial := clone(involved))
+    if len(trial["runtimePatches"] or ()) > MAX_PATCHES:
+        findings.append(_left(job, ("spec", fields[-1]), f"merge its entries, to need at most {MAX_PATCHES} patches"))
+        return
+    findings += (job.finding("migrated", ("spec", field), "moved to runtimePatches") for field in fields)
+    yield _move_overrides
+
+
+def _move_overrides(job: Object) -> None:
+    spec: Any = job["spec"]
+    position = min(list(spec).index(field) for field in (*MOVED_FIELDS, "runtimePatches") if field in spec)
+    older.move_to_patches(spec)
+    if (
+        hasattr(spec, "insert") and "runtimePatches" in spec
+    ):  # ruamel's: the comment above the old field now heads the new
+        spec.insert(position, "runtimePatches", spec.pop("runtimePatches"))
+
+
+def _process_edits(job: Document, catalog: Catalog, findings: list[Finding]) -> Iterator[Edit]:
+    if not isinstance(word := dig(job.data, *JOB_PROCESSES), str):
+        return
+    try:
+        found = catalog.find(job)
+        runtime = found.document.data if found.usable else None
+    except Refusal:
+        runtime = None
+    per_node, fits = tidy(
+        dig(job.data, "spec", "trainer", "resourcesPerNode") or {},
+        _SPEC_FIELDS["trainer"]["properties"]["resourcesPerNode"],
+    )
+    trainer = {"numProcPerNode": word, "resourcesPerNode": per_node}
+    modern = older.modern_processes(trainer, runtime) if fits and not older.word_fault(word, (), runtime) else word
+    if modern == word:
+        findings.append(
+            _left(job, JOB_PROCESSES, "write the number" + ("" if runtime else ", or pass its runtime with --runtimes"))
+        )
+    else:
+        findings.append(
+            job.finding("migrated", JOB_PROCESSES, f"{word} is now {modern or 'left out, which means the same'}")
+        )
+        yield partial(_set_processes, JOB_PROCESSES, modern)
+
+
+def _set_processes(path: Path, value: int | str | None, root: Object) -> None:
+    older.set_processes(dig(root, *path[:-1]), value)
+
+
+def _left(document: Document, path: Path, fix: str) -> Finding:
+    return document.finding("older-api", path, "is left as it is: it has no form in Trainer 2.3", fix)
