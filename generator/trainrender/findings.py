@@ -152,9 +152,10 @@ def shown(value: object) -> str:
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     from difflib import get_close_matches
+    from unicodedata import normalize
 
     by_lower_case = {name.lower(): name for name in known}
-    matches = get_close_matches(word[:100].lower(), by_lower_case, 1, cutoff)
+    matches = get_close_matches(normalize("NFKC", word[:100]).lower(), by_lower_case, 1, cutoff)
     return by_lower_case[matches[0]] if matches else None
 
 

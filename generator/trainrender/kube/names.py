@@ -27,9 +27,9 @@ def service_name(name: str) -> str:
     )
 
 
-def dns_subdomain(name: str) -> str:
-    valid = len(name) <= 253 and _DNS_NAME.fullmatch(name)
-    return "" if valid else f"{shown(name)} must be up to 253 of a-z, 0-9, '-' and '.', as in a DNS name"
+def dns_subdomain(name: str, longest: int = 253) -> str:
+    valid = len(name) <= longest and _DNS_NAME.fullmatch(name)
+    return "" if valid else f"{shown(name)} must be up to {longest} of a-z, 0-9, '-' and '.', as in a DNS name"
 
 
 @lru_cache(maxsize=1024)

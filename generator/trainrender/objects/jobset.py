@@ -33,4 +33,4 @@ def stamped(plan: Plan, metadata: Object, inherit: bool = True) -> Object:
         labels, annotations = plan.labels | labels, plan.annotations | annotations
     annotations = {**annotations, SOURCE: f"{plan.source.kind}/{plan.name}"}
     fields = {**metadata, "namespace": plan.namespace, "labels": labels, "annotations": annotations}
-    return {key: value for key, value in fields.items() if value}
+    return {key: value for key, value in fields.items() if value or key == "name"}

@@ -81,7 +81,7 @@ class DocumentOrigin:
         if end := re.search(r"\n(?=[^\s#-]|-\S)", block):
             block = block[: end.end()]
         head, *entries = re.split(rf"\n {{{indent}}}-(?=[ \n])", block[:-1])
-        if len(entries) != len(self._parsed.value["items"]):
+        if len(entries) != len(self._parsed.value["items"]) or re.search(rf"\n {{{indent + 1}}}[^ #\n]", block):
             return []
         texts: list[str] = []
         comments, margin = f"{head}\n".lstrip("\n"), re.compile(rf"\n {{1,{indent + 2}}}")

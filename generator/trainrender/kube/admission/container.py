@@ -27,10 +27,10 @@ def check_container(container: Object, path: Path, pod: Object, volumes: list[st
     for index, mount in enumerate(container.get("volumeMounts", ())):
         _check_mount(mount, (*path, "volumeMounts", index), container, volumes, faults)
     for index, device in enumerate(container.get("volumeDevices", ())):
-        faults.known("volume", device["name"], volumes, path, "volumeDevices", index, "name")
+        _check_device(device, (*path, "volumeDevices", index), container, pod, volumes, faults)
     if "securityContext" in container:
         check_security(container["securityContext"], (*path, "securityContext"), faults)
-    _check_life(container, path, faults)
+    _check_life(container, path, pod, faults)
 
 
 def check_security(context: Object, path: Path, faults: Faults) -> None:
@@ -41,6 +41,8 @@ def check_security(context: Object, path: Path, faults: Faults) -> None:
             faults.add(
                 "conflicting-fields", (*path, field), "localhostProfile goes with the type Localhost, and only with it"
             )
+    if profile := context.get("seccompProfile", {}).get("localhostProfile"):
+        faults.name(names.relative_path(profile), path, "seccompProfile", "localhostProfile")
     added = context.get("capabilities", {}).get("add", ())
     if context.get("allowPrivilegeEscalation") is False and (context.get("privileged") or "CAP_SYS_ADMIN" in added):
         faults.add(
@@ -88,14 +90,30 @@ def _check_mount(mount: Object, path: Path, container: Object, volumes: list[str
         faults.add("conflicting-fields", (*path, "recursiveReadOnly"), "needs readOnly, and no mountPropagation")
 
 
-def _check_life(container: Object, path: Path, faults: Faults) -> None:
+def _check_device(
+    device: Object, path: Path, container: Object, pod: Object, volumes: list[str], faults: Faults
+) -> None:
+    name = device["name"]
+    faults.known("volume", name, volumes, path, "name")
+    volume = next((volume for volume in pod.get("volumes", ()) if volume["name"] == name), None)
+    if volume and not volume.keys() & {"persistentVolumeClaim", "ephemeral"}:
+        faults.add(
+            "conflicting-fields", (*path, "name"), f"the volume {name} is not a claim, so it can't be a block device"
+        )
+    if any(mount["name"] == name for mount in container.get("volumeMounts", ())):
+        faults.add("conflicting-fields", (*path, "name"), f"the volume {name} is also in volumeMounts")
+
+
+def _check_life(container: Object, path: Path, pod: Object, faults: Faults) -> None:
     """How it restarts, and its probes and hooks."""
     is_init, restart = path[-2] == "initContainers", container.get("restartPolicy")
-    if restart is not None and not (is_init and restart == "Always"):
-        message = "Kubernetes 1.34 allows only Always here, and only on an init container"
-        faults.add(
-            "not-supported", (*path, "restartPolicy"), message, "for a newer one, pass --allow-field restartPolicy"
-        )
+    if restart is not None:
+        faults.among(restart, ("Always", "OnFailure", "Never"), path, "restartPolicy")
+    for index, policy in enumerate(container.get("resizePolicy", ())):
+        at = (*path, "resizePolicy", index)
+        restarts = ("NotRequired",) if pod["restartPolicy"] == "Never" else ("NotRequired", "RestartContainer")
+        faults.among(policy["resourceName"], ("cpu", "memory"), at, "resourceName")
+        faults.among(policy["restartPolicy"], restarts, at, "restartPolicy")
     for field in (*_PROBES, "lifecycle"):
         if field not in container:
             continue
@@ -106,7 +124,9 @@ def _check_life(container: Object, path: Path, faults: Faults) -> None:
             _check_probe(container[field], (*path, field), faults)
         else:
             for hook in filter(container[field].__contains__, ("postStart", "preStop")):
-                _check_handler(container[field][hook], (*path, field, hook), "sleep", faults)
+                handler, grace = container[field][hook], pod.get("terminationGracePeriodSeconds", 30)
+                _check_handler(handler, (*path, field, hook), "sleep", faults)
+                faults.within(handler.get("sleep", {}), (*path, field, hook, "sleep"), "seconds", most=grace)
 
 
 def _check_probe(probe: Object, path: Path, faults: Faults) -> None:
@@ -123,7 +143,11 @@ def _check_handler(handler: Object, path: Path, fourth_action: str, faults: Faul
     faults.one_of(handler, ("exec", "httpGet", "tcpSocket", fourth_action), path)
     if "exec" in handler:
         faults.need(handler["exec"], (*path, "exec"), "command")
-    faults.within(handler.get("sleep", {}), (*path, "sleep"), "seconds")
+    for index, header in enumerate(handler.get("httpGet", {}).get("httpHeaders", ())):
+        if not re.fullmatch("[-A-Za-z0-9]+", header["name"]):
+            faults.name(
+                f"{shown(header['name'])} is not the name of a header", path, "httpGet", "httpHeaders", index, "name"
+            )
     for action in filter(handler.get, ("httpGet", "tcpSocket", "grpc")):
         if isinstance(port := handler[action]["port"], str):
             faults.name(names.port_name(port), path, action, "port")

@@ -23,13 +23,17 @@ _NAMED = (
     ("hostname", names.dns_label),
     ("subdomain", names.dns_label),
 )
+_NAMESPACED_SYSCTLS = (
+    ("hostNetwork", ("net.",)),
+    ("hostIPC", ("kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue.")),
+)
 _SYSCTL = r"(?:[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?"
 
 
 def check_pod(pod: Object, path: Path, claims: Sequence[str], faults: Faults) -> None:
     """`claims` are the volumes that JobSet adds."""
     for field, rule in _NAMED:
-        if pod.get(field):
+        if pod.get(field) or (field == "runtimeClassName" and field in pod):
             faults.name(rule(pod[field]), path, field)
     volumes = list(claims)
     for index, volume in enumerate(pod.get("volumes", ())):
@@ -46,7 +50,7 @@ def check_pod(pod: Object, path: Path, claims: Sequence[str], faults: Faults) ->
     if "resources" in pod or "overhead" in pod:
         check_pod_resources(pod, path, faults)
     if "securityContext" in pod:
-        _check_pod_security(pod["securityContext"], (*path, "securityContext"), faults)
+        _check_pod_security(pod, (*path, "securityContext"), faults)
     if "ephemeralContainers" in pod:
         faults.add("invalid-value", (*path, "ephemeralContainers"), "a pod can't be created with these", "remove them")
     if "os" in pod:
@@ -115,7 +119,8 @@ def _check_dns(config: Object, path: Path, faults: Faults) -> None:
         faults.need(option, (*path, "options", index), "name")
 
 
-def _check_pod_security(context: Object, path: Path, faults: Faults) -> None:
+def _check_pod_security(pod: Object, path: Path, faults: Faults) -> None:
+    context = pod["securityContext"]
     check_security(context, path, faults)
     faults.within(context, path, "fsGroup")
     for group in context.get("supplementalGroups", ()):
@@ -127,5 +132,8 @@ def _check_pod_security(context: Object, path: Path, faults: Faults) -> None:
     for name, at in sysctls:
         if len(name) > 253 or not re.fullmatch(_SYSCTL, name):
             faults.name(f"{shown(name)} is not the name of a sysctl", at)
+        for shared, prefixes in _NAMESPACED_SYSCTLS:
+            if pod.get(shared) and name.replace("/", ".").startswith(prefixes):
+                faults.add("conflicting-fields", at, f"{name} can't be set beside {shared}")
     if "seLinuxChangePolicy" in context:
         faults.among(context["seLinuxChangePolicy"], ("Recursive", "MountOption"), path, "seLinuxChangePolicy")

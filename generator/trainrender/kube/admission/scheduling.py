@@ -16,6 +16,8 @@ def check_scheduling(pod: Object, path: Path, faults: Faults) -> None:
         faults.labels(pod["nodeSelector"], (*path, "nodeSelector"))
     for index, toleration in enumerate(pod.get("tolerations", ())):
         _check_toleration(toleration, (*path, "tolerations", index), faults)
+    if pod.get("nodeName") and "schedulingGates" in pod:
+        faults.add("conflicting-fields", (*path, "nodeName"), "can't be set beside schedulingGates")
     for index, gate in enumerate(pod.get("schedulingGates", ())):
         faults.name(names.qualified_name(gate["name"]), path, "schedulingGates", index, "name")
     for index, constraint in enumerate(pod.get("topologySpreadConstraints", ())):
@@ -72,6 +74,8 @@ def _check_node_term(term: Object, path: Path, faults: Faults, required: bool) -
         faults.among(rule["operator"], ("In", "NotIn"), at, "operator")
         if len(rule.get("values", ())) != 1:
             faults.add("invalid-value", (*at, "values"), "matchFields takes exactly one value")
+        else:
+            faults.name(names.dns_subdomain(rule["values"][0]), at, "values", 0)
 
 
 def _check_pod_affinity(affinity: Object, path: Path, faults: Faults) -> None:

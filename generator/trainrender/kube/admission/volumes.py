@@ -60,7 +60,14 @@ def _check_source(kind: str, source: Object, path: Path, faults: Faults) -> None
     elif kind == "emptyDir" and parse(source.get("sizeLimit", 0)).nanos < 0:
         faults.add("invalid-value", (*path, "sizeLimit"), f"{source['sizeLimit']} is negative")
     elif kind == "csi" and source["driver"]:
-        faults.name(names.dns_subdomain(source["driver"].lower()), path, "driver")
+        faults.name(names.dns_subdomain(source["driver"].lower(), longest=63), path, "driver")
+        if "nodePublishSecretRef" in source:
+            faults.name(
+                names.dns_subdomain(source["nodePublishSecretRef"].get("name", "")),
+                path,
+                "nodePublishSecretRef",
+                "name",
+            )
     elif kind == "ephemeral" and "volumeClaimTemplate" in source:
         check_claim(source["volumeClaimTemplate"], (*path, "volumeClaimTemplate"), faults)
 
