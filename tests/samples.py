@@ -4,11 +4,13 @@ from tests.manifests import ROOT, trainjob
 
 RUNTIMES = sorted(path.stem for path in (ROOT / "runtimes").glob("*.yaml"))
 EXAMPLES = sorted(path.name for path in (ROOT / "examples").iterdir() if path.is_dir())
+SOURCES = {"kustomize": "base", "argocd": "app", "pre-commit": "jobs"}  # tests/e2e runs these with their hosts
 
 
 def example_arguments(name):
-    config = ROOT / "examples" / name / "trainrender.yaml"
-    return [config.parent, *(["--config", config] if config.exists() else [])]
+    folder = ROOT / "examples" / name / SOURCES.get(name, "")
+    config = folder / "trainrender.yaml"
+    return [folder, *(["--config", config] if config.exists() else [])]
 
 
 def job_on(runtime):

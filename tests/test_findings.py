@@ -341,6 +341,8 @@ def test_the_docs_list_every_code_that_the_source_uses():
     assert documented == [list(ERRORS), list(WARNINGS), list(NOTES)]
     source = "".join(path.read_text() for path in (ROOT / "generator").rglob("*.py") if path.name != "findings.py")
     used = set(
-        re.findall(r'\b(?:finding|Fault|report|blame|add|refuse|_refusal)\(\s*(?:event,\s*)?"([a-z-]+)"\s*,', source)
+        re.findall(
+            r'\b(?:finding|Fault|report|blame|add|refuse|_refusal)\(\s*(?:event,\s*)?"([a-z][a-z-]+)"\s*,', source
+        )
     )
     assert used == {*ERRORS, *WARNINGS, *NOTES}

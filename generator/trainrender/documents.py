@@ -80,6 +80,12 @@ class Document:
         return self.finding(fault.code, fault.path, fault.message, fault.fix)
 
 
+def is_hosts(key: str) -> bool:
+    """Whether kustomize or kpt keeps its books in this annotation."""
+    domain, slash, _ = key.partition("/")
+    return bool(slash) and domain.endswith(("config.kubernetes.io", "config.k8s.io", "internal.kpt.dev"))
+
+
 def dig(value: Any, *path: str | int) -> Any:
     """The value at a path, or None."""
     for step in path:

@@ -34,6 +34,11 @@ ERRORS = (
     "invalid-config",
     "ssh-seed",
     "template",
+    "no-input",
+    "renamed-output",
+    "outside-repository",
+    "foreign-namespace",
+    "kustomization",
 )
 WARNINGS = (
     "field-unused",
@@ -59,8 +64,9 @@ WARNINGS = (
     "kueue-suspend",
     "deprecated-runtime",
     "random-key",
+    "key-in-package",
 )
-NOTES = ("external-secret", "migrated")
+NOTES = ("external-secret", "stale-files", "migrated")
 CODES = (*ERRORS, *WARNINGS, *NOTES)
 
 

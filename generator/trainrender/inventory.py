@@ -68,16 +68,21 @@ class Inventory:
                 made[identity] = job
 
     def arrange(self, jobs: Sequence[Rendered], consumed: Collection[Document], keep: bool) -> list[Document]:
-        """Each job is replaced in its place by its outputs, and so are the outputs that an earlier run made."""
+        """Each job's outputs take its place, and that of an earlier run's.
+
+        Only where the inputs are kept does a missing job mean that it was deleted, so only there do its outputs go.
+        """
         outputs = {job.source: job.objects for job in jobs}
         replaced = {self.identity(output) for job in jobs for output in job.objects}
+        in_use = {self.secret(job.plan) for job in jobs}
         arranged = []
         for document in self._documents:
             if document in consumed:
                 arranged += [document] if keep else []
                 arranged += outputs.get(document, ())
             elif self.identity(document) not in replaced:
-                arranged.append(document)
+                is_orphan = keep and SOURCE in document.annotations and document not in in_use
+                arranged += [] if is_orphan else [document]
         return arranged
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from trainrender.annotations import annotation_faults, ignored
@@ -36,6 +36,7 @@ class Rendering(NamedTuple):
     findings: list[Finding]
     documents: Sequence[Document] = ()
     jobs: Sequence[Rendered] = ()
+    consumed: Collection[Document] = ()  # the jobs and runtimes of the input
 
 
 def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> Rendering:
@@ -56,9 +57,8 @@ def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> 
     findings = settle(findings, options.ignore, options.strict)
     if has_errors(findings):
         return Rendering(findings)
-    return Rendering(
-        findings, inventory.arrange(jobs, {*intake.jobs, *intake.runtimes}, options.inputs == "keep"), jobs
-    )
+    consumed = {*intake.jobs, *intake.runtimes}
+    return Rendering(findings, inventory.arrange(jobs, consumed, options.inputs == "keep"), jobs, consumed)
 
 
 def _render(job: Document, plan: Plan, inventory: Inventory, supplies: Supplies) -> Rendered:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from trainrender.documents import Document, Object, dig
+from trainrender.documents import Document, Object, dig, is_hosts
 from trainrender.findings import Fault, Finding, Path, Refusal
 from trainrender.kube import resources
 from trainrender.kube.provenance import Overlay, trace
@@ -21,7 +21,6 @@ POD: Path = ("template", "spec", "template", "spec")  # within a replicated job
 _JOBSET = record(
     "metadata", "spec", apiVersion=STRING, kind=STRING, metadata=ref("TemplateMeta"), spec=ref("JobSetSpec")
 )
-_TOOL_DOMAINS = ("config.kubernetes.io", "config.k8s.io")
 _NEVER_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", "argocd.argoproj.io/tracking-id")
 
 
@@ -208,5 +207,4 @@ def _copied(entries: Object) -> Object:
 
 
 def _is_bookkeeping(key: str) -> bool:
-    domain = key.partition("/")[0]
-    return domain.endswith(_TOOL_DOMAINS) or domain in ("internal.kpt.dev", "trainrender") or key in _NEVER_COPIED
+    return is_hosts(key) or key.startswith("trainrender/") or key in _NEVER_COPIED

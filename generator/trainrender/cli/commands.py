@@ -21,13 +21,20 @@ class Arguments(NamedTuple):
     config: str | None = None
     name: str | None = None
     format: str = "text"
+    output_dir: str | None = None
+    check: bool = False
+    prune: bool = False
 
 
 def render(arguments: Arguments) -> int:
     invocation = load(arguments)
     rendering = invocation.render()
     if resource_list := invocation.resource_list:
-        items = resource_list.items if has_errors(rendering.findings) else rendering.documents
+        items = (
+            resource_list.items
+            if has_errors(rendering.findings)
+            else resource_list.updated(rendering, invocation.options)
+        )
         console.emit(resource_list.answer(items, rendering.findings))
     else:
         console.emit(write_stream(rendering.documents))
@@ -41,6 +48,14 @@ def ssh_secret(arguments: Arguments) -> int:
         invocation.options = invocation.options._replace(ssh_keys="auto")
     rendering = invocation.render()
     console.emit(write_stream(secret for job in rendering.jobs for secret in job.key_holders))
+    return console.report(rendering.findings)
+
+
+def argocd(arguments: Arguments) -> int:
+    from trainrender.hosts.argocd import generate
+
+    rendering = generate(arguments.flags)
+    console.emit(write_stream(rendering.documents))
     return console.report(rendering.findings)
 
 
@@ -61,7 +76,7 @@ def runtimes(arguments: Arguments) -> int:
 def load(arguments: Arguments) -> Invocation:
     if not arguments.paths and sys.stdin and sys.stdin.isatty():
         raise console.UsageError("nothing is piped in; try `trainrender render PATH` or `trainrender --help`")
-    files = Files()
+    files = Files(output_dir=arguments.output_dir)
     invocation = Invocation(files.documents(arguments.paths or ["-"]), files)
     invocation.configure(arguments.config, arguments.flags)
     return invocation

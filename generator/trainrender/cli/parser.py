@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, NoReturn
 
-from trainrender.cli import commands, reports
+from trainrender.cli import commands, folders, reports
 from trainrender.cli.commands import Arguments
 from trainrender.findings import nearest
 from trainrender.hosts import config
@@ -60,6 +60,12 @@ def _options(parser: Parser) -> None:
     add("--strict", action="store_true", help="warnings are errors")
 
 
+def _output(parser: Parser) -> None:
+    parser.add_argument("--output-dir", metavar="DIR", help="write one file for each job or other object")
+    parser.add_argument("--check", action="store_true", help="only compare with that folder, and exit 1 if it differs")
+    parser.add_argument("--prune", action="store_true", help="remove its stale files, even if it came from other paths")
+
+
 def _files(parser: Parser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file or a folder")
 
@@ -89,7 +95,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 _COMMANDS = (
-    _Command("render", commands.render, "print the objects that the jobs become", (_paths, _options)),
+    _Command("render", folders.render_anywhere, "print the objects that the jobs become", (_paths, _output, _options)),
     _Command("validate", reports.validate, "print the findings only", (_paths, _formats("json", "github"), _options)),
     _Command("explain", reports.explain, "show what each job will run", (_paths, _formats("markdown"), _options)),
     _Command("diff", reports.diff, "show what changes, and whether it applies in place", (_old_and_new, _options)),
@@ -97,6 +103,13 @@ _COMMANDS = (
     _Command("schema", reports.schema, "print a kind's JSON Schema, for editors", (_kind,)),
     _Command("ssh-secret", commands.ssh_secret, "print only the SSH Secrets, to pipe to kubectl", (_paths, _options)),
     _Command("runtimes", commands.runtimes, "list the bundled runtimes, or print one to start from", (_runtime_name,)),
+    _Command("argocd", commands.argocd, "the generate command of an Argo CD plugin", ()),
+    _Command(
+        "hook", folders.hook, "pre-commit's render: fails until the outputs are staged", (_paths, _output, _options)
+    ),
+    _Command(
+        "hook-validate", reports.validate_hook, "pre-commit's validate", (_paths, _formats("json", "github"), _options)
+    ),
 )
 
 
@@ -130,7 +143,7 @@ def _choose(argv: Sequence[str]) -> tuple[_Command, Sequence[str]]:
 
 
 def _explain_usage(word: str) -> NoReturn:
-    listing = "".join(f"\n  {command.name:12}{command.summary}" for command in _COMMANDS)
+    listing = "".join(f"\n  {command.name:15}{command.summary}" for command in _COMMANDS)
     parser = Parser(
         "trainrender",
         usage="trainrender [COMMAND] [options] [PATH ...]",

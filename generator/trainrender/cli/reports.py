@@ -21,15 +21,21 @@ from trainrender.yamlio.reader import decode, encoding_of
 
 def validate(arguments: Arguments) -> int:
     from trainrender.reports.findings import as_github, as_json
+    from trainrender.reports.renames import renames
 
     invocation = load(arguments)
-    findings = _dry_run(invocation).findings
+    findings = [*_dry_run(invocation).findings, *renames(invocation.documents)]
     if resource_list := invocation.resource_list:
         console.emit(resource_list.answer(resource_list.items, findings))
     elif arguments.format != "text":
         console.emit(as_json(findings) if arguments.format == "json" else as_github(findings))
         return console.FAILED if has_errors(findings) else console.DONE
     return console.report(findings)
+
+
+def validate_hook(arguments: Arguments) -> int:
+    """A hook has nothing on standard input, so with no path it would pass whatever the files hold."""
+    return validate(arguments._replace(paths=arguments.paths or ["."]))
 
 
 def explain(arguments: Arguments) -> int:

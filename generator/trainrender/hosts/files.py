@@ -13,6 +13,7 @@ from trainrender.findings import Finding, Refusal, finding
 from trainrender.yamlio.reader import MAX_BYTES, TOO_LARGE, decode, read
 
 STDIN = "<stdin>"
+RECORD = ".trainrender"  # marks an output folder
 SUFFIXES = (".yaml", ".yml", ".json")
 
 _TOOL_GROUPS = ("kustomize.config.k8s.io", "kpt.dev", "skaffold")
@@ -21,13 +22,18 @@ _TOOL_GROUPS = ("kustomize.config.k8s.io", "kpt.dev", "skaffold")
 class Files:
     """One run's reading, within one limit on size. Faults gather in `findings`."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: str | None = None, output_dir: str | None = None) -> None:
+        """Nothing outside the root is read, and nothing inside the output folder."""
         self.findings: list[Finding] = []
+        self._root = root and os.path.realpath(root)
+        self._output_dir = output_dir and os.path.realpath(output_dir)
         self._bytes_left = MAX_BYTES
 
-    def documents(self, paths: Iterable[str]) -> list[Document]:
+    def documents(self, paths: Iterable[str], leave_out: str = "") -> list[Document]:
         documents = []
         for path, named in self.walk(paths):
+            if path == leave_out:
+                continue
             try:
                 raw = self.read_bytes(path)
                 if named or _looks_like_kubernetes(raw):
@@ -47,9 +53,9 @@ class Files:
         """Each file once, and whether it was named rather than found in a folder."""
         seen: set[str] = set()
         for path in paths:
-            is_folder = path != "-" and os.path.isdir(path)
+            is_folder = path != "-" and self._allows(path) and os.path.isdir(path)
             for file in self._below(path, suffixes, seen) if is_folder else [path]:
-                if (real := os.path.realpath(file)) not in seen and self._bytes_left >= 0:
+                if (real := _real(file)) not in seen and self._bytes_left >= 0:
                     seen.add(real)
                     yield file, not is_folder
 
@@ -59,6 +65,7 @@ class Files:
 
     def read_bytes(self, path: str) -> bytes:
         """Raises Refusal."""
+        self.confine(path)
         try:
             if path == "-":
                 return self._limited(sys.stdin.buffer, STDIN) if sys.stdin else b""
@@ -66,6 +73,16 @@ class Files:
                 return self._limited(file, path)
         except (OSError, ValueError) as error:
             raise Refusal(_unreadable(path, error)) from None
+
+    def confine(self, path: str) -> None:
+        """Raises Refusal, the same whether or not the path exists."""
+        if not self._allows(path):
+            raise Refusal(
+                finding("outside-repository", "leads outside the repository", "keep links and paths within it", path)
+            )
+
+    def _allows(self, path: str) -> bool:
+        return not self._root or is_within(path, self._root)
 
     def _limited(self, file: BinaryIO, name: str) -> bytes:
         chunks = []
@@ -87,10 +104,13 @@ class Files:
             return
         for name in names:
             path = name if folder == "." else os.path.join(folder, name)
-            if name.startswith("."):
+            if name.startswith(".") or (self._output_dir and is_within(path, self._output_dir)):
                 continue
-            if os.path.isdir(path):
-                yield from self._below(path, suffixes, seen)
+            if os.path.islink(path) and not self._allows(path):
+                yield path  # to be refused
+            elif os.path.isdir(path):
+                if not os.path.lexists(os.path.join(path, RECORD)):
+                    yield from self._below(path, suffixes, seen)
             elif name.lower().endswith(suffixes) and (os.path.isfile(path) or not os.path.exists(path)):
                 yield path  # a broken link too, to be reported
 
@@ -101,6 +121,14 @@ class Files:
             return documents
         self.findings += (found for found in findings if found.code != "not-kubernetes")
         return [document for document in documents if _is_manifest(document)]
+
+
+def is_within(path: str, real_folder: str) -> bool:
+    return os.path.join(_real(path), "").startswith(os.path.join(real_folder, ""))
+
+
+def _real(path: str) -> str:
+    return path if "\0" in path else os.path.realpath(path)
 
 
 def _looks_like_kubernetes(raw: bytes) -> bool:

@@ -38,13 +38,16 @@ class Invocation:
         configs = []
         try:
             if self.resource_list and self.resource_list.config:
-                configs.append(config.from_document(self.resource_list.config, ""))
+                function_config = self.resource_list.config
+                configs.append(config.from_document(function_config, os.path.dirname(function_config.file)))
             if config_path:
                 document = config.only_document(self.files.strict_documents(config_path), config_path)
                 configs.append(config.from_document(document, os.path.dirname(config_path)))
         except Refusal as refusal:
             self._fail(refusal)
         self.options = config.combine(*configs, *layers)
+        if self.options.inputs == "auto" and self._is_package:  # kpt deletes the file of a dropped item
+            self.options = self.options._replace(inputs="keep")
 
     def render(self, keys: Keys | None = None, seed: bytes | str | None = None) -> Rendering:
         """With the keys that the options ask for, unless others are given."""
@@ -59,9 +62,13 @@ class Invocation:
             return Rendering([*self.files.findings, *_certain(rendering.findings)])
         return rendering
 
+    @property
+    def _is_package(self) -> bool:
+        return bool(self.resource_list and self.resource_list.is_package)
+
     def _keys(self, seed: bytes | str | None) -> Keys:
         mode = self.options.ssh_keys
-        return Keys(mode, load_seed(seed) if mode in ("auto", "derived") else None)
+        return Keys(mode, load_seed(seed) if mode in ("auto", "derived") else None, into_package=self._is_package)
 
     def _unwrap(self) -> None:
         for document in self.documents:
@@ -71,6 +78,7 @@ class Invocation:
                 self.resource_list = ResourceList(document)
         if self.resource_list:
             self.documents = self.resource_list.items
+            self.resource_list.check_input()
         else:  # no cluster knows our own config
             self.documents = [document for document in self.documents if not config.is_config(document)]
 

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from trainrender.documents import Document, Object
+from trainrender.documents import LOCAL_CONFIG, Document, Object, is_hosts
 from trainrender.findings import Finding, Refusal
+from trainrender.inventory import Inventory
+from trainrender.options import Options
+from trainrender.pipeline import Rendering
+from trainrender.yamlio.annotate import annotated
 from trainrender.yamlio.origins import DocumentOrigin, ItemOrigin
 from trainrender.yamlio.writer import write, write_items
 
@@ -26,6 +30,31 @@ class ResourceList:
                 # The host has rewritten the text, so its lines are not those of the user's file.
                 item.origin = ItemOrigin(document.origin, index, has_lines=False)
 
+    @property
+    def is_package(self) -> bool:
+        """Whether the host may write our answer over the user's files, as kpt does. kustomize is known not to."""
+        return not any("kustomize.config.k8s.io/id" in item.annotations for item in self.items)
+
+    def check_input(self) -> None:
+        """kustomize shows a generator nothing but its own config. Raises Refusal."""
+        if self.config and [str(item) for item in self.items if not item.file] == [str(self.config)] == list(
+            map(str, self.items)
+        ):
+            message = "was given no objects to render, as under kustomize's `generators:` or with no `resources:`"
+            raise Refusal(self.config.finding("no-input", (), message, "list it under `transformers:`"))
+
+    def updated(self, rendering: Rendering, options: Options) -> list[Document]:
+        """Kept inputs are marked as not for the cluster, and an output stays in the file of the one that it replaces."""
+        inventory, made = Inventory(self.items, options), {output for job in rendering.jobs for output in job.objects}
+        items = []
+        for document in rendering.documents:
+            if document in rendering.consumed:
+                document = annotated(document, LOCAL_CONFIG, "true")
+            elif document in made and (earlier := inventory.earlier(document)):
+                document = _in_place_of(earlier, document)
+            items.append(document)
+        return items
+
     def answer(self, items: Sequence[Document], findings: Sequence[Finding]) -> str:
         head = write({"apiVersion": self._api_version, "kind": "ResourceList"})
         body = f"items:\n{write_items(items)}" if items else "items: []\n"
@@ -36,6 +65,12 @@ def _item(data: Object) -> Document:
     item = Document(data)
     item.file = item.annotation("internal.config.kubernetes.io/path") or item.annotation("config.kubernetes.io/path")
     return item
+
+
+def _in_place_of(earlier: Document, output: Document) -> Document:
+    bookkeeping = {key: value for key, value in earlier.annotations.items() if is_hosts(key)}
+    data = {**output.data, "metadata": {**output.data["metadata"], "annotations": output.annotations | bookkeeping}}
+    return earlier if data == earlier.data else Document(data)
 
 
 def _result(found: Finding) -> Object:

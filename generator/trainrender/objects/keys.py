@@ -21,7 +21,16 @@ class KeyPair(NamedTuple):
 class Keys:
     """Where a run's keys come from. Not a record, so that no repr shows the seed."""
 
-    def __init__(self, mode: str, seed: bytes | None = None, scope: str = "") -> None:
+    def __init__(
+        self,
+        mode: str,
+        seed: bytes | None = None,
+        scope: str = "",
+        only_namespace: str | None = None,
+        into_package: bool = False,
+    ) -> None:
+        self._only_namespace = only_namespace
+        self._into_package = into_package
         self._mode = mode
         self._seed = seed
         self._scope = scope
@@ -30,12 +39,24 @@ class Keys:
         """None if the Secret is someone else's to make, or can't be made."""
         if self._mode == "external":
             return None
+        if self._only_namespace is not None and not plan.namespace == self._only_namespace != "":
+            own = (
+                f"its own namespace, {self._only_namespace}"
+                if self._only_namespace
+                else "a destination namespace, and has none"
+            )
+            fix = "move the job there, or make the Secret yourself with sshKeys: external"
+            plan.report("foreign-namespace", ("metadata", "namespace"), f"an app gets SSH keys only for {own}", fix)
+            return None
+        if self._into_package and (self._seed or self._mode != "derived"):
+            message = "its private SSH key is written into the package, where git will pick it up"
+            plan.report("key-in-package", (), message, "delete that Secret, and use sshKeys: external")
         if self._mode != "random" and self._seed:
             return _pair(_derive(self._seed, self._scope, plan.namespace, plan.name))
         if self._mode == "derived":
             plan.report("ssh-seed", (), "there is no seed to derive its SSH key from", _SET_A_SEED)
             return None
-        if self._mode == "auto":
+        if self._mode == "auto" and not self._into_package:  # a package keeps its key
             message = "its SSH key is random, so a second apply will be refused: the Secret is immutable"
             plan.report("random-key", (), message, _SET_A_SEED)
         return _pair(None)

@@ -17,6 +17,7 @@ BUNDLED = "<bundled>"
 
 _REFERENCE = ("spec", "runtimeRef", "name")
 _KUSTOMIZE = "internal.config.kubernetes.io/"
+PREVIOUS_NAMES = f"{_KUSTOMIZE}previousNames"
 
 
 def is_runtime(document: Document) -> bool:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import binascii
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
@@ -40,6 +42,16 @@ class Parsed(NamedTuple):
 def events(text: str) -> Callable[[], Any]:
     """A function that gives the next event, and None after the last."""
     return getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text).get_event
+
+
+def is_plain(text: str) -> bool:
+    """Whether the text is free of what YAML readers disagree on."""
+    text = text.removeprefix("\ufeff")
+    try:
+        odd = any(getattr(e, "tag", None) or getattr(e, "value", None) == "<<" for e in iter(events(text), None))
+    except yaml.YAMLError:
+        return False
+    return not odd and "\ufeff" not in text
 
 
 class Loader:
@@ -122,6 +134,9 @@ class Loader:
         tag = event.tag.removeprefix(_TAG)
         if tag in ("str", "merge", "timestamp", "value", "!"):
             return event.value
+        if tag == "binary":
+            with suppress(ValueError):
+                return binascii.a2b_base64(event.value).decode(errors="replace")
         if tag not in _TAGGED_TYPES:
             raise self._refusal(event, "yaml-syntax", "this YAML tag is not supported", "quote text that starts with !")
         value = resolve(event.value)

@@ -1,0 +1,64 @@
+"""The `generate` command of an Argo CD plugin. Whoever writes the app controls its files and parameters."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from trainrender.documents import LOCAL_CONFIG, Document
+from trainrender.findings import Refusal, finding
+from trainrender.hosts import config, kustomization
+from trainrender.hosts.files import Files
+from trainrender.hosts.invocation import Invocation
+from trainrender.hosts.seed import load_seed
+from trainrender.objects.keys import Keys
+from trainrender.pipeline import Rendering
+from trainrender.yamlio.reader import plain_data
+
+CONFIG = "trainrender.yaml"
+
+_PARAMETERS = "ARGOCD_APP_PARAMETERS"
+
+
+def generate(flags: Mapping[str, Any]) -> Rendering:
+    """Renders the working folder. Raises Refusal."""
+    files, namespace = Files(root=_repository()), os.environ.get("ARGOCD_APP_NAMESPACE", "")
+    documents = kustomization.build(files) if kustomization.is_in(".") else files.documents(["."], leave_out=CONFIG)
+    invocation = Invocation(documents, files)
+    own_config = CONFIG if os.path.lexists(CONFIG) else None
+    invocation.configure(own_config, _parameters(), {"namespace": namespace} if namespace else {}, flags)
+
+    mode = invocation.options.ssh_keys
+    seed = load_seed() if mode in ("auto", "derived") else None
+    # A random key would differ at every sync.
+    keys = Keys(
+        "derived" if mode == "auto" else mode,
+        seed,
+        os.environ.get("ARGOCD_APP_PROJECT_NAME", ""),
+        only_namespace=namespace,
+    )
+    rendering = invocation.render(keys)
+    # Argo CD would apply what is meant for local tools.
+    return rendering._replace(
+        documents=[item for item in rendering.documents if item.annotation(LOCAL_CONFIG) != "true"]
+    )
+
+
+def _repository() -> str:
+    """The working folder less the app's path. If the two don't agree, no more than the working folder."""
+    folder = os.getcwd()
+    path = os.path.normpath(os.environ.get("ARGOCD_APP_SOURCE_PATH", "").strip("/") or ".")
+    return folder.removesuffix(os.sep + path) or folder
+
+
+def _parameters() -> config.Settings:
+    try:
+        entries = json.loads(os.environ.get(_PARAMETERS) or "null") or []
+        keys = {entry["name"]: entry.get("array") or entry.get("map") or entry.get("string") for entry in entries}
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise Refusal(
+            finding("invalid-config", "must be a JSON list of parameters, each with a name", file=_PARAMETERS)
+        ) from None
+    return config.from_strings(Document(plain_data(keys), _PARAMETERS), (), "")

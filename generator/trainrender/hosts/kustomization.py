@@ -1,0 +1,158 @@
+"""Run kustomize on a repository that nobody has vouched for.
+
+kustomize keeps files within their kustomization's folder. But it follows bases anywhere and fetches any URL, so every
+kustomization is read here first.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from typing import Any
+
+from trainrender.documents import Document, dig
+from trainrender.findings import Refusal, finding, shown
+from trainrender.hosts.files import Files
+from trainrender.trainjob.catalog import PREVIOUS_NAMES, is_runtime
+from trainrender.yamlio.annotate import annotated
+from trainrender.yamlio.loader import is_plain
+from trainrender.yamlio.reader import decode, read, read_values
+
+NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+
+_OUTPUT = "<kustomize build>"
+_SECONDS = 50  # Argo CD gives up after 60
+_BASES = ("resources", "bases", "components")
+_PLUGINS = ("transformers", "generators", "validators")
+_FILES = ("path", "paths", "files", "env", "envs", "crds", "configurations", "patchesstrategicmerge", "targetfilepath")
+_WITHOUT_FUNCTIONS = "leave trainrender out of this overlay: the plugin renders after kustomize, with trainrender.yaml"
+_URL = r"(?i)\s*(?:[^=\n]*=)?[a-z][a-z0-9+.-]*:/"
+
+
+def is_in(folder: str) -> bool:
+    return any(os.path.lexists(os.path.join(folder, name)) for name in NAMES)
+
+
+def build(files: Files) -> list[Document]:
+    """The objects of the working folder's kustomization. Raises Refusal."""
+    audit = _Audit(files)
+    audit.folder(".")
+    documents, findings = read(decode(_run(), _OUTPUT), _OUTPUT)
+    if findings:
+        raise Refusal(*findings)
+    return [_with_former_name(document, audit.runtime_names) for document in documents]
+
+
+def _run() -> bytes:
+    if not (program := shutil.which("kustomize")):
+        raise _refusal("this app has a kustomization, but kustomize is not installed", "use the plugin's image")
+    # Plugins, exec and Helm are off by default. The environment has no seed, and no PATH on which to find git.
+    command = [program, "build", "--load-restrictor", "LoadRestrictionsRootOnly", "."]
+    try:
+        done = subprocess.run(
+            command, env={"GIT_ALLOW_PROTOCOL": "none"}, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise _refusal(f"kustomize did not finish: {getattr(error, 'strerror', None) or 'it took too long'}") from None
+    if done.returncode:
+        # After these words kustomize prints a whole object, which may be a Secret.
+        reason = re.split(r"map\[string\]|\bin object\b", done.stderr.decode(errors="replace").strip())[0]
+        raise _refusal(f"kustomize failed: {' '.join(reason.split())[:1000]}")
+    return done.stdout
+
+
+def _with_former_name(document: Document, written: set[str]) -> Document:
+    """A prefix renames a runtime but not the references to it, and a plain build doesn't say what it was called."""
+    former = [name for name in written if name in document.name] if is_runtime(document) else []
+    if not former or document.name in written:
+        return document
+    return annotated(document, PREVIOUS_NAMES, max(sorted(former), key=len))
+
+
+class _Audit:
+    def __init__(self, files: Files) -> None:
+        self.runtime_names: set[str] = set()
+        self._files = files
+        self._seen: set[str] = set()
+
+    def folder(self, folder: str) -> None:
+        folder = os.path.relpath(os.path.realpath(folder))  # kustomize resolves a base's paths from its real place
+        if folder in self._seen:
+            return
+        self._seen.add(folder)
+        for file in filter(os.path.lexists, (os.path.normpath(os.path.join(folder, name)) for name in NAMES)):
+            for kustomization in _values(self._files.text(file), file):
+                for field, entry in _entries(kustomization):
+                    self._entry(field, entry, folder, file)
+                _refuse_urls(kustomization, file)
+
+    def _entry(self, field: str, entry: Any, folder: str, file: str) -> None:
+        if field in ("helmcharts", "helmchartinflationgenerator"):
+            raise _refusal("Helm is off in this plugin", "commit the chart's output instead", file)
+        if field not in (*_BASES, *_PLUGINS):
+            return
+        if field in _PLUGINS and isinstance(entry, str) and "apiVersion" in entry and not re.match(_URL, entry):
+            _check_plugins(entry, file)  # written inline
+            if not os.path.lexists(os.path.join(folder, entry)):
+                return
+        if not isinstance(entry, str) or re.match(_URL, entry) or entry.startswith(("git@", "git::", "github.com")):
+            raise _remote(entry, file)
+        path = os.path.normpath(os.path.join(folder, entry))
+        self._files.confine(path)
+        if not os.path.exists(path):
+            raise _refusal(f"{shown(entry)} is not in the repository", "remote bases are off, so copy it in", file)
+        if os.path.isdir(path) and field in _PLUGINS:
+            message = f"{field} lists the folder {shown(entry)}, which may hold functions, and those are off"
+            raise _refusal(message, _WITHOUT_FUNCTIONS, file)
+        if os.path.isdir(path):
+            self.folder(path)
+        elif field in _PLUGINS:
+            _check_plugins(self._files.text(path), path)
+        elif "TrainingRuntime" in (text := self._files.text(path)):
+            self.runtime_names |= {document.name for document in read(text, path)[0] if is_runtime(document)}
+
+
+def _check_plugins(text: str, file: str) -> None:
+    for config in _values(text, file):
+        if dig(config, "apiVersion") != "builtin" or "Helm" in str(dig(config, "kind")):
+            message = f"the kustomization lists the function {shown(dig(config, 'kind'))}, and functions are off"
+            raise _refusal(message, _WITHOUT_FUNCTIONS, file)
+        _refuse_urls(config, file)
+
+
+def _values(text: str, file: str) -> list[Any]:
+    """Only YAML that Go is sure to read as we do."""
+    values, findings = read_values(text, file)
+    if findings:
+        raise Refusal(*findings)
+    if not is_plain(text):
+        raise _refusal("merge keys, tags and inner byte order marks are not supported here", "write it out", file)
+    return [value for value, _ in values]
+
+
+def _entries(mapping: Any) -> Iterator[tuple[str, Any]]:
+    """Each field with each of its values. Go matches field names in any case."""
+    for key, value in mapping.items() if isinstance(mapping, dict) else ():
+        yield from (
+            (key.casefold(), entry) for entry in (value if isinstance(value, list) else [value]) if entry is not None
+        )
+
+
+def _refuse_urls(value: Any, file: str) -> None:
+    for field, entry in _entries(value):
+        if field in _FILES and isinstance(entry, str) and re.match(_URL, entry):
+            raise _remote(entry, file)
+        _refuse_urls(entry, file)
+
+
+def _remote(entry: object, file: str) -> Refusal:
+    return _refusal(
+        f"{shown(entry)} is remote, and remote bases and files are off", "copy it into the repository", file
+    )
+
+
+def _refusal(message: str, fix: str = "", file: str = "") -> Refusal:
+    return Refusal(finding("kustomization", message, fix, file))

@@ -1,0 +1,32 @@
+"""Find rendered JobSets that a later step has renamed. They apply cleanly, and then their pods can't find each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from trainrender.documents import SOURCE, Document, dig
+from trainrender.findings import Finding
+from trainrender.plan import POD
+
+_FIX = "run trainrender in the last overlay, after namePrefix, nameSuffix and namespace"
+
+
+def renames(documents: Sequence[Document]) -> Iterator[Finding]:
+    for jobset in (document for document in documents if document.kind == "JobSet" and document.annotation(SOURCE)):
+        name = jobset.annotation(SOURCE).partition("/")[2]
+        if jobset.name != name:
+            message = f"was rendered as {name} and renamed afterwards, so its addresses and volumes are wrong"
+            yield jobset.finding("renamed-output", ("metadata", "name"), message, _FIX)
+        elif jobset.namespace and (namespaces := _searched_namespaces(jobset)) and jobset.namespace not in namespaces:
+            message = (
+                f"was rendered for the namespace {namespaces[0]} and moved afterwards, so its search domain is wrong"
+            )
+            yield jobset.finding("renamed-output", ("metadata", "namespace"), message, _FIX)
+
+
+def _searched_namespaces(jobset: Document) -> list[str]:
+    subdomain = dig(jobset.data, "spec", "network", "subdomain") or jobset.name
+    jobs = dig(jobset.data, "spec", "replicatedJobs")
+    searches = (dig(job, *POD, "dnsConfig", "searches") for job in (jobs if isinstance(jobs, list) else ()))
+    domains = (str(domain).split(".") for listed in searches if isinstance(listed, list) for domain in listed)
+    return [labels[1] for labels in domains if labels[0] == subdomain and labels[2:3] == ["svc"]]
