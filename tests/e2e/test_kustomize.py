@@ -45,10 +45,19 @@ def test_the_validator_finds_a_rename_after_us(example):
     assert (
         "was rendered as dev-train" in run("trainrender", "validate", stdin=renamed, env=environment(), code=1).stderr
     )
-    (example / "late/kustomization.yaml").write_text(
-        "namePrefix: x-\nresources: [../dev]\nvalidators: [validate.yaml]\n"
-    )
-    assert "[renamed-output]" in kustomize(example / "late", code=1).stderr
+    for field in ("transformers", "validators"):
+        (example / "late/kustomization.yaml").write_text(
+            f"namePrefix: x-\nresources: [../dev]\n{field}: [validate.yaml]\n"
+        )
+        assert "[renamed-output]" in kustomize(example / "late", code=1).stderr
+
+
+def test_under_validators_a_good_build_passes_once_the_function_is_a_transformer_too(example):
+    """kustomize compares line numbers to see whether a validator changed anything, so alone there even `cat` fails."""
+    wanted = kustomize(example / "prod").stdout
+    with open(example / "prod/kustomization.yaml", "a") as file:
+        file.write("validators: [validate.yaml]\n")
+    assert kustomize(example / "prod").stdout == wanted
 
 
 def test_use_as_a_generator_is_explained(example):

@@ -14,5 +14,4 @@ patches:
       - {op: replace, path: /spec/trainer/numNodes, value: 4}
 transformers:
   - ../trainrender
-validators:
   - validate.yaml

@@ -1,4 +1,4 @@
-# Fails the build if a JobSet was renamed after it was rendered.
+# Fails the build if a JobSet was renamed after it was rendered. List it last, in the topmost overlay.
 apiVersion: trainrender/v1
 kind: RenderConfig
 metadata:

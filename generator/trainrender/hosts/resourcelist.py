@@ -44,7 +44,7 @@ class ResourceList:
             raise Refusal(self.config.finding("no-input", (), message, "list it under `transformers:`"))
 
     def updated(self, rendering: Rendering, options: Options) -> list[Document]:
-        """Kept inputs are marked as not for the cluster, and an output stays in the file of the one that it replaces."""
+        """Kept inputs are marked as local, and an output stays in the file of the one that it replaces."""
         inventory, made = Inventory(self.items, options), {output for job in rendering.jobs for output in job.objects}
         items = []
         for document in rendering.documents:

@@ -1,4 +1,4 @@
-"""Find rendered JobSets that a later step has renamed. They apply cleanly, and then their pods can't find each other."""
+"""Find rendered JobSets that a later step has renamed. They apply, but their pods can't find each other."""
 
 from __future__ import annotations
 

@@ -55,12 +55,11 @@ def write_items(documents: Iterable[Document]) -> str:
 
 
 def _as_entry(text: str) -> str:
-    comments = re.match(r"(?:[ \t]*(?:#.*)?\n)*", text)
-    start = comments.end() if comments else 0
-    body = text[start:-1].replace("\n", "\n  ")
+    """A leading comment goes after the dash, as kpt has it. Before the dash, kpt would write it twice."""
+    body = text[:-1].replace("\n", "\n  ")
     if "\n\n" in text:
         body = re.sub(r"\n  (?=\n|\Z)", "\n", body)
-    return f"{text[:start]}- {body}\n"
+    return f"- {body}\n"
 
 
 def _mapping(mapping: Object, lead: str, pad: str, out: list[str]) -> None:
