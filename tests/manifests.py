@@ -108,3 +108,39 @@ def main_of(objects, name="node"):
 
 def env_of(container):
     return {entry["name"]: entry.get("value", entry.get("valueFrom", "")) for entry in container.get("env", [])}
+
+
+LEGACY = {
+    "PyTorchJob": ("v1", "pytorchReplicaSpecs", "pytorch"),
+    "PaddleJob": ("v1", "paddleReplicaSpecs", "paddle"),
+    "TFJob": ("v1", "tfReplicaSpecs", "tensorflow"),
+    "XGBoostJob": ("v1", "xgbReplicaSpecs", "xgboost"),
+    "JAXJob": ("v1", "jaxReplicaSpecs", "jax"),
+    "MPIJob": ("v2beta1", "mpiReplicaSpecs", "any"),
+}
+
+
+def legacy(kind, spec=None, container=None, pod=None, restart=None, **roles):
+    """Each role is a number of replicas, or that and its own container's fields."""
+    version, field, name = LEGACY[kind]
+
+    def role(replicas, own=None):
+        main = {"name": name, "image": "example.com/train:1", **(container or {}), **(own or {})}
+        return {
+            "replicas": replicas,
+            "restartPolicy": restart,
+            "template": {"spec": {"containers": [main], **(pod or {})}},
+        }
+
+    roles = {key: role(*value) if isinstance(value, tuple) else role(value) for key, value in roles.items()}
+    metadata = {"name": "demo", "namespace": "ml"}
+    return {
+        "apiVersion": f"kubeflow.org/{version}",
+        "kind": kind,
+        "metadata": metadata,
+        "spec": {field: roles, **(spec or {})},
+    }
+
+
+def success_of(objects):
+    return only(objects, "JobSet")["spec"]["successPolicy"]["targetReplicatedJobs"]

@@ -9,7 +9,7 @@ from trainrender.trainjob.schemas import RUNTIME, TRAINJOB
 pytestmark = pytest.mark.skipif(not CRDS.is_dir(), reason="needs the CRDs; see docs/testing.md")
 
 BOUNDS = ("minimum", "maxLength", "minLength", "maxItems", "minItems", LIST_KEYS)
-EXTENSIONS = set()
+EXTENSIONS = {"elasticPolicy", "paddle"}
 
 
 def differences(ours, theirs, path):

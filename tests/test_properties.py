@@ -12,8 +12,10 @@ from tests.manifests import ROOT, attempt, dump, load, runtime, trainjob
 from tests.mutations import BUSY_JOBSET, REMOVE, REPEAT, mutated, places
 from trainrender.kube.schema_faults import schema_faults
 from trainrender.kube.tidy import tidy
+from trainrender.legacy.planning import KINDS
 from trainrender.trainjob.schemas import RUNTIME, TRAINJOB
 
+SCHEMAS = {"TrainJob": TRAINJOB} | {name: kind.SHAPE.schema for name, kind in KINDS.items()}
 MANY = settings(max_examples=max(settings().max_examples, 800))
 scalars = st.one_of(
     awkward.strings, st.none(), st.booleans(), st.integers(-(2**63), 2**63 - 1), st.floats(allow_nan=False)
@@ -31,6 +33,7 @@ CASES = [
 CASES += [
     [{**runtime(), "spec": {"podGroupPolicy": {"volcano": {}}, "template": {"spec": BUSY_JOBSET}}}, trainjob()]
 ] * 20
+CASES += [load(path.read_text()) for path in sorted((ROOT / "examples/legacy").iterdir())] * 3
 CHANGES = [
     REMOVE,
     REPEAT,
@@ -94,6 +97,6 @@ def test_a_mutant_renders_or_gives_findings(documents):
 @given(mutants())
 def test_the_quick_schema_pass_agrees_with_jsonschema(documents):
     for document in documents:
-        schema = TRAINJOB if document.get("kind") == "TrainJob" else RUNTIME
+        schema = SCHEMAS.get(str(document.get("kind")), RUNTIME)
         value, fits = tidy(document, schema, overlay=schema is TRAINJOB)
         assert fits == (schema_faults(value, schema) == [])

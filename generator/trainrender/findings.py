@@ -51,6 +51,8 @@ WARNINGS = (
     "initializer-mount",
     "patch-manager",
     "older-api",
+    "legacy-field",
+    "legacy-address",
     "ssh-key-mode",
     "empty-hostfile",
     "scheduler-name",

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from trainrender import legacy
 from trainrender.annotations import SKIP, is_on
 from trainrender.documents import Document
 from trainrender.findings import Finding, nearest, shown
 from trainrender.trainjob.catalog import Catalog
 from trainrender.trainjob.schemas import API_VERSION, RUNTIME_KINDS
 
-API_VERSIONS = dict.fromkeys(("TrainJob", *RUNTIME_KINDS), API_VERSION)
+API_VERSIONS = {**dict.fromkeys(("TrainJob", *RUNTIME_KINDS), API_VERSION), **legacy.API_VERSIONS}
 
 
 class Intake(NamedTuple):

@@ -46,7 +46,7 @@ def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> 
     for job in intake.jobs:
         found = list(annotation_faults(job))
         try:
-            plan = plan_trainjob(job, catalog, options)
+            plan = _plan(job, catalog, options)
             jobs.append(_render(job, plan, inventory, supplies))
             found += plan.findings
         except Refusal as refusal:
@@ -59,6 +59,15 @@ def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> 
         return Rendering(findings)
     consumed = {*intake.jobs, *intake.runtimes}
     return Rendering(findings, inventory.arrange(jobs, consumed, options.inputs == "keep"), jobs, consumed)
+
+
+def _plan(job: Document, catalog: Catalog, options: Options) -> Plan:
+    if job.kind == "TrainJob":
+        return plan_trainjob(job, catalog, options)
+
+    from trainrender.legacy.planning import plan_legacy
+
+    return plan_legacy(job, options)
 
 
 def _render(job: Document, plan: Plan, inventory: Inventory, supplies: Supplies) -> Rendered:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from trainrender.documents import Document, Object, dig, is_hosts
+from trainrender.documents import Document, Object, clone, dig, is_hosts
 from trainrender.findings import Fault, Finding, Path, Refusal
 from trainrender.kube import resources
 from trainrender.kube.provenance import Overlay, trace
@@ -16,6 +16,7 @@ ROLE_LABEL = "trainer.kubeflow.org/trainjob-ancestor-step"
 TRAINER = "trainer"
 INITIALIZERS = ("dataset-initializer", "model-initializer")
 MAIN_CONTAINER = "node"
+HEAD = "head"  # the first node, where it needs a job of its own
 POD: Path = ("template", "spec", "template", "spec")  # within a replicated job
 
 _JOBSET = record(
@@ -29,6 +30,8 @@ class Job:
 
     def __init__(self, data: Object, main_name: str = MAIN_CONTAINER) -> None:
         self.main_name = main_name
+        self.origin: str = data["name"]  # the job that it is a copy of, else itself
+        self.endless = False  # it is not meant to finish
         self.view(data)
 
     def view(self, data: Object) -> None:
@@ -74,6 +77,11 @@ class Job:
 
     def container(self, name: str) -> Object | None:
         return next((container for container in self.containers if container["name"] == name), None)
+
+    def copy(self, name: str, count: int) -> Job:
+        copy = Job({**clone(self.data), "name": name}, self.main_name)
+        copy.count, copy.origin, copy.endless = count, self.origin, self.endless
+        return copy
 
     def mark_pods(self, field: str, key: str, value: str) -> None:
         """Set one of the pods' labels or annotations."""
@@ -139,8 +147,9 @@ class Plan:
     def subdomain(self) -> str:
         return dig(self.spec, "network", "subdomain") or self.name
 
-    def address(self, job: Job, replica: int = 0, index: int = 0) -> str:
-        return f"{self.name}-{job.name}-{replica}-{index}.{self.subdomain}"
+    def address(self, job_name: str) -> str:
+        """Of a job's first pod."""
+        return f"{self.name}-{job_name}-0-0.{self.subdomain}"
 
     def addresses(self, job: Job) -> list[str]:
         name, subdomain = f"{self.name}-{job.name}", self.subdomain
@@ -155,7 +164,7 @@ class Plan:
     @property
     def head(self) -> str:
         """The first node's address."""
-        return self.address(self.nodes[0] if self.nodes else self.job("node") or self.jobs[0])
+        return self.address((self.nodes[0] if self.nodes else self.job("node") or self.jobs[0]).name)
 
     def awaited(self, job: Job) -> list[str]:
         """The jobs that this one waits for."""
@@ -197,7 +206,9 @@ class Plan:
 
     def blame(self, code: str, path: Path, message: str, fix: str = "", rival: Path = ()) -> None:
         """A finding at a place in the JobSet, reported where the user set that field."""
-        document, source = trace(self.jobset, self.overlays, path, rival)
+        as_written = [{**job.data, "name": job.origin} for job in self.jobs]
+        jobset = {**self.jobset, "spec": {**self.spec, "replicatedJobs": as_written}}
+        document, source = trace(jobset, self.overlays, path, rival)
         self.findings.append(document.locate(Fault(code, source, message, fix)))
 
 

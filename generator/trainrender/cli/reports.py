@@ -87,11 +87,14 @@ def migrate(arguments: Arguments) -> int:
 
 
 def schema(arguments: Arguments) -> int:
+    from trainrender.legacy.planning import KINDS
+
     schemas: dict[str, Schema] = {
         "TrainJob": TRAINJOB,
         **dict.fromkeys(RUNTIME_KINDS, RUNTIME),
         config.KIND: config.SCHEMA,
     }
+    schemas |= {name: kind.SHAPE.schema for name, kind in KINDS.items()}
     kind = next((kind for kind in schemas if kind.lower() == str(arguments.name).lower()), None)
     if not kind:
         raise console.UsageError(f"there is no schema for {arguments.name!r}; the kinds are {', '.join(schemas)}")

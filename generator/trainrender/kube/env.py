@@ -7,6 +7,7 @@ import re
 from trainrender.documents import Object
 
 COMPLETION_INDEX = "metadata.annotations['batch.kubernetes.io/job-completion-index']"
+UNBUFFERED = {"name": "PYTHONUNBUFFERED", "value": "1"}
 
 
 def variable(name: str, value: object) -> Object:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from trainrender.kube.schema import Schema
 from trainrender.plan import Plan
-from trainrender.policies import jax, mpi, torch, xgboost
+from trainrender.policies import jax, mpi, paddle, torch, xgboost
 from trainrender.policies.trainer import Request
 
 
@@ -27,4 +27,6 @@ class Policy(Protocol):
         """Place the TrainJob's trainer, set the counts and variables, and record the nodes on the plan."""
 
 
-POLICIES: Mapping[str, Policy] = MappingProxyType({"torch": torch, "mpi": mpi, "jax": jax, "xgboost": xgboost})
+POLICIES: Mapping[str, Policy] = MappingProxyType(
+    {"torch": torch, "mpi": mpi, "jax": jax, "xgboost": xgboost, "paddle": paddle}
+)

@@ -20,8 +20,9 @@ def form(plan: Plan, gang: Gang) -> Object:
     """Mark the gang's pods, and return the spec of its PodGroup. Empty if no pod is a member."""
     if not (members := _members(plan)):
         return {}
-    size = gang.settings.get("minMember") or sum(job.pods for job in members) - plan.spare_nodes
-    spec = {"minMember": size, "minResources": _needs(plan, members, size), **gang.settings}
+    pods = sum(job.pods for job in members)
+    size = min(gang.settings.get("minMember", pods - plan.spare_nodes), pods)
+    spec = {"minResources": _needs(plan, members, size), **gang.settings, "minMember": size}
     if gang.scheduler == "volcano":
         return _volcano(plan, members, spec)
     for job in members:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import pairwise
+
 from trainrender.documents import Object, clone, dig
+from trainrender.findings import Refusal
 from trainrender.plan import Job, Plan
 
 
@@ -43,3 +47,51 @@ def _set_list(holder: Object, field: str, entries: list[Object]) -> None:
     holder[field] = entries
     if not entries:
         del holder[field]
+
+
+def split(plan: Plan, job: Job, parts: dict[str, int]) -> dict[str, Job]:
+    """Take parts with these names and counts off the front of a job. Returns them, and the rest if any is left."""
+    for name in parts:
+        if taken := plan.job(name):
+            message = f"the name {name} is needed for a part of the job {job.name}"
+            plan.blame("duplicate-entry", plan.path(taken, "name"), message, "rename this job")
+            raise Refusal(*plan.findings)
+    _spell_out_start_order(plan)
+    counts = {**parts, job.name: job.count - sum(parts.values())}
+    copies = {name: job.copy(name, count) for name, count in counts.items() if count > 0}
+    for other in plan.jobs:
+        if waits := other.data.get("dependsOn"):
+            other.data["dependsOn"] = [
+                {**entry, "name": name} for entry in waits for name in _covering(entry["name"], job, copies)
+            ]
+    for holder in _target_holders(plan):
+        holder["targetReplicatedJobs"] = [
+            name for old in holder["targetReplicatedJobs"] for name in _covering(old, job, copies)
+        ]
+    if dig(plan.spec, "coordinator", "replicatedJob") == job.name:
+        plan.spec["coordinator"] = {"replicatedJob": next(iter(copies))}
+    index = plan.jobs.index(job)
+    plan.jobs[index : index + 1] = copies.values()
+    plan.spec["replicatedJobs"] = [each.data for each in plan.jobs]
+    plan.nodes = [node for old in plan.nodes for node in (copies.values() if old is job else [old])]
+    plan.anchor = next(iter(copies.values())) if plan.anchor is job else plan.anchor
+    return copies
+
+
+def decide_success(plan: Plan, jobs: Iterable[Job]) -> None:
+    """The JobSet succeeds when all of these have."""
+    plan.spec["successPolicy"] = {"operator": "All", "targetReplicatedJobs": [job.name for job in jobs]}
+
+
+def _covering(name: str, job: Job, copies: dict[str, Job]) -> list[str]:
+    return list(copies) if name == job.name else [name]
+
+
+def _spell_out_start_order(plan: Plan) -> None:
+    """Under InOrder each copy would wait for the one before, and they must start together."""
+    if dig(plan.spec, "startupPolicy", "startupPolicyOrder") == "InOrder" and not any(
+        "dependsOn" in job.data for job in plan.jobs
+    ):
+        del plan.spec["startupPolicy"]
+        for earlier, job in pairwise(plan.jobs):
+            job.data["dependsOn"] = [{"name": earlier.name, "status": "Ready"}]

@@ -10,13 +10,15 @@ from trainrender.kube import resources
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.kube.schema import COUNT_OR_WORD, array, older, record, text
 from trainrender.plan import MAIN_CONTAINER, Job, Plan
-from trainrender.policies import torchtune, trainer
+from trainrender.policies import torch_elastic, torchtune, trainer
 from trainrender.policies.trainer import PORT, TRAINER_PATH, Request
 
 _CONTAINER_NAMES = array(text(63), minItems=1, maxItems=8, uniqueItems=True)
 _TARGET = record("jobName", "containerNames", jobName=text(253, 1), containerNames=_CONTAINER_NAMES)
 SCHEMA = record(
-    numProcPerNode=older(COUNT_OR_WORD), envInjection=record(targets=array(_TARGET, "jobName", maxItems=16))
+    elasticPolicy=torch_elastic.SCHEMA,
+    numProcPerNode=older(COUNT_OR_WORD),
+    envInjection=record(targets=array(_TARGET, "jobName", maxItems=16)),
 )
 RESERVED = ("PET_NNODES", "PET_NPROC_PER_NODE", "PET_NODE_RANK", "PET_MASTER_ADDR", "PET_MASTER_PORT")
 PROCESS_WORDS = ("auto", "cpu", "gpu")  # what Trainer 2.0 and 2.1 took in numProcPerNode
@@ -26,19 +28,27 @@ _NETWORK_DEVICES = ("rdma", "roce", "infiniband", "sriov", "efa", "mlnx", "mella
 
 def apply(plan: Plan, request: Request) -> None:
     tune_overrides = torchtune.runtime_overrides(plan)  # before the TrainJob's command replaces them
-    job = trainer.assign(plan, request)
+    tune, elastic = request.trainer.get("command") == torchtune.COMMAND, request.settings.get("elasticPolicy")
+    job = trainer.assign(plan, request, torch_elastic.default_nodes(elastic or {}))
     processes = _processes(plan, request, job) if job else 1
+    targets = list(_injection_targets(plan, request))
+    if job and elastic is not None:
+        if tune:
+            plan.report(
+                "not-supported", (*TRAINER_PATH, "command"), "`tune run` can't be elastic", "use another runtime"
+            )
+        torch_elastic.apply(plan, request, job, processes, targets)
+        return
     variables = [
         variable("PET_NNODES", plan.node_count or 1),
         variable("PET_NPROC_PER_NODE", processes),
         from_field("PET_NODE_RANK", COMPLETION_INDEX),
     ]
     master = [variable("PET_MASTER_ADDR", plan.head), variable("PET_MASTER_PORT", PORT)]
-    for target, container in _injection_targets(plan, request):
+    for target, container in targets:
         trainer.inject(plan, target, container, variables + master)
     if not job:
         return
-    tune = request.trainer.get("command") == torchtune.COMMAND
     trainer.inject(plan, job, job.main, variables if tune else variables + master)
     trainer.expose(job.main, PORT)
     if tune:

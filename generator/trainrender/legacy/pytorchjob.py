@@ -1,0 +1,132 @@
+"""PyTorchJob: with a Master, without one, and elastic."""
+
+from __future__ import annotations
+
+import re
+
+from trainrender.documents import Object
+from trainrender.findings import shown
+from trainrender.kube.env import variable
+from trainrender.kube.limits import POD_COUNT
+from trainrender.kube.schema import ANYTHING, BOOLEAN, COUNT, COUNT_OR_WORD, NATURAL, STRING, array, record
+from trainrender.legacy import roles
+from trainrender.legacy.shape import Role, Shape
+from trainrender.plan import HEAD, Job, Plan
+from trainrender.policies import elastic
+
+_ELASTIC = record(
+    minReplicas=POD_COUNT,
+    maxReplicas=POD_COUNT,
+    maxRestarts=NATURAL,
+    nProcPerNode=COUNT,
+    rdzvBackend={**STRING, "default": ""},
+    rdzvHost={**STRING, "default": ""},
+    rdzvPort={**COUNT, "maximum": 65535},
+    rdzvId=STRING,
+    rdzvConf=array(record(key=STRING, value=STRING)),
+    standalone=BOOLEAN,
+    metrics=array(ANYTHING),
+    **elastic.POLICY_FIELDS,
+)
+SHAPE = Shape(
+    framework="torch",
+    field="pytorchReplicaSpecs",
+    roles=(Role("Master", "OnFailure", single=True), Role("Worker", "OnFailure")),
+    container="pytorch",
+    port_name="pytorchjob-port",
+    port=23456,
+    more_fields={"nprocPerNode": COUNT_OR_WORD, "elasticPolicy": _ELASTIC},
+)
+
+_POLICY = ("spec", "elasticPolicy")
+
+
+def apply(plan: Plan, spec: Object) -> None:
+    master, workers, policy = plan.job("master"), plan.job("worker"), spec.get("elasticPolicy")
+    variables = [variable("PET_NPROC_PER_NODE", _processes(plan, spec))]
+    if master:
+        variables += _master_variables(plan, str(spec.get("nprocPerNode")))
+    if policy is not None and workers:
+        _apply_elastic(plan, policy, master, workers, variables)
+    else:
+        if policy is not None:
+            plan.report("missing-field", ("spec", SHAPE.field, "Worker"), "an elasticPolicy needs workers")
+        for job in plan.jobs:
+            roles.set_variables(plan, job, [*variables, variable("PET_NNODES", plan.node_count)])
+        roles.decide_success(plan, [master or workers])
+    if master:
+        roles.lead(master)
+        for job in plan.jobs:
+            roles.one_pod_a_job(job)
+
+
+def _processes(plan: Plan, spec: Object) -> str:
+    older = spec.get("elasticPolicy", {}).get("nProcPerNode")
+    if older and "nprocPerNode" in spec:
+        plan.report(
+            "conflicting-fields", (*_POLICY, "nProcPerNode"), "can't be set beside spec.nprocPerNode", "remove it"
+        )
+    wanted = str(spec.get("nprocPerNode", older or "auto"))
+    if not re.fullmatch("[1-9][0-9]{0,8}|auto|cpu|gpu|xpu", wanted):
+        plan.report(
+            "invalid-value", ("spec", "nprocPerNode"), f"must be a number from 1, auto, cpu or gpu, not {shown(wanted)}"
+        )
+        wanted = "auto"
+    plan.procs_per_node = int(wanted) if wanted.isdigit() else max(plan.jobs[-1].gpus, 1)
+    return wanted
+
+
+def _master_variables(plan: Plan, processes: str) -> list[Object]:
+    return [
+        *(variable(f"{prefix}MASTER_ADDR", plan.head) for prefix in ("", "PET_")),
+        *(variable(f"{prefix}MASTER_PORT", plan.port) for prefix in ("", "PET_")),
+        variable("WORLD_SIZE", plan.node_count * (plan.procs_per_node if processes.isdigit() else 1)),
+        roles.rank("RANK"),
+        roles.rank("PET_NODE_RANK"),
+    ]
+
+
+def _apply_elastic(plan: Plan, policy: Object, master: Job | None, workers: Job, variables: list[Object]) -> None:
+    bounds, host = _bounds(plan, policy, workers), policy.get("rdzvHost")
+    on_head = not host or host.partition(".")[0] == f"{plan.source.name}-worker-0"
+    port = policy.get("rdzvPort") or roles.port_of(workers, SHAPE)
+    variables += elastic.variables(bounds, f"{plan.address(HEAD) if on_head else host}:{port}", policy)
+    for job in plan.jobs:
+        roles.set_variables(plan, job, variables, elastic.DEFAULTS)
+    head, rest = elastic.split_head(plan, workers, bounds, on_head and policy.get("rdzvBackend", "c10d") == "c10d")
+    if master:
+        roles.decide_success(plan, [master])
+    else:
+        plan.port = port
+        roles.lead(head)
+        elastic.let_shrink(head, rest, policy)
+        roles.decide_success(plan, [head, rest] if policy.get("successPolicy") else [head])
+    _warn(plan, policy, master)
+
+
+def _bounds(plan: Plan, policy: Object, workers: Job) -> elastic.Bounds:
+    least: int = policy.get("minReplicas") or policy.get("maxReplicas") or workers.count
+    most: int = policy.get("maxReplicas", least)
+    if least > most:
+        plan.report("conflicting-fields", (*_POLICY, "minReplicas"), f"{least} is above maxReplicas, {most}")
+    elif plan.node_count < least:
+        message = f"needs {least} pods, but the job has {plan.node_count} and nothing will scale it up"
+        plan.report("conflicting-fields", _POLICY, message, "raise the workers' replicas")
+    elif plan.node_count > most:
+        message = f"allows {most} of the job's {plan.node_count} pods to train, and nothing will scale the others away"
+        plan.report("legacy-field", _POLICY, message, "raise maxReplicas")
+    return elastic.Bounds(least, most)
+
+
+def _warn(plan: Plan, policy: Object, master: Job | None) -> None:
+    if "metrics" in policy:
+        message = "nothing autoscales a JobSet: the job starts with its replicas, and replaces those that it loses"
+        plan.report("legacy-field", (*_POLICY, "metrics"), message, "remove it")
+    if master:
+        for field in filter(policy.get, elastic.POLICY_FIELDS):
+            plan.report("legacy-field", (*_POLICY, field), "has no effect beside a Master, which decides", "remove it")
+    elif policy.get("failurePolicy"):
+        message = (
+            "is approximated: failed workers are replaced, and the job fails when worker 0 does or gives up waiting"
+        )
+        plan.report("legacy-field", (*_POLICY, "failurePolicy"), message)

@@ -1,0 +1,79 @@
+"""Elastic PyTorch: the first node, `head`, hosts torchrun's rendezvous, and the others may come and go."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from trainrender.documents import Object
+from trainrender.kube.env import variable
+from trainrender.kube.limits import MAX_INT32
+from trainrender.kube.merge import upsert
+from trainrender.kube.schema import choice
+from trainrender.plan import HEAD, Job, Plan
+from trainrender.policies import layout
+
+POLICY_FIELDS = {"successPolicy": choice(("", "AllWorkers"), ""), "failurePolicy": choice(("", "ByMinReplicas"), "")}
+# With the store shared, gloo hangs while the group re-forms after a node is lost.
+DEFAULTS = (variable("TORCH_DISABLE_SHARE_RDZV_TCP_STORE", 1),)
+
+
+class Bounds(NamedTuple):
+    least: int
+    most: int
+
+
+def variables(bounds: Bounds, endpoint: str, settings: Object) -> list[Object]:
+    """The settings are an elasticPolicy, of a runtime or a PyTorchJob."""
+    conf = ",".join(f"{entry.get('key', '')}={entry.get('value', '')}" for entry in settings.get("rdzvConf", ()))
+    values = {
+        "PET_NNODES": f"{bounds.least}:{bounds.most}",
+        "PET_RDZV_BACKEND": settings.get("rdzvBackend", "c10d"),
+        "PET_RDZV_ENDPOINT": endpoint,
+        "PET_RDZV_ID": settings.get("rdzvId"),
+        "PET_RDZV_CONF": conf or None,
+        "PET_MAX_RESTARTS": settings.get("maxRestarts"),
+        "PET_STANDALONE": 1 if settings.get("standalone") else None,  # the operator's "" crashes torchrun
+    }
+    return [variable(name, value) for name, value in values.items() if value is not None]
+
+
+def split_head(plan: Plan, job: Job, bounds: Bounds, hosts_store: bool = True) -> tuple[Job, Job | None]:
+    """The job's containers have their variables by now. Returns the head, and the rest if there is any."""
+    parts = layout.split(plan, job, {HEAD: 1})
+    plan.spare_nodes = max(plan.node_count - bounds.least, 0)
+    for container in parts[HEAD].containers if hosts_store else ():
+        _host_store(container)
+    return parts[HEAD], parts.get(job.name)
+
+
+def let_shrink(head: Job, rest: Job | None, settings: Object) -> None:
+    """Volcano may take any node but the head. Under ByMinReplicas, any of those may also fail."""
+    tolerant = settings.get("failurePolicy") == "ByMinReplicas"
+    head.mark_pods("labels", "volcano.sh/preemptable", "false")
+    # torchrun enforces the minimum: below it, the head exits, and that must fail the job.
+    if tolerant and head.pod.setdefault("restartPolicy", "Never") == "Never" and "podFailurePolicy" not in head.spec:
+        head.spec["backoffLimit"] = 0
+    if not rest:
+        return
+    rest.mark_pods("labels", "volcano.sh/preemptable", "true")
+    if tolerant:
+        rest.pod.setdefault("restartPolicy", "Never")
+        rest.spec.pop("podFailurePolicy", None)
+        rest.spec |= {"backoffLimit": MAX_INT32, "podReplacementPolicy": "Failed"}
+    elif rest.pod.get("restartPolicy") == "Never":
+        _ignore_evictions(rest)
+
+
+def _ignore_evictions(job: Job) -> None:
+    """Being preempted is not failing."""
+    rule = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
+    job.spec["podReplacementPolicy"] = "Failed"
+    job.spec.setdefault("podFailurePolicy", {"rules": [rule]})
+
+
+def _host_store(container: Object) -> None:
+    """A node decides once whether it hosts the store. If its own name doesn't resolve yet, none does, and all fail."""
+    env = {entry["name"]: entry for entry in container.get("env", ())}
+    conf = env.get("PET_RDZV_CONF", {})
+    if "PET_RDZV_ENDPOINT" in env and "valueFrom" not in conf and "is_host" not in conf.get("value", ""):
+        upsert(container, "env", [variable("PET_RDZV_CONF", f"{conf.get('value', '')},is_host=1".lstrip(","))])
