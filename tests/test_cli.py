@@ -86,7 +86,15 @@ def test_an_unknown_config_key_is_an_error(cli, folder):
 
 @pytest.mark.parametrize(
     ("source", "options"),
-    [(None, None), (3, None), ([{"a": object()}], None), (b"\xff", None), (JOB, trainrender.Options(ssh_keys="none"))],
+    [
+        (None, None),
+        (3, None),
+        ([{"a": object()}], None),
+        (b"\xff", None),
+        ([{"a": 10**5000}], None),
+        (JOB, {"namespace": "a"}),
+        (JOB, trainrender.Options(ssh_keys="none")),
+    ],
 )
 def test_the_function_never_raises_on_bad_input(source, options):
     result = trainrender.render([7] if source is None else source, options)

@@ -229,6 +229,15 @@ def workers(**security):
             "worker-resources-lowered",
             [mpi_runtime(workers=workers(runAsUser=0)), trainjob(resourcesPerNode={"limits": {"cpu": 1}})],
         ),
+        (
+            "field-unused",
+            [
+                mpi_runtime(
+                    workers=replicated("node", None, {"securityContext": {"runAsUser": 0}}, {"name": "worker"})
+                ),
+                trainjob(),
+            ],
+        ),
         ("multikueue", [runtime(), trainjob(spec={"managedBy": "kueue.x-k8s.io/multikueue"})]),
         ("null-policy", [runtime({"torch": None}), trainjob()]),
         ("ssh-key-mode", [mpi_runtime(workers=workers(runAsUser=0, fsGroup=1)), trainjob()]),
@@ -327,6 +336,11 @@ def test_the_name_hash_is_pinned_and_follows_only_what_it_should():
         hashed_name(None, {"trainrender/run": "2"}, numNodes=2),
     ]
     assert len({"demo-a7lbw", *others}) == 4
+
+
+def test_the_time_of_a_patch_is_not_hashed():
+    stamped = {"runtimePatches": [{"manager": "a/b", "time": "2026-01-01T00:00:00Z"}]}
+    assert hashed_name(spec=stamped) == hashed_name(spec={"runtimePatches": [{"manager": "a/b"}]})
 
 
 def test_generate_name_gets_the_same_five_characters(cli):

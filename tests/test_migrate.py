@@ -99,3 +99,59 @@ def test_one_bad_file_leaves_all_as_they_are(cli, folder):
     root = folder({"a.yaml": OLD, "b.yaml": OLD.replace("targetJobs", "targetJob")})
     assert "did you mean targetJobs?" in cli("migrate", ".").err
     assert (root / "a.yaml").read_text() == OLD
+
+
+MESSY = """\
+apiVersion: trainer.kubeflow.org/v1alpha1
+kind: TrainJob
+metadata:
+    name: demo
+    creationTimestamp: null
+    annotations: {when: 2025-01-01T10:00:00.5Z}
+spec:
+    suspend: False
+    labels: {a: b}
+    # which runtime
+    runtimeRef: {name: torch-distributed}
+    trainer:
+        numProcPerNode: auto
+        # keep in sync with CI
+        command:
+        - | # the script
+          train
+        args: [a,
+            b]
+---
+apiVersion: trainer.kubeflow.org/v1alpha1
+kind: ClusterTrainingRuntime
+metadata: {name: other}
+spec:
+  mlPolicy:
+    torch:
+      # one per GPU
+      numProcPerNode: auto
+  template: {}
+"""
+
+
+def test_migrate_touches_only_the_lines_of_older_fields(cli, folder):
+    root = folder({"a.yaml": MESSY})
+    assert cli("migrate", "a.yaml").code == 0
+    patch = "runtimePatches:\n    - manager: trainrender/migrated-1\n      trainingRuntimeSpec:\n          template:\n              metadata:\n                  labels: {a: b}"
+    wanted = MESSY.replace("labels: {a: b}", patch).replace("        numProcPerNode: auto\n", "")
+    assert (root / "a.yaml").read_text() == wanted.replace(
+        "torch:\n      # one per GPU\n      numProcPerNode: auto", "# one per GPU\n    torch: {}"
+    )
+
+
+def test_migrate_follows_anchors_among_overrides(cli, folder):
+    overrides = "  podSpecOverrides:\n  - &base\n    targetJobs: [{name: node}]\n    nodeSelector: {a: b}\n  - <<: *base\n    serviceAccountName: c\n"
+    folder({"a.yaml": dump(trainjob("torch-distributed")) + overrides})
+    before = cli("render", "a.yaml")
+    assert cli("migrate", "a.yaml").code == 0
+    assert cli("render", "a.yaml") == (0, before.out, "")
+
+
+def test_migrate_warns_when_it_cannot_see_the_runtime(cli, folder):
+    folder({"a.yaml": dump(trainjob("elsewhere", numProcPerNode="auto"))})
+    assert "its runtime was not found" in cli("migrate", "a.yaml").err

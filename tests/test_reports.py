@@ -125,3 +125,13 @@ def test_a_schema_serves_an_editor(kind, sample, cli):
     document["spec"]["typo"] = 1
     with pytest.raises(jsonschema.ValidationError, match="typo"):
         jsonschema.validate(document, schema)
+
+
+def test_diff_tells_kinds_of_two_groups_apart(diff):
+    def groups(value):
+        return [
+            {"apiVersion": f"{group}/v1", "kind": "PodGroup", "metadata": {"name": "a"}, "spec": {"a": each}}
+            for group, each in (("a.io", value), ("b.io", 1))
+        ]
+
+    assert "spec.a: 1 -> true" in diff(groups(1), groups(True)).out

@@ -53,6 +53,8 @@ def rendered_name(job: Document, runtime_spec: Object | None = None) -> str:
     import hashlib
 
     spec = {key: value for key, value in job.data["spec"].items() if key != "suspend"}
+    if "runtimePatches" in spec:  # Trainer's webhook stamps them with a time, which exports carry
+        spec["runtimePatches"] = [{k: v for k, v in patch.items() if k != "time"} for patch in spec["runtimePatches"]]
     if "runPolicy" in spec:  # where the legacy kinds keep it
         policy = {key: value for key, value in spec.pop("runPolicy").items() if key != "suspend"}
         spec |= {"runPolicy": policy} if policy else {}

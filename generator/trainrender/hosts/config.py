@@ -63,6 +63,10 @@ def from_strings(document: Document, path: Path, folder: str) -> Settings:
 
 def checked(options: Options) -> Options:
     """What a program gave us, held to the rules of a config. Raises Refusal."""
+    if not isinstance(options, Options):
+        raise Refusal(
+            finding("invalid-config", f"the options must be a trainrender.Options, not a {type(options).__name__}")
+        )
     keys = {re.sub("_(.)", lambda m: m[1].upper(), field): value for field, value in options._asdict().items()}
     if isinstance(options.runtimes, list | tuple):
         keys["runtimes"] = [os.fspath(path) if isinstance(path, os.PathLike) else path for path in options.runtimes]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 ONE = 10**9
-_LARGEST = (2**63 - 1) * ONE
+LARGEST = (2**63 - 1) * ONE
 _DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")
 _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _PATTERN = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]+)|([KMGTPE]i|[numkMGTPE]))?")
@@ -58,7 +58,7 @@ def parse(value: str | float) -> Quantity:
     else:
         scale, style = scale + 3 * (_DECIMAL.index(suffix) - 3), "decimal"
     nanos = number * 10**scale if scale >= 0 else -(-number // 10**-scale)
-    if nanos > _LARGEST:
+    if nanos > LARGEST:
         raise TooLarge(text)
     return Quantity(-nanos if sign == "-" else nanos, style)
 

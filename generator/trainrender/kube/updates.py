@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -36,7 +37,7 @@ class Change(NamedTuple):
 
 
 def changes(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
-    if old == new and type(old) is type(new):
+    if old == new and json.dumps(old, sort_keys=True) == json.dumps(new, sort_keys=True):  # to Python, 1 is True
         return
     if path[-1:] == ("metadata",) or (path[-2:-1] == ("metadata",) and path[-1] in ("labels", "annotations")):
         old, new = old or {}, new or {}  # so that each key is a change of its own

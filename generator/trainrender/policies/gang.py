@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from trainrender.documents import Object, dig
 from trainrender.kube import resources
+from trainrender.kube.quantity import LARGEST
 from trainrender.kube.schema import INTEGER, choice, record
 from trainrender.plan import INITIALIZERS, POD, Gang, Job, Plan
 
@@ -44,7 +45,10 @@ def _needs(plan: Plan, members: list[Job], size: int) -> Object:
         size -= pods
         if pods:
             parts.append({name: amount.times(pods) for name, amount in resources.pod_requests(job.pod).items()})
-    return {name: str(amount) for name, amount in resources.total(parts).items()}
+    needs = resources.total(parts)
+    for name in (name for name, amount in needs.items() if amount.nanos > LARGEST):
+        plan.report("limit-exceeded", (), f"its gang needs {needs[name]} of {name}, above the limit of 2^63 - 1")
+    return {name: str(amount) for name, amount in needs.items()}
 
 
 def _volcano(plan: Plan, members: list[Job], spec: Object) -> Object:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from trainrender.kube.quantity import parse
 from trainrender.kube.schema import BOOLEAN, COUNT, choice, record, text
-from trainrender.plan import TRAINER, Job, Plan
+from trainrender.plan import POD, TRAINER, Job, Plan
 from trainrender.policies import layout, mpirun, trainer
 from trainrender.policies.trainer import CONTAINER_FIELDS, TRAINER_PATH, Request
 
@@ -22,6 +22,12 @@ def apply(plan: Plan, request: Request) -> None:
     as_node = settings.get("runLauncherAsNode", False)
     workers = _count(plan, request, launcher, plan.job("node"), as_node)
     _override(plan, request, launcher, workers, as_node)
+
+    for job in (job for job in (launcher, workers) if job and not job.main):
+        message = (
+            f"the job {job.name} has no container named node, so nothing in it gets the SSH key or the job's settings"
+        )
+        plan.blame("field-unused", plan.path(job, *POD, "containers"), message, "rename its main container")
 
     plan.nodes = [job for job in plan.jobs if job is workers or (job is launcher and as_node)]
     plan.anchor = workers or (launcher if launcher and (as_node or launcher.role == TRAINER) else None)

@@ -23,6 +23,8 @@ _SSH_ARGS = "-o ConnectionAttempts=10"
 def connect(plan: Plan, launcher: Job | None, workers: Job | None, implementation: str, ssh_folder: str | None) -> None:
     """The plan's nodes and processes per node are the hostfile's hosts and slots."""
     hostfile = plan.hostfile = Hostfile(implementation, f"{plan.name}-mpi-hostfile", f"{plan.name}-mpi-ssh-auth")
+    if launcher and ssh_folder and ssh_folder.rstrip("/") == "/etc/mpi":
+        plan.report("conflicting-fields", (), "sshAuthMountPath can't be /etc/mpi, where the hostfile is mounted")
     for job in filter(None, (launcher, workers)):
         _mount_key(plan, job, hostfile.secret_name, ssh_folder or ROOT_SSH_FOLDER)
     if launcher:

@@ -80,14 +80,15 @@ def _passed_through(rendering: Rendering) -> list[Document]:
 
 
 def _object_lines(old: Sequence[Document], new: Sequence[Document], mark_refused: bool = False) -> Iterator[str]:
-    before, after = ({str(document): _visible(document) for document in side} for side in (old, new))
-    for name in before | after:
-        if name not in before or name not in after:
-            yield f"  {name}: {'added' if name in after else 'removed'}"
-        elif found := list(changes(before[name], after[name])):
+    before, after = ({(document.group, str(document)): _visible(document) for document in side} for side in (old, new))
+    for key in before | after:
+        group, name = key
+        if key not in before or key not in after:
+            yield f"  {name}{f' ({group})' if group else ''}: {'added' if key in after else 'removed'}"
+        elif found := list(changes(before[key], after[key])):
             yield f"  {name}"
             for change in found:
-                refused = mark_refused and name.startswith("JobSet ") and is_refused(change, before[name], after[name])
+                refused = mark_refused and name.startswith("JobSet ") and is_refused(change, before[key], after[key])
                 yield f"    {_path(change.path)}: {_values(change)}{' (immutable)' if refused else ''}"
 
 

@@ -29,14 +29,18 @@ def _facts(job: Rendered) -> dict[str, str]:
         facts["runtime"] = f"{runtime} ({'bundled' if runtime.file.startswith(BUNDLED) else runtime.place})"
     facts["framework"] = plan.framework
     if plan.nodes:
-        facts["nodes"] = (
-            f"{plan.node_count} x {plan.procs_per_node} {'process' if plan.procs_per_node == 1 else 'processes'}"
-        )
+        each = _processes(plan)
+        facts["nodes"] = str(plan.node_count) + (f" x {each} process{'es' if each > 1 else ''}" if each else "")
         facts["nodes"] += f", can shrink to {plan.node_count - plan.spare_nodes}" if plan.spare_nodes else ""
         facts["address"] = f"{plan.head}:{plan.port}" if plan.port and plan.framework != "plain" else plan.head
     for group in (made for made in job.objects if made.kind == "PodGroup" and plan.gang):
         facts["gang"] = f"{plan.gang and plan.gang.scheduler}, minMember {dig(group.data, 'spec', 'minMember')}"
     return facts | ({"suspended": "yes"} if plan.spec.get("suspend") else {})
+
+
+def _processes(plan: Plan) -> int:
+    """On each node. With no policy, only the command knows."""
+    return 0 if plan.framework == "plain" else plan.procs_per_node
 
 
 def _rows(plan: Plan) -> list[Sequence[str]]:
@@ -49,7 +53,7 @@ def _figures(plan: Plan, job: Job) -> list[int]:
     needs = resources.pod_requests(job.pod)
     gpus = resources.gpus({"requests": {name: str(amount) for name, amount in needs.items()}})
     cpu, memory = (needs.get(name, Quantity(0)).nanos for name in ("cpu", "memory"))
-    return [job.pods * each for each in (1, plan.procs_per_node if job in plan.nodes else 0, gpus, cpu, memory)]
+    return [job.pods * each for each in (1, _processes(plan) if job in plan.nodes else 0, gpus, cpu, memory)]
 
 
 def _cells(pods: int, processes: int, gpus: int, cpu: int, memory: int) -> list[str]:

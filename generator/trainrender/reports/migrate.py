@@ -125,9 +125,10 @@ def _process_edits(job: Document, catalog: Catalog, findings: list[Finding]) -> 
             _left(job, JOB_PROCESSES, "write the number" + ("" if runtime else ", or pass its runtime with --runtimes"))
         )
     else:
-        findings.append(
-            job.finding("migrated", JOB_PROCESSES, f"{word} is now {modern or 'left out, which means the same'}")
-        )
+        findings.append(job.finding("migrated", JOB_PROCESSES, f"{word} is now {modern or 'left out'}"))
+        if not runtime and not modern:
+            message = "its runtime was not found: if that sets torch.numProcPerNode, that setting now applies"
+            findings.append(job.finding("older-api", JOB_PROCESSES, message, "check the runtime"))
         yield partial(_set_processes, JOB_PROCESSES, modern)
 
 

@@ -6,8 +6,8 @@ import io
 import json
 import re
 import warnings
-from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -17,6 +17,7 @@ from ruamel.yaml.error import YAMLError
 from trainrender.documents import clone
 from trainrender.yamlio.origins import holds
 from trainrender.yamlio.reader import with_plain_line_ends
+from trainrender.yamlio.splice import comments, spliced
 
 
 def edited(text: str, value: Any, edit: Callable[[Any], None]) -> str | None:
@@ -30,11 +31,21 @@ def edited(text: str, value: Any, edit: Callable[[Any], None]) -> str | None:
     else:
         head = re.match(r"(?:(?:[ \t]*(?:#.*)?|%.*|(?:---|\.\.\.)(?:[ \t]+#.*|[ \t]*))\n)*", text)
         start = head.end() if head else 0
-        body = _round_trip(text[start:], edit)
-        if body is None or not holds(body, wanted):
+        if (body := _edited_yaml(text[start:], value, wanted, edit)) is None:
             return None
         result = text[:start] + body
     return result.replace("\n", "\r\n") if crlf else result
+
+
+def _edited_yaml(text: str, value: Any, wanted: Any, edit: Callable[[Any], None]) -> str | None:
+    """ruamel restyles lines that it needn't, so its whole text is the last resort."""
+    restyled = _round_trip(text, edit)
+    attempts = []
+    for spelling in (restyled, ""):
+        with suppress(LookupError, TypeError, yaml.YAMLError):
+            attempts.append(spliced(text, value, wanted, spelling))
+    attempts.append(restyled)
+    return next((new for new in attempts if holds(new, wanted) and not comments(text) - comments(new)), None)
 
 
 def _is_json(text: str) -> bool:
@@ -44,7 +55,7 @@ def _is_json(text: str) -> bool:
         return False
 
 
-def _round_trip(text: str, edit: Callable[[Any], None]) -> str | None:
+def _round_trip(text: str, edit: Callable[[Any], None]) -> str:
     editor, out = YAML(), io.StringIO()
     editor.preserve_quotes, editor.width = True, 2**20
     mapping = re.search(r"(?m)^\w+:.*\n(?:\s*#.*\n)*( +)\w", text)
@@ -57,24 +68,6 @@ def _round_trip(text: str, edit: Callable[[Any], None]) -> str | None:
             node = editor.load(text)
             edit(node)
             editor.dump(node, out)
-        return _with_comments_of(text, out.getvalue())
-    except (YAMLError, yaml.YAMLError, KeyError, ValueError):  # as when anchors tie the edited fields to others
-        return None
-
-
-def _with_comments_of(before: str, after: str) -> str:
-    """ruamel drops the comments of a removed key. They go back in above the first changed line."""
-    lost = list((_comments(before) - _comments(after)).elements())
-    old_lines, lines = before.split("\n"), after.split("\n")
-    first = next((index for index, (old, new) in enumerate(zip(old_lines, lines, strict=False)) if old != new), 0)
-    indent = lines[first][: len(lines[first]) - len(lines[first].lstrip(" "))]
-    return "\n".join([*lines[:first], *(indent + comment for comment in lost), *lines[first:]])
-
-
-def _comments(text: str) -> Counter[str]:
-    between, position = [], 0
-    for token in yaml.scan(text):
-        if isinstance(token, yaml.ScalarToken):
-            between.append(text[position : token.start_mark.index])
-            position = token.end_mark.index
-    return Counter(comment.rstrip() for gap in (*between, text[position:]) for comment in re.findall("#.*", gap))
+        return out.getvalue()
+    except (YAMLError, KeyError, ValueError):  # as when anchors tie the edited fields to others
+        return ""

@@ -104,6 +104,8 @@ def plain_data(root: object, file: str = "") -> Any:
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, int | float):
+            if isinstance(value, int) and value.bit_length() > 1000:
+                raise Refusal(finding("limit-exceeded", "a number is too large to write", file=file))
             return float(value) if isinstance(value, float) else int(value)
         if hasattr(value, "isoformat"):  # other YAML loaders make dates
             return value.isoformat()
