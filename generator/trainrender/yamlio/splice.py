@@ -99,5 +99,6 @@ def _entries(text: str) -> dict[Path, _Entry]:
 
     while (event := next_event()) and not isinstance(event, NodeEvent):
         pass
-    read(event, ())
+    if event:
+        read(event, ())
     return found
