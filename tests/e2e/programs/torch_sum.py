@@ -1,0 +1,25 @@
+"""With --until-restart, the first group goes on summing until it loses a node."""
+
+import os
+import socket
+import sys
+import time
+
+import torch
+import torch.distributed as dist
+
+
+def summed():
+    total = torch.tensor(dist.get_rank() + 1)
+    dist.all_reduce(total)
+    return total.item()
+
+
+dist.init_process_group("gloo")
+while "--until-restart" in sys.argv and os.environ["TORCHELASTIC_RESTART_COUNT"] == "0":
+    print(f"training with sum={summed()}", flush=True)
+    time.sleep(0.2)
+sys.stdout.write(f"RESULT rank={dist.get_rank()} sum={summed()} host={socket.gethostname()}\n")
+sys.stdout.flush()
+dist.barrier()
+dist.destroy_process_group()

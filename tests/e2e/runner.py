@@ -1,0 +1,304 @@
+"""Run a rendered JobSet's pods as processes, in place of the JobSet controller, the Job controller and a kubelet.
+
+`run_jobset` starts this module in network, mount and PID namespaces of its own. There the machine's root is read-only,
+there is no route out, and when the module ends so does every process. Each pod gets a network namespace on a private
+bridge, and each container a copy-on-write view of the machine as its image.
+"""
+
+import base64
+import json
+import os
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.pods import expand, pods_of
+
+GATEWAY = "10.77.0.1"
+STATE = Path("/run/pods")
+
+
+class Image(NamedTuple):
+    """What every container has, beyond the machine's own files."""
+
+    env: dict
+    files: dict  # path: text
+    mounts: dict  # path: folder of the machine
+    entrypoint: tuple = ()
+
+
+class Outcome(NamedTuple):
+    state: str  # Completed, Failed or TimedOut
+    logs: dict  # hostname: what its containers printed
+    failures: int
+
+    def __repr__(self):
+        return "\n".join((self.state, *(f"== {name}\n{log[-2500:]}" for name, log in self.logs.items())))
+
+
+def run_jobset(objects, image, seconds=150, evict=None):
+    """`evict` is a pod's hostname, and the text in its log at which it is killed."""
+    request = json.dumps({"objects": objects, "image": image, "seconds": seconds, "evict": evict})
+    isolated = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    done = subprocess.run(
+        [*isolated, sys.executable, "-B", "-m", __name__, str(os.stat("/proc/self/ns/mnt").st_ino)],
+        input=request,
+        capture_output=True,
+        text=True,
+        timeout=seconds + 60,
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"},
+    )
+    assert done.returncode == 0, done.stderr
+    return Outcome(*json.loads(done.stdout))
+
+
+def sh(*command):
+    subprocess.run(list(map(str, command)), check=True, stdout=sys.stderr, timeout=30)
+
+
+def write(path, content, mode=0o644):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # it may be a link
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    path.chmod(mode)
+
+
+class Network:
+    """The bridge, and DNS as a cluster has it: a pod has a name only under its subdomain, and only once it exists."""
+
+    def __init__(self):
+        self.hosts = STATE / "hosts"
+        write(self.hosts, "")
+        sh("ip", "link", "set", "lo", "up")
+        sh("ip", "link", "add", "name", "pods", "up", "type", "bridge")
+        sh("ip", "address", "add", f"{GATEWAY}/24", "dev", "pods")
+        flags = [
+            "--keep-in-foreground",
+            "--conf-file=/dev/null",
+            "--no-resolv",
+            "--no-hosts",
+            "--local=/#/",
+            "--user=root",
+        ]
+        self.dns = subprocess.Popen(
+            ["dnsmasq", *flags, f"--addn-hosts={self.hosts}", "--pid-file=", "--log-facility=/dev/null"]
+        )
+        while not accepts(GATEWAY, 53):
+            assert self.dns.poll() is None, "dnsmasq ended"
+            time.sleep(0.02)
+
+    def attach(self, pod):
+        name, link = pod.hostname, f"veth{pod.ip.rpartition('.')[2]}"
+        sh("ip", "netns", "add", name)
+        sh("ip", "link", "add", link, "up", "master", "pods", "type", "veth", "peer", "name", "eth0", "netns", name)
+        sh("ip", "-n", name, "address", "add", f"{pod.ip}/24", "dev", "eth0")
+        for device in ("lo", "eth0"):
+            sh("ip", "-n", name, "link", "set", device, "up")
+        sh("ip", "-n", name, "route", "add", "default", "via", GATEWAY)  # which forwards nothing
+        with self.hosts.open("a") as file:
+            file.write(f"{pod.ip} {full_name(pod)}\n")
+        self.dns.send_signal(signal.SIGHUP)
+
+
+def full_name(pod):
+    return f"{pod.address}.{pod.metadata['namespace']}.svc.cluster.local"
+
+
+def accepts(ip, port):
+    with socket.socket() as probe:
+        probe.settimeout(1)
+        return probe.connect_ex((ip, port)) == 0
+
+
+class Kubelet:
+    """Runs one pod: its init containers in turn, then the others. The first of those decides its fate."""
+
+    def __init__(self, pod, objects, image):
+        self.pod, self.objects, self.image = pod, objects, image
+        self.log = STATE / f"{pod.hostname}.log"
+        self.starts = 0
+        self.succeeded = self.ready = False
+        self.waiting, self.running = [], []
+
+    def start(self):
+        self.waiting = [[container] for container in self.pod.spec.get("initContainers", ())] + [
+            self.pod.spec["containers"]
+        ]
+        self.advance()
+
+    def advance(self):
+        self.running = [self.launch(container) for container in self.waiting.pop(0)]
+
+    def stop(self):
+        for process in self.running:
+            process.kill()
+            process.wait()
+        self.running = []
+
+    def has_failed(self):
+        """Moves the pod on, and says whether it has just failed."""
+        code = self.running[0].poll() if self.running else None
+        if code is None:
+            port = self.pod.spec["containers"][0].get("readinessProbe", {}).get("tcpSocket", {}).get("port")
+            self.ready = self.ready or bool(
+                self.running and not self.waiting and (not port or accepts(self.pod.ip, port))
+            )
+            return False
+        self.stop()
+        if code == 0 and self.waiting:
+            self.advance()
+        elif code == 0:
+            self.succeeded = self.ready = True
+        return code != 0
+
+    def launch(self, container):
+        security = self.pod.spec.get("securityContext", {}) | container.get("securityContext", {})
+        root, user = self.make_root(container, security.get("fsGroup")), security.get("runAsUser", 0)
+        home = next(
+            line.split(":")[5]
+            for line in (root / "etc/passwd").read_text().splitlines()
+            if line.split(":")[2] == str(user)
+        )
+        env = self.pod.env(container)
+        words = [
+            expand(word, env) for word in (*container.get("command", self.image.entrypoint), *container.get("args", ()))
+        ]
+        env = {"HOME": home, "HOSTNAME": self.pod.hostname} | self.image.env | env
+        group = security.get("runAsGroup", user)
+        inside = ["chroot", f"--userspec={user}:{group}", f"--groups={security.get('fsGroup', group)}", str(root)]
+        inside += [
+            "env",
+            "-i",
+            "-C",
+            container.get("workingDir", home),
+            *(f"{name}={value}" for name, value in env.items()),
+            *words,
+        ]
+        script = f"hostname {self.pod.hostname} && mount -t sysfs sys {root}/sys && exec {shlex.join(inside)}"
+        isolated = ["unshare", "--uts", "--mount", "--pid", "--fork", "--kill-child", f"--mount-proc={root}/proc"]
+        with self.log.open("a") as log:
+            command = ["nsenter", f"--net=/run/netns/{self.pod.hostname}", *isolated, "sh", "-c", script]
+            return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def make_root(self, container, fs_group):
+        self.starts += 1
+        folder = STATE / f"{self.pod.hostname}.{self.starts}"
+        root, pod = folder / "root", self.pod
+        for name in ("root", "upper", "work"):
+            (folder / name).mkdir(parents=True)
+        sh("mount", "-t", "overlay", "image", "-o", f"lowerdir=/,upperdir={folder}/upper,workdir={folder}/work", root)
+        sh("mount", "--rbind", "/dev", root / "dev")
+        for scratch in ("dev/shm", "tmp", "run"):
+            sh("mount", "-t", "tmpfs", "scratch", "-o", "mode=755" if scratch == "run" else "mode=1777", root / scratch)
+        domains = [f"{pod.metadata['namespace']}.svc.cluster.local", "svc.cluster.local", "cluster.local"]
+        domains += pod.spec.get("dnsConfig", {}).get("searches", [])
+        files = {
+            "/etc/hosts": f"127.0.0.1 localhost\n{pod.ip} {full_name(pod)} {pod.hostname}\n",
+            "/etc/resolv.conf": f"nameserver {GATEWAY}\nsearch {' '.join(domains)}\noptions ndots:5\n",
+            "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
+        }
+        for path, text in (files | self.image.files).items():
+            write(root / path[1:], text)
+        for line in (root / "etc/passwd").read_text().splitlines():
+            _, _, user, group, _, home, _ = line.split(":")
+            if home.startswith("/home/"):
+                (root / home[1:]).mkdir(exist_ok=True)
+                os.chown(root / home[1:], int(user), int(group))
+        volumes = {
+            mount["mountPath"]: self.volume(mount["name"], fs_group) for mount in container.get("volumeMounts", ())
+        }
+        for path, source in (self.image.mounts | volumes).items():
+            (root / path[1:]).mkdir(parents=True, exist_ok=True)
+            sh("mount", "--bind", *(["-o", "ro"] if path not in volumes else []), source, root / path[1:])
+        return root
+
+    def volume(self, name, fs_group):
+        """A Secret's or ConfigMap's files belong to root. fsGroup takes their group, and lets it read."""
+        volume = next((volume for volume in self.pod.spec.get("volumes", ()) if volume["name"] == name), None)
+        folder = STATE / "volumes" / (self.pod.hostname if volume else "claims") / name
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o1777)
+        for field, kind, name_field in (("secret", "Secret", "secretName"), ("configMap", "ConfigMap", "name")):
+            if source := (volume or {}).get(field):
+                (data,) = [
+                    item["data"]
+                    for item in self.objects
+                    if (item["kind"], item["metadata"]["name"]) == (kind, source[name_field])
+                ]
+                for item in source.get("items") or [{"key": key, "path": key} for key in data]:
+                    content = base64.b64decode(data[item["key"]]) if kind == "Secret" else data[item["key"]]
+                    mode = item.get("mode", source.get("defaultMode", 0o644)) | (0 if fs_group is None else 0o440)
+                    write(folder / item["path"], content, mode)
+                    os.chown(folder / item["path"], 0, fs_group or 0)
+        return folder
+
+
+class Controller:
+    """dependsOn, backoffLimit and the success policy."""
+
+    def __init__(self, objects, image, evict):
+        (self.spec,) = [item["spec"] for item in objects if item["kind"] == "JobSet"]
+        self.jobs = {job["name"]: job for job in self.spec["replicatedJobs"]}
+        self.kubelets = [Kubelet(pod, objects, image) for pod in pods_of(objects)]
+        self.network, self.evict = Network(), evict
+        self.failures = dict.fromkeys(self.jobs, 0)
+        self.restart_at = {}
+
+    def has_reached(self, name, status):
+        return all(
+            each.succeeded if status == "Complete" else each.ready for each in self.kubelets if each.pod.job == name
+        )
+
+    def step(self):
+        for kubelet in self.kubelets:
+            job = self.jobs[kubelet.pod.job]
+            if not kubelet.starts:
+                if all(self.has_reached(**dependency) for dependency in job.get("dependsOn", ())):
+                    self.network.attach(kubelet.pod)
+                    kubelet.start()
+            elif self.evict and self.evict[0] == kubelet.pod.hostname and self.evict[1] in kubelet.log.read_text():
+                self.evict = None
+                kubelet.stop()  # preempted: its replacement finds no room, and stays pending
+                self.failures[job["name"]] += "DisruptionTarget" not in str(
+                    job["template"]["spec"].get("podFailurePolicy")
+                )
+            elif kubelet.has_failed():
+                self.failures[job["name"]] += 1
+                self.restart_at[kubelet] = time.monotonic() + 1
+            elif time.monotonic() > self.restart_at.get(kubelet, float("inf")):
+                del self.restart_at[kubelet]
+                kubelet.start()
+
+    def verdict(self):
+        if any(
+            count > self.jobs[name]["template"]["spec"].get("backoffLimit", 6) for name, count in self.failures.items()
+        ):
+            return "Failed"
+        policy = self.spec.get("successPolicy", {})
+        done = [self.has_reached(name, "Complete") for name in policy.get("targetReplicatedJobs") or self.jobs]
+        return "Completed" if (any if policy.get("operator") == "Any" else all)(done) else None
+
+
+def main(objects, image, seconds, evict):
+    assert str(os.stat("/proc/self/ns/mnt").st_ino) != sys.argv[1], "this must not run in the machine's own namespaces"
+    signal.signal(signal.SIGALRM, lambda *_: sys.exit("the runner itself hung"))
+    signal.alarm(seconds + 30)
+    os.umask(0o022)
+    sh("mount", "-t", "tmpfs", "state", "/run")
+    sh("mount", "-o", "remount,bind,ro", "/")
+    controller, deadline = Controller(objects, Image(*image), evict), time.monotonic() + seconds
+    while not (state := controller.verdict()) and time.monotonic() < deadline:
+        controller.step()
+        time.sleep(0.05)
+    logs = {each.pod.hostname: each.log.read_text(errors="replace") for each in controller.kubelets if each.starts}
+    print(json.dumps(Outcome(state or "TimedOut", logs, sum(controller.failures.values()))))
+
+
+if __name__ == "__main__":
+    main(**json.load(sys.stdin))

@@ -1,0 +1,203 @@
+"""The real launchers, on what we render. Rank r adds r + 1, so n ranks that are one world sum to n(n + 1) / 2."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.images import mpi_image, python_image
+from tests.e2e.runner import run_jobset
+from tests.manifests import ROOT, legacy, load, mpi_runtime, only, render, replicated, runtime, trainjob
+from tests.pods import pods_of
+
+TORCHRUN = ["torchrun", "/app/torch_sum.py"]
+PADDLE = ["python", "-m", "paddle.distributed.launch"]
+ROOT_USER = {"securityContext": {"runAsUser": 0}}
+SSHD = {"command": ["/usr/sbin/sshd", "-De"], "readinessProbe": {"tcpSocket": {"port": 2222}}}
+
+
+def assert_one_world(outcome, ranks, hosts, failures=0):
+    """Returns each rank's results."""
+    lines = [line for log in outcome.logs.values() for line in re.findall(r"RESULT ((?:\w+=\S+ ?)+)", log)]
+    results = sorted(
+        (dict(pair.split("=") for pair in line.split()) for line in lines), key=lambda result: int(result["rank"])
+    )
+    assert outcome.state == "Completed", outcome
+    assert outcome.failures <= failures, outcome
+    assert [(int(result["rank"]), int(result["sum"])) for result in results] == [
+        (rank, ranks * (ranks + 1) // 2) for rank in range(ranks)
+    ], outcome
+    assert len({result["host"] for result in results}) == hosts, outcome
+    return results
+
+
+def bundled(name):
+    return load((ROOT / "runtimes" / f"{name}.yaml").read_text())[0]
+
+
+def root_mpi_runtime(**settings):
+    launcher = replicated("launcher", pod=ROOT_USER, dependsOn=[{"name": "node", "status": "Ready"}])
+    success = {"successPolicy": {"operator": "All", "targetReplicatedJobs": ["launcher"]}}
+    return mpi_runtime(launcher, replicated("node", None, ROOT_USER, SSHD), success, **settings)
+
+
+def test_torchrun_with_an_init_container_that_reads_its_variables():
+    base = bundled("torch-distributed")
+    base["spec"]["mlPolicy"]["torch"] = {
+        "envInjection": {"targets": [{"jobName": "node", "containerNames": ["check"]}]}
+    }
+    check = {
+        "name": "check",
+        "image": "a",
+        "command": ["sh", "-c", "echo INIT $PET_NODE_RANK of $(PET_NNODES) at $PET_MASTER_ADDR"],
+    }
+    base["spec"]["template"]["spec"]["replicatedJobs"][0]["template"]["spec"]["template"]["spec"]["initContainers"] = [
+        check
+    ]
+    outcome = run_jobset(
+        render(base, trainjob("torch-distributed", numNodes=2, numProcPerNode=2, command=TORCHRUN)), python_image()
+    )
+    assert_one_world(outcome, ranks=4, hosts=2)
+    assert [log.partition("\n")[0] for log in outcome.logs.values()] == [
+        f"INIT {rank} of 2 at demo-node-0-0.demo" for rank in (0, 1)
+    ]
+
+
+def test_a_pytorchjob_with_a_master():
+    job = legacy("PyTorchJob", {"nprocPerNode": "1"}, {"command": TORCHRUN}, Master=1, Worker=2)
+    results = assert_one_world(run_jobset(render(job), python_image()), ranks=3, hosts=3)
+    assert [result["host"] for result in results] == ["demo-master-0-0", "demo-worker-0-0", "demo-worker-1-0"]
+
+
+QUICK = [{"name": "PET_RDZV_CONF", "value": "last_call_timeout=20,keep_alive_interval=1,keep_alive_max_attempt=5"}]
+SHRINKING = {"command": [*TORCHRUN, "--until-restart"], "env": QUICK}
+ELASTIC_POLICY = {"minReplicas": 2, "maxReplicas": 3, "maxRestarts": 3, "nProcPerNode": 1}
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        trainjob("torch-elastic", numNodes=3, **SHRINKING),
+        legacy("PyTorchJob", {"elasticPolicy": ELASTIC_POLICY}, SHRINKING, restart="Never", Worker=3),
+    ],
+    ids=["TrainJob", "PyTorchJob"],
+)
+def test_an_elastic_job_finishes_without_a_preempted_worker(job):
+    objects = render(job)
+    victim = pods_of(objects)[-1]
+    assert victim.metadata["labels"]["volcano.sh/preemptable"] == "true"
+    outcome = run_jobset(objects, python_image(), 240, evict=(victim.hostname, "training with sum=6"))
+    assert assert_one_world(outcome, ranks=2, hosts=2, failures=1)[0]["host"] == "demo-head-0-0"
+
+
+@pytest.mark.parametrize("implementation", ["openmpi4", "openmpi5"])
+def test_open_mpi_as_root(implementation, tmp_path):
+    job = trainjob(
+        numNodes=2, numProcPerNode=2, command=["mpirun", "--allow-run-as-root", "--bind-to", "none", "/app/all_reduce"]
+    )
+    results = assert_one_world(
+        run_jobset(render(root_mpi_runtime(), job), mpi_image(implementation, tmp_path)), ranks=4, hosts=2
+    )
+    assert {(result["host"], result["uid"]) for result in results} == {("demo-node-0-0", "0"), ("demo-node-0-1", "0")}
+
+
+@pytest.mark.parametrize(
+    ("name", "implementation"),
+    [
+        ("mpi-distributed", "openmpi4"),
+        ("mpi-distributed", "openmpi5"),
+        ("deepspeed-distributed", "openmpi4"),
+        ("mlx-distributed", "openmpi4"),
+    ],
+)
+def test_the_bundled_mpi_runtimes_as_uid_1000(name, implementation, tmp_path):
+    job = trainjob(name, numNodes=3, command=["mpirun", "/app/all_reduce"])
+    results = assert_one_world(run_jobset(render(job), mpi_image(implementation, tmp_path)), ranks=3, hosts=3)
+    assert {result["uid"] for result in results} == {"1000"}
+
+
+def test_the_runner_sees_the_faults_of_trainers_own_output(tmp_path):
+    """So that a pass above means something."""
+    image = mpi_image("openmpi5", tmp_path)
+    job = trainjob(numNodes=2, command=["mpirun", "--allow-run-as-root", "/app/all_reduce"])
+    objects = render(root_mpi_runtime(), job)
+    workers, launcher = (entry["template"]["spec"] for entry in only(objects, "JobSet")["spec"]["replicatedJobs"])
+    main = launcher["template"]["spec"]["containers"][0]
+    main["env"] = [entry for entry in main["env"] if not entry["name"].startswith("PRTE")]
+    assert set(re.findall(r"host=(\S+)", run_jobset(objects, image).logs["demo-launcher-0-0"])) == {"demo-launcher-0-0"}
+
+    workers["backoffLimit"] = 0
+    workers["template"]["spec"]["volumes"][0]["secret"]["items"][0]["mode"] = 0o640
+    outcome = run_jobset(objects, image)
+    assert (outcome.state, "bad permissions" in repr(outcome) or "too open" in repr(outcome)) == ("Failed", True), (
+        outcome
+    )
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        trainjob("paddle-distributed", numNodes=2, command=[*PADDLE, "/app/paddle_sum.py"]),
+        legacy("PaddleJob", None, {"command": [*PADDLE, "/app/paddle_sum.py"]}, Worker=2),
+    ],
+    ids=["TrainJob", "PaddleJob"],
+)
+def test_collective_paddle(job):
+    assert assert_one_world(run_jobset(render(job), python_image()), ranks=2, hosts=2)[0]["host"] == "demo-head-0-0"
+
+
+@pytest.mark.parametrize(
+    "documents",
+    [
+        [runtime({"paddle": {"numServers": 1}}), trainjob(numNodes=2, command=[*PADDLE, "/app/paddle_peers.py"])],
+        [legacy("PaddleJob", None, {"command": [*PADDLE, "/app/paddle_peers.py"]}, Master=1, Worker=1)],
+    ],
+    ids=["TrainJob", "PaddleJob"],
+)
+def test_paddles_parameter_server_rendezvous(documents):
+    objects = render(*documents)
+    outcome, ips = run_jobset(objects, python_image()), ",".join(pod.ip for pod in pods_of(objects))
+    assert (outcome.state, outcome.failures) == ("Completed", 0), outcome
+    assert f"PEERS servers={ips} trainers={ips}" in outcome.logs["demo-head-0-0"], outcome
+
+
+@pytest.mark.parametrize("framework", ["jax", "xgboost"])
+def test_jax_and_xgboost(framework):
+    job = trainjob(f"{framework}-distributed", numNodes=2, command=["python", f"/app/{framework}_sum.py"])
+    assert_one_world(run_jobset(render(job), python_image()), ranks=2, hosts=2)
+
+
+LORA = {"command": ["tune", "run"], "args": ["model.lora_attn_modules=[q_proj]"], "numProcPerNode": 1}
+
+
+@pytest.mark.parametrize("name", ["torchtune-llama3.2-1b", "torchtune-llama3.2-3b", "torchtune-qwen2.5-1.5b"])
+@pytest.mark.parametrize(
+    ("trainer", "suffix"), [({}, "full"), ({"command": ["tune", "run"]}, "full"), (LORA, "lora_single_device")]
+)
+def test_torchtune_gets_a_real_config_and_what_its_initializers_fetched(name, trainer, suffix):
+    outcome = run_jobset(render(trainjob(name, **trainer)), python_image())
+    assert (outcome.state, outcome.failures) == ("Completed", 0), outcome
+    assert re.fullmatch(
+        rf"TUNE \S+/(\S+)_{suffix} hf://\S+-\1-Instruct hf://tatsu-lab/alpaca\n", outcome.logs["demo-node-0-0"]
+    ), outcome
+
+
+def test_the_runner_leaves_nothing_behind_and_reaches_nothing_outside():
+    script = "touch /etc/left-by-a-pod /root/left-by-a-pod; ls /sys/class/net; (sleep 987654 &); getent hosts demo-node-0-0.demo"
+    outcome = run_jobset(render(runtime({}), trainjob(command=["sh", "-c", script])), python_image())
+    assert outcome.logs["demo-node-0-0"].split() == [
+        "eth0",
+        "lo",
+        "10.77.0.2",
+        "demo-node-0-0.demo.default.svc.cluster.local",
+    ]
+    assert not Path("/etc/left-by-a-pod").exists()
+    assert not Path("/root/left-by-a-pod").exists()
+    assert not [path for path in Path("/proc").glob("[0-9]*/cmdline") if b"987654" in _read(path)]
+
+
+def _read(path):
+    try:
+        return path.read_bytes()
+    except OSError:  # it has just ended
+        return b""
