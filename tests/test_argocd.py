@@ -81,6 +81,7 @@ def test_no_key_for_another_namespace(written, destination, app, seeded):
     [
         {"runtimes": ["../../../outside"]},
         {"runtimes": ["/no/such/folder"]},
+        {"templates": "../../../outside"},
         {"runtimes": ["../../link"], "links": {"link": "outside"}},
         {"links": {"apps/a/folder": "outside"}},
         {"links": {"apps/a/runtime.yaml": "outside/runtime.yaml"}},

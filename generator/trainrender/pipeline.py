@@ -11,6 +11,7 @@ from trainrender.findings import Finding, Refusal, has_errors, settle
 from trainrender.intake import take_in
 from trainrender.inventory import Inventory, Rendered
 from trainrender.objects.companions import Companions
+from trainrender.objects.customise import customise
 from trainrender.objects.jobset import finish
 from trainrender.objects.keys import Keys
 from trainrender.objects.review import review
@@ -44,14 +45,14 @@ def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> 
     intake = take_in(documents, catalog)
     findings, jobs = intake.findings, []
     for job in intake.jobs:
-        found = list(annotation_faults(job))
+        found: list[Finding] = []
         try:
             plan = _plan(job, catalog, options)
+            found = plan.findings
             jobs.append(_render(job, plan, inventory, supplies))
-            found += plan.findings
         except Refusal as refusal:
             found += refusal.findings
-        findings += settle(found, ignored(job))
+        findings += settle([*annotation_faults(job), *found], ignored(job))
     findings += catalog.check_unused(intake.runtimes)
     findings += inventory.clashes(jobs)
     findings = settle(findings, options.ignore, options.strict)
@@ -71,10 +72,16 @@ def _plan(job: Document, catalog: Catalog, options: Options) -> Plan:
 
 
 def _render(job: Document, plan: Plan, inventory: Inventory, supplies: Supplies) -> Rendered:
+    customise(plan, supplies.templates)
     pod_group = gang.form(plan, plan.gang) if plan.gang else {}
     finish(plan)
     review(plan)
     key = supplies.keys.pair(plan) if plan.hostfile and not inventory.secret(plan) else None
     made = Companions(plan, supplies.templates)
     secrets = made.ssh_secret(key)
-    return Rendered(job, plan, [*secrets, *made.hostfile(), *made.pod_group(pod_group), Document(plan.jobset)], secrets)
+    return Rendered(
+        job,
+        plan,
+        [*secrets, *made.hostfile(), *made.pod_group(pod_group), *made.users_own(), Document(plan.jobset)],
+        secrets,
+    )

@@ -206,9 +206,8 @@ class Plan:
 
     def blame(self, code: str, path: Path, message: str, fix: str = "", rival: Path = ()) -> None:
         """A finding at a place in the JobSet, reported where the user set that field."""
-        as_written = [{**job.data, "name": job.origin} for job in self.jobs]
-        jobset = {**self.jobset, "spec": {**self.spec, "replicatedJobs": as_written}}
-        document, source = trace(jobset, self.overlays, path, rival)
+        origins = {job.name: job.origin for job in self.jobs}
+        document, source = trace(self.jobset, self.overlays, path, rival, origins)
         self.findings.append(document.locate(Fault(code, source, message, fix)))
 
 

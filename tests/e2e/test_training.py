@@ -70,7 +70,7 @@ def test_a_pytorchjob_with_a_master():
 
 
 QUICK = [{"name": "PET_RDZV_CONF", "value": "last_call_timeout=20,keep_alive_interval=1,keep_alive_max_attempt=5"}]
-SHRINKING = {"command": [*TORCHRUN, "--until-restart"], "env": QUICK}
+SHRINKING = {"command": [*TORCHRUN, "--until-shrunk"], "env": QUICK}
 ELASTIC_POLICY = {"minReplicas": 2, "maxReplicas": 3, "maxRestarts": 3, "nProcPerNode": 1}
 
 

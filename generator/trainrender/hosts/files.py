@@ -49,13 +49,15 @@ class Files:
             raise Refusal(*findings)
         return documents
 
-    def walk(self, paths: Iterable[str], suffixes: tuple[str, ...] = SUFFIXES) -> Iterator[tuple[str, bool]]:
-        """Each file once, and whether it was named rather than found in a folder."""
+    def walk(
+        self, paths: Iterable[str], suffixes: tuple[str, ...] = SUFFIXES, once: bool = True
+    ) -> Iterator[tuple[str, bool]]:
+        """Each file, and whether it was named rather than found in a folder. With `once`, under one name only."""
         seen: set[str] = set()
         for path in paths:
             is_folder = path != "-" and self._allows(path) and os.path.isdir(path)
             for file in self._below(path, suffixes, seen) if is_folder else [path]:
-                if (real := _real(file)) not in seen and self._bytes_left >= 0:
+                if ((real := _real(file)) not in seen or not once) and self._bytes_left >= 0:
                     seen.add(real)
                     yield file, not is_folder
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from typing import Any
 
 from trainrender import pipeline
@@ -13,10 +14,10 @@ from trainrender.hosts import config
 from trainrender.hosts.files import Files
 from trainrender.hosts.resourcelist import ResourceList
 from trainrender.hosts.seed import load_seed
+from trainrender.hosts.templates import load_templates
 from trainrender.objects.keys import Keys
 from trainrender.options import Options
 from trainrender.pipeline import Rendering, Supplies
-from trainrender.templating.templates import Templates
 
 
 class Invocation:
@@ -54,10 +55,12 @@ class Invocation:
         if not self._configured:
             return Rendering(self.files.findings)
         try:
-            supplies = Supplies(self.files.documents(self.options.runtimes), Templates(), keys or self._keys(seed))
+            templates = load_templates(self.options.templates, self.files)
+            supplies = Supplies(self.files.documents(self.options.runtimes), templates, keys or self._keys(seed))
         except Refusal as refusal:
             return Rendering([*self.files.findings, *refusal.findings])
-        rendering = pipeline.run(self.documents, self.options, supplies)
+        with closing(templates):
+            rendering = pipeline.run(self.documents, self.options, supplies)
         if has_errors(self.files.findings):
             return Rendering([*self.files.findings, *_certain(rendering.findings)])
         return rendering

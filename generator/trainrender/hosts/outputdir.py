@@ -103,7 +103,7 @@ class OutputDir:
             for job in rendering.jobs
         ]
         groups += [
-            (other, other.namespace, f"{other.kind.lower()}_{other.name}", [other], other.kind == "Secret")
+            (other, other.namespace, f"{other.kind.lower()}_{other.name}", [other], False)
             for other in rendering.documents
             if other not in made
         ]
@@ -116,7 +116,10 @@ class OutputDir:
                 raise Refusal(
                     source.finding("output-collision", ("metadata", "name"), message, "rename one of the two")
                 )
-            files[path] = Content(f"{MARK}\n{write_stream(documents)}".encode(), _PRIVATE if private else mode)
+            files[path] = Content(
+                f"{MARK}\n{write_stream(documents)}".encode(),
+                _PRIVATE if private or any(document.kind == "Secret" for document in documents) else mode,
+            )
         return files
 
     def _candidates(self) -> Iterator[str]:

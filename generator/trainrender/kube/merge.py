@@ -6,6 +6,7 @@ from typing import Any
 
 from trainrender.documents import Object, clone
 
+_DIRECTIVE = "$patch"
 _BY_NAME = ("replicatedJobs", "containers", "initContainers", "volumes", "env", "imagePullSecrets", "schedulingGates")
 MERGE_KEYS = {
     **dict.fromkeys((*_BY_NAME, "claims", "resourceClaims"), "name"),
@@ -20,19 +21,27 @@ MERGE_KEYS = {
 def merge(target: Object, patch: Object, appended: tuple[str, ...] = ()) -> None:
     """Maps and keyed lists merge, with new entries last. Other lists are replaced, unless named in `appended`.
 
-    A null or an empty list removes its field, as Kubernetes stores neither.
+    A null or an empty list removes its field, as Kubernetes stores neither. `$patch` may delete or replace a map.
     """
+    if patch.get(_DIRECTIVE) == "replace":
+        target.clear()
     for field, value in patch.items():
         current = target.get(field)
-        if isinstance(value, dict):
+        if (field, value) == (_DIRECTIVE, "replace"):
+            continue
+        if isinstance(value, dict) and value.get(_DIRECTIVE) != "delete":
             if not isinstance(current, dict):
                 current = target[field] = {}
             merge(current, value, appended)
-        elif isinstance(value, list) and isinstance(current, list) and field in MERGE_KEYS:
-            _merge_entries(current, value, MERGE_KEYS[field], appended)
+        elif isinstance(value, list) and value and field in MERGE_KEYS:
+            target[field] = _merged_entries(
+                current if isinstance(current, list) else [], value, MERGE_KEYS[field], appended
+            )
+        elif value == [] and field in MERGE_KEYS:
+            continue
         elif isinstance(value, list) and isinstance(current, list) and field in appended:
             current.extend([clone(item) for item in value if item not in current])
-        elif value is None or value == []:
+        elif value is None or value == [] or isinstance(value, dict):
             target.pop(field, None)
         else:
             target[field] = clone(value)
@@ -57,10 +66,16 @@ def index_of(entries: Any, key: str, wanted: object) -> int | None:
     return None
 
 
-def _merge_entries(entries: list[Any], patches: list[Any], key: str, appended: tuple[str, ...]) -> None:
+def _merged_entries(entries: list[Any], patches: list[Any], key: str, appended: tuple[str, ...]) -> list[Any]:
     for patch in patches:
-        index = index_of(entries, key, patch.get(key)) if isinstance(patch, dict) else None
-        if index is None:
-            entries.append(clone(patch))
+        if not isinstance(patch, dict):
+            entries.append(patch)  # for the schema to refuse
+            continue
+        if (index := index_of(entries, key, patch.get(key))) is None:
+            index = len(entries)
+            entries.append({})
+        if patch.get(_DIRECTIVE) == "delete":
+            del entries[index]
         else:
             merge(entries[index], patch, appended)
+    return entries

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from trainrender.documents import Document, dig
+from trainrender.documents import Document, clone, dig
 from trainrender.findings import Path
 from trainrender.kube.merge import MERGE_KEYS, index_of
 
@@ -25,13 +25,23 @@ class _Match(NamedTuple):
     path: Path
 
 
-def trace(merged: Any, overlays: Sequence[Overlay], path: Path, rival: Path = ()) -> tuple[Document, Path]:
-    """The last overlay that holds the path, or its rival. If none does, the first that comes nearest."""
+def trace(
+    merged: Any, overlays: Sequence[Overlay], path: Path, rival: Path, origins: Mapping[str, str]
+) -> tuple[Document, Path]:
+    """The last overlay that holds the path, or its rival. If none does, the first that comes nearest.
+
+    An overlay may know a replicated job by its own name, or by that of the job that it was copied from.
+    """
+    views = [merged]
+    if (name := dig(merged, *path[:3], "name")) in list(origins) and origins[name] != name:
+        views.append(clone(merged))
+        dig(views[1], *path[:3])["name"] = origins[name]
     matches = [
         match
         for candidate in filter(None, (path, rival))
         for rank, overlay in enumerate(overlays)
-        if (match := _match(merged, candidate, overlay, rank)) and (candidate is path or not match.missing)
+        for view in views
+        if (match := _match(view, candidate, overlay, rank)) and (candidate is path or not match.missing)
     ]
     if not matches:
         return overlays[0].document, ()

@@ -1,11 +1,15 @@
-"""The objects beside a JobSet: its SSH Secret, hostfile ConfigMap and PodGroup."""
+"""The objects beside a JobSet: its SSH Secret, hostfile ConfigMap and PodGroup, and the user's own."""
 
 from __future__ import annotations
 
 from functools import cached_property
 
 from trainrender.documents import Document, Object
+from trainrender.findings import Refusal, finding
+from trainrender.kube.admission.faults import Faults
+from trainrender.kube.check import check
 from trainrender.kube.limits import MAX_ANNOTATION_BYTES, MAX_DATA_BYTES
+from trainrender.kube.schema import STRING, record, ref
 from trainrender.objects.context import context
 from trainrender.objects.jobset import stamped
 from trainrender.objects.keys import KeyPair
@@ -13,6 +17,7 @@ from trainrender.plan import Plan
 from trainrender.templating.templates import Templates
 
 _ROOM_FOR_METADATA = 1024
+_HEADER = record("apiVersion", "kind", "metadata", apiVersion=STRING, kind=STRING, metadata=ref("ObjectMeta"))
 _POD_GROUP_NAMES = {
     "minMember": "min_member",
     "minResources": "min_resources",
@@ -31,7 +36,16 @@ class Companions:
         self._templates = templates
 
     def ssh_secret(self, key: KeyPair | None) -> list[Document]:
-        return self._make("ssh-secret.yaml.j2", key._asdict()) if key else []
+        if not key:
+            return []
+        template, wanted = "ssh-secret.yaml.j2", ("Secret", self._context["secret_name"])
+        try:
+            return self._make(template, key._asdict(), wanted)
+        except Refusal:  # its message may quote the key, so we give that of a run without one
+            self._make(template, KeyPair("<private key>", "<public key>")._asdict(), wanted)
+            raise Refusal(
+                finding("template", "fails with the real key, so the cause is not shown", file=template)
+            ) from None
 
     def hostfile(self) -> list[Document]:
         if not self._plan.hostfile:
@@ -45,20 +59,48 @@ class Companions:
         if size + text.count("\n") > MAX_ANNOTATION_BYTES - _ROOM_FOR_METADATA:
             message = f"its hostfile has {size:,} bytes, too many for the annotation that a client-side apply adds"
             self._plan.report("large-hostfile", (), message, "use kubectl apply --server-side")
-        return self._make("hostfile-configmap.yaml.j2", {"hostfile": text})
+        return self._make(
+            "hostfile-configmap.yaml.j2", {"hostfile": text}, ("ConfigMap", self._plan.hostfile.configmap_name)
+        )
 
     def pod_group(self, spec: Object) -> list[Document]:
         if not (self._plan.gang and spec):
             return []
         fields = {name: spec.get(field) for field, name in _POD_GROUP_NAMES.items()}
-        return self._make(f"podgroup-{self._plan.gang.scheduler}.yaml.j2", fields)
+        return self._make(f"podgroup-{self._plan.gang.scheduler}.yaml.j2", fields, ("PodGroup", self._plan.name))
+
+    def users_own(self) -> list[Document]:
+        return [made for template in self._templates.objects for made in self._make(template, {})]
 
     @cached_property
     def _context(self) -> Object:
         return context(self._plan)
 
-    def _make(self, template: str, more: Object) -> list[Document]:
+    def _make(self, template: str, more: Object, wanted: tuple[str, str] = ("", "")) -> list[Document]:
+        """`wanted` is the kind and name that the JobSet refers to."""
         documents = self._templates.documents(template, self._context | more)
+        if self._templates.is_users(template):
+            documents = [self._checked(document) for document in documents]
+            alike = [document for document in documents if document.kind == wanted[0]]
+            if alike and all(document.name != wanted[1] for document in alike):
+                message = f"must be {wanted[1]}, which the JobSet refers to"
+                raise Refusal(alike[0].finding("template", ("metadata", "name"), message))
         return [
             made.revised({**made.data, "metadata": stamped(self._plan, made.data["metadata"])}) for made in documents
         ]
+
+    def _checked(self, document: Document) -> Document:
+        """Its kind may be any, so only what all objects share is checked."""
+        header, findings = check(
+            document.revised({key: document.data.get(key) for key in _HEADER["properties"]}), _HEADER, ()
+        )
+        faults, metadata = Faults(), header.data["metadata"]
+        faults.need(metadata, ("metadata",), "name")
+        faults.metadata(metadata, ("metadata",))
+        if header.namespace not in ("", self._plan.namespace):
+            faults.add("template", ("metadata", "namespace"), "must be the job's own", "leave it out")
+        if header.group.endswith("kubeflow.org") and header.kind.endswith(("Job", "TrainingRuntime")):
+            faults.add("template", ("kind",), "a template can't make a job or runtime")
+        if findings or faults:
+            raise Refusal(*findings, *map(document.locate, faults))
+        return document.revised(document.data | header.data)

@@ -27,6 +27,7 @@ def context(plan: Plan) -> Object:
         "port": plan.port,
         "hosts": [address for job in plan.nodes for address in plan.addresses(job)],
         "replicated_jobs": [job.name for job in plan.jobs],
+        "trainers": {job.name: job.main_name for job in plan.nodes if job.main},
         # Without what hosts and exports add to it, which would make the output depend on them.
         "job": {key: plan.source.data[key] for key in ("apiVersion", "kind", "spec")} | {"metadata": metadata},
         "values": dict(plan.options.values),

@@ -76,4 +76,5 @@ def _host_store(container: Object) -> None:
     env = {entry["name"]: entry for entry in container.get("env", ())}
     conf = env.get("PET_RDZV_CONF", {})
     if "PET_RDZV_ENDPOINT" in env and "valueFrom" not in conf and "is_host" not in conf.get("value", ""):
-        upsert(container, "env", [variable("PET_RDZV_CONF", f"{conf.get('value', '')},is_host=1".lstrip(","))])
+        value = conf["value"] + ",is_host=1" if conf.get("value") else "is_host=1"  # + keeps a template one
+        upsert(container, "env", [{"name": "PET_RDZV_CONF", "value": value}])

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import binascii
+import json
 import re
+import sys
 import traceback
-from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, Sized, ValuesView
 from typing import Any
 
 import jinja2
@@ -14,13 +16,20 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from trainrender.documents import Object
 from trainrender.findings import Refusal, finding
-from trainrender.templating.slots import LINE_MARK, SLOT, Draft, as_text
+from trainrender.templating.slots import LINE_MARK, SLOT, STOPPED, YAML_SUFFIX, Draft, as_text
 
+_LARGEST_NUMBER_BITS = 4096
 _CAPTURES = (nodes.Macro, nodes.AssignBlock, nodes.CallBlock, nodes.FilterBlock)
+
+
+class Stopped(Exception):
+    """A template has passed a limit."""
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
     """Each template is compiled once. One whose name ends in .yaml.j2 gives slots, and any other gives text."""
+
+    intercepted_binops = frozenset(("*", "**"))
 
     def __init__(self, sources: Mapping[str, str]) -> None:
         super().__init__(
@@ -36,16 +45,43 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self._sources = sources
         self._values: list[Any] = []
         self._structured = False
+        self._room = sys.maxsize
+        self._inline: dict[str, jinja2.Template] = {}
         del self.filters["random"], self.globals["lipsum"]  # the same input must give the same bytes
-        self.filters |= {"b64encode": _b64encode, "_output": self._output, "_text": _text, "_line": self._line}
+        self.filters |= {
+            "b64encode": _b64encode,
+            "shellquote": _shellquote,
+            "_output": self._output,
+            "_text": _text,
+            "_line": self._line,
+        }
 
-    def draft(self, name: str, context: Object) -> Draft:
-        """Raises Refusal, with the template's name as the file."""
-        self._values, self._structured = [], name.endswith(".yaml.j2")
+    def draft(self, name: str, context: Object, source: str | None = None, room: int = sys.maxsize) -> Draft:
+        """From the named template or from the source, in at most `room` characters. Raises Refusal."""
+        self._values, self._structured, self._room = [], name.endswith(YAML_SUFFIX), room
         try:
-            return Draft(self.get_template(name).render(context), self._values)
+            if source is not None and source not in self._inline:
+                self._inline[source] = self.from_string(source)
+            text = (self.get_template(name) if source is None else self._inline[source]).render(context)
+            if room < sys.maxsize and len(text) + len(json.dumps(self._values)) > room:
+                raise Stopped("gives too much text")
+            return Draft(text, self._values)
         except Exception as error:  # a template can raise whatever Python can
             raise self._refusal(error, name) from None
+
+    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        """One such step can take minutes or gigabytes, and no signal interrupts it."""
+        sizes = [
+            abs(side) if isinstance(side, int) else len(side) if isinstance(side, Sized) else 0
+            for side in (left, right)
+        ]
+        if isinstance(left, int) and isinstance(right, int):
+            too_large = left.bit_length() * (right if operator == "**" else 1) > _LARGEST_NUMBER_BITS
+        else:
+            too_large = sizes[0] * sizes[1] > self._room
+        if too_large:
+            raise Stopped("makes a value that is too large")
+        return super().call_binop(context, operator, left, right)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """`values.items` is the user's key, if there is one, and only otherwise the method."""
@@ -69,7 +105,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return marked if self._structured else plain
 
     def _refusal(self, error: Exception, name: str) -> Refusal:
-        line = None
+        line: int | None = 1
         if isinstance(error, jinja2.TemplateSyntaxError):
             name, line = error.name or name, error.lineno
         for frame, number in traceback.walk_tb(error.__traceback__):
@@ -77,10 +113,9 @@ class Sandbox(ImmutableSandboxedEnvironment):
                 name, line = frame.f_code.co_filename, number
         if isinstance(error, jinja2.TemplateNotFound):
             message = f"there is no template {error.name!r} in the templates folder"
-        elif isinstance(error, MemoryError | RecursionError):
-            message = (
-                f"stopped: it {'needs too much memory' if isinstance(error, MemoryError) else 'recurses too deep'}"
-            )
+        elif isinstance(error, Stopped | MemoryError | RecursionError):
+            reasons: dict[type, str] = {MemoryError: "needs too much memory", RecursionError: "recurses too deep"}
+            message = STOPPED + reasons.get(type(error), str(error))
         else:
             message = getattr(error, "message", None) or str(error) or type(error).__name__
         return Refusal(finding("template", message[:300], "", name, line))
@@ -109,6 +144,8 @@ def _rewritten(body: list[Any], name: str, captured: bool) -> list[Any]:
             raise jinja2.TemplateSyntaxError(
                 "include can't be used in a macro or captured block", node.lineno, name, name
             )
+        if isinstance(node, nodes.Import | nodes.FromImport | nodes.Include):
+            node.with_context = True  # or Jinja keeps the module, and with it state from one job for the next
         if isinstance(node, nodes.Output):
             node.nodes = [_output(part, captured) for part in node.nodes]
         for field in ("body", "elif_", "else_"):
@@ -157,3 +194,8 @@ def _text(value: Any) -> str:
 
 def _b64encode(value: Any) -> str:
     return binascii.b2a_base64(_text(value).encode(), newline=False).decode()
+
+
+def _shellquote(value: Any) -> str:
+    """One word for a shell. Kubernetes expands $(NAME) first, so that is escaped as well."""
+    return "'" + _text(value).replace("'", "'\\''").replace("$", "$$") + "'"

@@ -19,6 +19,8 @@ from trainrender.yamlio.scalars import resolve
 # Private-use characters, which YAML takes for letters.
 SLOT = "\ue000{}\ue001"
 LINE_MARK = "\ue002{}\ue001"  # ends each line of a draft, with the template's line that wrote it
+YAML_SUFFIX = ".yaml.j2"
+STOPPED = "stopped: it "  # how the message about a runaway template starts
 _SLOT = re.compile(SLOT.format("([0-9]{1,9})"))
 _LINE_MARK = re.compile(LINE_MARK.format("([0-9]{1,9})"))
 
@@ -50,11 +52,13 @@ def as_text(value: object) -> str:
 
 def fill(draft: Draft, file: str) -> list[Document]:
     """Raises Refusal."""
-    documents = []
+    documents, unused = [], dict(enumerate(draft.values))
     for value, origin in _parse(draft.text, file):
         try:
-            data = _filled(value, draft.values)
-        except (ValueError, IndexError) as error:
+            data = _filled(value, unused)
+        except KeyError:
+            raise Refusal(finding("template", "a slot is used twice, or forged", "", file, origin.line(()))) from None
+        except ValueError as error:
             raise Refusal(finding("template", str(error), "", file, origin.line(()))) from None
         if isinstance(data, dict):
             documents.append(Document(data, file, origin))
@@ -71,6 +75,9 @@ def _parse(marked: str, file: str) -> list[tuple[Any, Origin]]:
     values, findings = read_values(_LINE_MARK.sub("", marked), file, _resolve)
     if findings:
         raise Refusal(*(found._replace(line=_template_line(lines, found.line)) for found in findings))
+    if aliased := [origin for _, origin in values if origin.has_aliases]:
+        line = _template_line(lines, aliased[0].line(()))
+        raise Refusal(finding("template", "YAML aliases are not supported in a template", "use {% set %}", file, line))
     return [(value, _TemplateOrigin(origin, lines)) for value, origin in values]
 
 
@@ -82,11 +89,12 @@ def _resolve(text: str) -> object:
     return _Alone(text) if _SLOT.fullmatch(text) else resolve(text)
 
 
-def _filled(node: Any, values: list[Any]) -> Any:
+def _filled(node: Any, values: dict[int, Any]) -> Any:
+    """Each value goes in once, so that a small draft can't grow large here."""
     if isinstance(node, _Alone):
-        return values[int(node[1:-1])]
+        return values.pop(int(node[1:-1]))
     if isinstance(node, str):
-        return _SLOT.sub(lambda slot: as_text(values[int(slot[1])]), node) if not node.isascii() else node
+        return _SLOT.sub(lambda slot: as_text(values.pop(int(slot[1]))), node) if not node.isascii() else node
     if isinstance(node, list):
         return [_filled(item, values) for item in node]
     if not isinstance(node, dict):

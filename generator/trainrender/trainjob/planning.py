@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from trainrender.annotations import rendered_name
+from trainrender.annotations import TEMPLATE, is_on, rendered_name
 from trainrender.documents import Document, clone
 from trainrender.findings import Refusal
 from trainrender.kube.check import check
@@ -78,5 +78,5 @@ def _apply_policy(plan: Plan, runtime: Runtime) -> None:
         message = f"the {framework} policy is not supported: its key is derived from a live TrainJob"
         fix = "leave its jobs to Trainer, with the annotation trainrender/skip"
         plan.findings.append(runtime.document.finding("not-supported", ("spec", "mlPolicy", framework), message, fix))
-    else:
+    elif not is_on(runtime.document, TEMPLATE):  # which may read procs_per_node
         trainer.warn_unused_processes(plan, request)

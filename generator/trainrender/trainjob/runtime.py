@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from trainrender.annotations import annotation_faults, ignored
+from trainrender.annotations import TEMPLATE, annotation_faults, ignored, is_on
 from trainrender.documents import Document, Object, dig
 from trainrender.findings import Fault, Finding, Path, Refusal, has_errors, settle, shown
 from trainrender.kube import names
@@ -14,6 +14,7 @@ from trainrender.kube.limits import MAX_PODS
 from trainrender.kube.merge import index_of
 from trainrender.plan import INITIALIZERS, MAIN_CONTAINER, POD, ROLE_LABEL, TRAINER
 from trainrender.policies import POLICIES
+from trainrender.templating.templates import Templated
 from trainrender.trainjob.schemas import RUNTIME
 from trainrender.trainjob.upgrade import upgrade_runtime, without_workload_references
 
@@ -51,7 +52,23 @@ def prepare(written: Document, allowed: Collection[str]) -> Runtime:
     if not findings:  # a faulty field was left out, and would be missed here
         faults += _job_faults(dig(document.data, *JOBSET_SPEC, "replicatedJobs") or [])
     findings += [*dropped, *upgrade_runtime(document), *annotation_faults(document), *map(document.locate, faults)]
+    if is_on(document, TEMPLATE) and not has_errors(findings):
+        _mark_templates(document)
     return Runtime(document, settle(findings, ignored(document)))
+
+
+def _mark_templates(runtime: Document) -> None:
+    for index, job in enumerate(dig(runtime.data, *JOBSET_SPEC, "replicatedJobs")):
+        for field in ("initContainers", "containers"):
+            for position, container in enumerate(dig(job, *POD, field) or ()):
+                places: list[Path] = [
+                    (part, i) for part in ("command", "args") for i in range(len(container.get(part, ())))
+                ]
+                places += (("env", i, "value") for i in range(len(container.get("env", ()))))
+                for place in places:
+                    if "{" in (text := dig(container, *place) or ""):
+                        path = (*JOBSET_SPEC, "replicatedJobs", index, *POD, field, position, *place)
+                        dig(container, *place[:-1])[place[-1]] = Templated(text, path)
 
 
 def _metadata_faults(document: Document) -> Iterator[Fault]:

@@ -122,7 +122,12 @@ class Loader:
 
     def _unusual_key(self, event: Any, depth: int) -> str:
         if type(event) is MappingStartEvent and event.flow_style:
-            raise self._refusal(event, "unexpanded-placeholder", "{{ }} is an unexpanded template", EXPAND_FIRST)
+            raise self._refusal(
+                event,
+                "unexpanded-placeholder",
+                "{{ }} is an unexpanded template",
+                f"{EXPAND_FIRST}; in a templated runtime, quote it",
+            )
         key = self._value(event, depth)
         if type(event) is ScalarEvent:
             return str(event.value)

@@ -58,9 +58,13 @@ class DocumentOrigin:
         if not self._item_texts:
             return None
         text = self._item_texts[index]
-        if self._parsed.aliased and "*" in text and not holds(text, self._parsed.value["items"][index]):
+        if self.has_aliases and "*" in text and not holds(text, self._parsed.value["items"][index]):
             return None  # its anchor is in another item
         return text
+
+    @property
+    def has_aliases(self) -> bool:
+        return self._parsed.aliased
 
     @property
     def span(self) -> slice:

@@ -1,6 +1,5 @@
-"""With --until-restart, the first group goes on summing until it loses a node."""
+"""With --until-shrunk, a world of three goes on summing until it loses a node."""
 
-import os
 import socket
 import sys
 import time
@@ -16,7 +15,7 @@ def summed():
 
 
 dist.init_process_group("gloo")
-while "--until-restart" in sys.argv and os.environ["TORCHELASTIC_RESTART_COUNT"] == "0":
+while "--until-shrunk" in sys.argv and dist.get_world_size() == 3:
     print(f"training with sum={summed()}", flush=True)
     time.sleep(0.2)
 sys.stdout.write(f"RESULT rank={dist.get_rank()} sum={summed()} host={socket.gethostname()}\n")

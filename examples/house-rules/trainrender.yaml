@@ -1,0 +1,8 @@
+apiVersion: trainrender/v1
+kind: RenderConfig
+metadata:
+  name: trainrender
+spec:
+  templates: templates
+  values:
+    interface: eth0

@@ -1,0 +1,57 @@
+"""Start the worker, and ask it for drafts."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+
+from trainrender.documents import Object
+from trainrender.findings import Finding, Refusal, finding
+from trainrender.templating.slots import STOPPED, Draft
+from trainrender.yamlio.reader import plain_data
+
+# The path is set before any import, so that nothing comes from the working folder, which is the user's.
+_START = "import sys; sys.path[:] = sys.argv[1:]; from trainrender.templating.worker import serve; serve()"
+_NEEDED_BY_PYTHON = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
+
+
+class RemoteSandbox:
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        environment = {name: os.environ[name] for name in _NEEDED_BY_PYTHON if name in os.environ}
+        self._process = subprocess.Popen(
+            [sys.executable, "-S", "-c", _START, *filter(None, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**environment, "PYTHONHASHSEED": "0"},
+        )
+        self._stopped: Finding | None = None
+        self._send(dict(sources))
+
+    def draft(self, name: str, context: Object, source: str | None = None) -> Draft:
+        """Raises Refusal. Once one template has been stopped, no other runs."""
+        if self._stopped:
+            raise Refusal(self._stopped)
+        self._send([name, source, context])
+        line = self._process.stdout.readline() if self._process.stdout else b""
+        ended = finding("template", f"{STOPPED}runs too long, or needs too much memory", "", name, 1)
+        answer = json.loads(line) if line.endswith(b"\n") else {"finding": ended}
+        if "draft" in answer:
+            return Draft(*plain_data(answer["draft"], name))
+        found = Finding(*answer["finding"])
+        self._stopped = found if found.message.startswith(STOPPED) else None
+        raise Refusal(found)
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError), self._process:
+            self._process.kill()
+
+    def _send(self, message: object) -> None:
+        with contextlib.suppress(OSError):  # if it has ended, the missing answer says so
+            if self._process.stdin:
+                self._process.stdin.write(json.dumps(message).encode() + b"\n")
+                self._process.stdin.flush()
