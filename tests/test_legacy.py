@@ -270,6 +270,6 @@ def test_errors_are_placed_in_the_users_document(job, path):
     assert refusal(job).path.endswith(path)
 
 
-@pytest.mark.parametrize("path", sorted((SHARED / "public/legacy").glob("*-p[ay]*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted((SHARED / "public/legacy").glob("*.yaml")), ids=lambda path: path.stem)
 def test_public_manifests_render(path):
     assert only(render(path.read_text(), namespace="default"), "JobSet")

@@ -56,5 +56,9 @@ def _near_miss(document: Document) -> Finding | None:
         return document.finding(
             "unknown-kind", ("kind",), f"there is no kind {shown(document.kind)}", f"did you mean {kind}?"
         )
+    if (kind, document.api_version) == ("MPIJob", "kubeflow.org/v1"):
+        message = "MPIJob v1 reaches its workers by kubectl exec and fixed pod names, which a JobSet doesn't have"
+        fix = "add sshd to the image, and change the apiVersion to kubeflow.org/v2beta1"
+        return document.finding("not-supported", ("apiVersion",), message, fix)
     message = f"{shown(document.api_version)} has no {kind} that trainrender knows"
     return document.finding("unknown-kind", ("apiVersion",), message, f"did you mean {API_VERSIONS[kind]}?")

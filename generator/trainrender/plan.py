@@ -32,6 +32,7 @@ class Job:
         self.main_name = main_name
         self.origin: str = data["name"]  # the job that it is a copy of, else itself
         self.endless = False  # it is not meant to finish
+        self.listed_bare = False  # among the hosts, by hostname alone
         self.view(data)
 
     def view(self, data: Object) -> None:
@@ -105,6 +106,7 @@ class Hostfile(NamedTuple):
     implementation: str
     configmap_name: str
     secret_name: str
+    discover_hosts: bool  # whether a script lists them too
 
 
 class Plan:
@@ -155,6 +157,12 @@ class Plan:
         name, subdomain = f"{self.name}-{job.name}", self.subdomain
         return [
             f"{name}-{replica}-{index}.{subdomain}" for replica in range(job.replicas) for index in range(job.count)
+        ]
+
+    @property
+    def hosts(self) -> list[str]:
+        return [
+            host.partition(".")[0] if job.listed_bare else host for job in self.nodes for host in self.addresses(job)
         ]
 
     @property

@@ -40,7 +40,7 @@ def render_all(cli):
     runs += [cli(stdin=dump(job_on(name))) for name in RUNTIMES]
     runs += [
         cli("render", path, "--namespace=default", "--gang-scheduler=volcano")
-        for path in sorted((SHARED / "public/legacy").glob("*-p[ay]*.yaml"))
+        for path in sorted((SHARED / "public/legacy").glob("*.yaml"))
     ]
     assert [run.err for run in runs if run.code] == []
     return [[item for item in load(run.out) if "external-secrets.io" not in item["apiVersion"]] for run in runs]

@@ -116,6 +116,38 @@ def test_the_bundled_mpi_runtimes_as_uid_1000(name, implementation, tmp_path):
     assert {result["uid"] for result in results} == {"1000"}
 
 
+@pytest.mark.parametrize(
+    ("implementation", "installed"),
+    [("OpenMPI", "openmpi4"), ("OpenMPI", "openmpi5"), ("MPICH", "mpich"), ("Intel", "intel")],
+)
+@pytest.mark.parametrize("as_worker", [False, True], ids=["root", "uid-1000-as-worker"])
+def test_an_mpijob(implementation, installed, as_worker, tmp_path):
+    spec, pod, workers = {"mpiImplementation": implementation}, {}, {}
+    if as_worker:
+        spec |= {
+            "runLauncherAsWorker": True,
+            "launcherCreationPolicy": "WaitForWorkersReady",
+            "sshAuthMountPath": "/home/mpiuser/.ssh",
+        }
+        pod, workers = {"securityContext": {"runAsUser": 1000}}, {**SSHD, "args": ["-f", "/home/mpiuser/.sshd_config"]}
+    root = ["--allow-run-as-root"] if implementation == "OpenMPI" else []
+    launcher = {"command": ["sh", "-c", f"/etc/mpi/discover_hosts.sh && exec mpirun {' '.join(root)} /app/all_reduce"]}
+    job = legacy("MPIJob", spec, pod=pod, Launcher=(1, launcher), Worker=(2, workers))
+    outcome = run_jobset(render(job), mpi_image(installed, tmp_path))
+    # A launcher that starts with its workers may need a retry.
+    assert_one_world(outcome, ranks=2 + as_worker, hosts=2 + as_worker, failures=0 if as_worker else 6)
+    assert "demo-worker-0-1.demo\n" in outcome.logs["demo-launcher-0-0"]
+
+
+@pytest.mark.parametrize("implementation", ["MPICH", "Intel"])
+def test_a_trainjob_on_mpich_and_intel_mpi(implementation, tmp_path):
+    base = root_mpi_runtime(mpiImplementation=implementation, runLauncherAsNode=True)
+    objects = render(
+        base, trainjob(numNodes=2, numProcPerNode=2, command=["mpirun", "/app/all_reduce"]), namespace="ml"
+    )
+    assert_one_world(run_jobset(objects, mpi_image(implementation.lower(), tmp_path)), ranks=4, hosts=2)
+
+
 def test_the_runner_sees_the_faults_of_trainers_own_output(tmp_path):
     """So that a pass above means something."""
     image = mpi_image("openmpi5", tmp_path)
@@ -165,6 +197,12 @@ def test_paddles_parameter_server_rendezvous(documents):
 def test_jax_and_xgboost(framework):
     job = trainjob(f"{framework}-distributed", numNodes=2, command=["python", f"/app/{framework}_sum.py"])
     assert_one_world(run_jobset(render(job), python_image()), ranks=2, hosts=2)
+
+
+def test_a_jaxjob_and_an_xgboostjob():
+    for kind, roles in (("JAXJob", {"Worker": 2}), ("XGBoostJob", {"Master": 1, "Worker": 1})):
+        job = legacy(kind, None, {"command": ["python", f"/app/{kind[:-3].lower()}_sum.py"]}, **roles)
+        assert_one_world(run_jobset(render(job), python_image()), ranks=2, hosts=2)
 
 
 LORA = {"command": ["tune", "run"], "args": ["model.lora_attn_modules=[q_proj]"], "numProcPerNode": 1}

@@ -2,4 +2,7 @@
 
 from types import MappingProxyType
 
-API_VERSIONS = MappingProxyType({"PyTorchJob": "kubeflow.org/v1", "PaddleJob": "kubeflow.org/v1"})
+API_VERSIONS = MappingProxyType(
+    dict.fromkeys(("PyTorchJob", "PaddleJob", "TFJob", "XGBoostJob", "JAXJob"), "kubeflow.org/v1")
+    | {"MPIJob": "kubeflow.org/v2beta1"}
+)

@@ -10,7 +10,7 @@ from trainrender.annotations import rendered_name
 from trainrender.documents import Document, Object
 from trainrender.findings import Refusal
 from trainrender.kube.check import check
-from trainrender.legacy import paddlejob, pytorchjob, roles, runpolicy
+from trainrender.legacy import jaxjob, mpijob, paddlejob, pytorchjob, roles, runpolicy, tfjob, xgboostjob
 from trainrender.legacy.leftovers import warn_of_leftovers
 from trainrender.legacy.leniency import normalised
 from trainrender.legacy.shape import Shape
@@ -28,7 +28,16 @@ class Kind(Protocol):
         """Set the operator's variables, lay the jobs out, and say which of them decide success."""
 
 
-KINDS: Mapping[str, Kind] = MappingProxyType({"PyTorchJob": pytorchjob, "PaddleJob": paddlejob})
+KINDS: Mapping[str, Kind] = MappingProxyType(
+    {
+        "PyTorchJob": pytorchjob,
+        "PaddleJob": paddlejob,
+        "TFJob": tfjob,
+        "XGBoostJob": xgboostjob,
+        "JAXJob": jaxjob,
+        "MPIJob": mpijob,
+    }
+)
 
 
 def plan_legacy(written: Document, options: Options) -> Plan:

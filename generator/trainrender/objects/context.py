@@ -25,7 +25,7 @@ def context(plan: Plan) -> Object:
         "gpus_per_node": plan.anchor.gpus if plan.anchor else 0,
         "head": plan.head,
         "port": plan.port,
-        "hosts": [address for job in plan.nodes for address in plan.addresses(job)],
+        "hosts": plan.hosts,
         "replicated_jobs": [job.name for job in plan.jobs],
         "trainers": {job.name: job.main_name for job in plan.nodes if job.main},
         # Without what hosts and exports add to it, which would make the output depend on them.

@@ -78,6 +78,13 @@ def split(plan: Plan, job: Job, parts: dict[str, int]) -> dict[str, Job]:
     return copies
 
 
+def start_after(plan: Plan, job: Job, first: Job) -> None:
+    """A job may only wait for one that is listed before it."""
+    job.data["dependsOn"] = [{"name": first.name, "status": "Ready"}]
+    plan.jobs.sort(key=lambda each: each is job)
+    plan.spec["replicatedJobs"] = [each.data for each in plan.jobs]
+
+
 def decide_success(plan: Plan, jobs: Iterable[Job]) -> None:
     """The JobSet succeeds when all of these have."""
     plan.spec["successPolicy"] = {"operator": "All", "targetReplicatedJobs": [job.name for job in jobs]}

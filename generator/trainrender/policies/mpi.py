@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from trainrender.kube.quantity import parse
-from trainrender.kube.schema import BOOLEAN, COUNT, choice, record, text
+from trainrender.kube.schema import BOOLEAN, COUNT, record, text
 from trainrender.plan import POD, TRAINER, Job, Plan
 from trainrender.policies import layout, mpirun, trainer
 from trainrender.policies.trainer import CONTAINER_FIELDS, TRAINER_PATH, Request
 
 SCHEMA = record(
-    mpiImplementation=choice(("OpenMPI", ""), default="OpenMPI"),
+    mpiImplementation=mpirun.IMPLEMENTATION,
     numProcPerNode={**COUNT, "default": 1},
     runLauncherAsNode={**BOOLEAN, "default": False},
     sshAuthMountPath={**text(4096), "default": mpirun.ROOT_SSH_FOLDER},
 )
-RESERVED = mpirun.OPEN_MPI_VARIABLES
+RESERVED = tuple(mpirun.variables(mpirun.OPEN_MPI, 1))
 
 
 def apply(plan: Plan, request: Request) -> None:
@@ -35,8 +35,9 @@ def apply(plan: Plan, request: Request) -> None:
     gpus = sized.gpus if sized else 0
     plan.procs_per_node = request.trainer.get("numProcPerNode") or settings.get("numProcPerNode") or max(gpus, 1)
 
-    implementation = settings.get("mpiImplementation") or "OpenMPI"
-    mpirun.connect(plan, launcher, workers, implementation, settings.get("sshAuthMountPath"))
+    setup = mpirun.setup(settings)
+    trainer.reserve(plan, request, mpirun.variables(setup.implementation, 1).keys() - RESERVED)
+    mpirun.connect(plan, launcher, workers, setup)
 
 
 def _count(plan: Plan, request: Request, launcher: Job | None, workers: Job | None, as_node: bool) -> Job | None:

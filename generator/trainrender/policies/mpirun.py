@@ -2,47 +2,83 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from trainrender.documents import Object
 from trainrender.kube.env import variable
 from trainrender.kube.merge import upsert
+from trainrender.kube.schema import choice
 from trainrender.plan import POD, Hostfile, Job, Plan
 from trainrender.policies import trainer
 
+OPEN_MPI = "OpenMPI"
+IMPLEMENTATION = choice((OPEN_MPI, "MPICH", "Intel", ""), default=OPEN_MPI)
 ROOT_SSH_FOLDER = "/root/.ssh"
-OPEN_MPI_VARIABLES = (
-    "OMPI_MCA_orte_default_hostfile",
-    "OMPI_MCA_orte_keep_fqdn_hostnames",
-    "OMPI_MCA_orte_set_default_slots",
-    "OMPI_MCA_plm_rsh_args",
-)
 
-_HOSTFILE = "/etc/mpi/hostfile"
+_FOLDER = "/etc/mpi"
+_HOSTFILE = f"{_FOLDER}/hostfile"
 _SSH_ARGS = "-o ConnectionAttempts=10"
 
 
-def connect(plan: Plan, launcher: Job | None, workers: Job | None, implementation: str, ssh_folder: str | None) -> None:
+class Setup(NamedTuple):
+    implementation: str
+    ssh_folder: str
+    as_operator: bool = False  # with mpi-operator's key modes, search domain and discover_hosts.sh
+
+
+def setup(settings: Object, as_operator: bool = False) -> Setup:
+    """From a runtime's mpi policy or an MPIJob's spec, which use the same names."""
+    return Setup(
+        settings.get("mpiImplementation") or OPEN_MPI, settings.get("sshAuthMountPath") or ROOT_SSH_FOLDER, as_operator
+    )
+
+
+def variables(implementation: str, slots: int) -> Object:
+    """The launcher's, which a user may not set."""
+    if implementation == "MPICH":  # Hydra doesn't read mpi-operator's HYDRA_LAUNCH_EXTRA_ARGS
+        return {"HYDRA_HOST_FILE": _HOSTFILE, "HYDRA_LAUNCHER_EXTRA_ARGS": _SSH_ARGS}
+    if implementation == "Intel":
+        return {
+            "I_MPI_HYDRA_HOST_FILE": _HOSTFILE,
+            "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS": _SSH_ARGS,
+            "I_MPI_PERHOST": slots,
+        }
+    return {
+        "OMPI_MCA_orte_default_hostfile": _HOSTFILE,
+        "OMPI_MCA_orte_keep_fqdn_hostnames": "true",
+        "OMPI_MCA_orte_set_default_slots": slots,
+        "OMPI_MCA_plm_rsh_args": _SSH_ARGS,
+    }
+
+
+def connect(plan: Plan, launcher: Job | None, workers: Job | None, setup: Setup) -> None:
     """The plan's nodes and processes per node are the hostfile's hosts and slots."""
-    hostfile = plan.hostfile = Hostfile(implementation, f"{plan.name}-mpi-hostfile", f"{plan.name}-mpi-ssh-auth")
-    if launcher and ssh_folder and ssh_folder.rstrip("/") == "/etc/mpi":
-        plan.report("conflicting-fields", (), "sshAuthMountPath can't be /etc/mpi, where the hostfile is mounted")
-    for job in filter(None, (launcher, workers)):
-        _mount_key(plan, job, hostfile.secret_name, ssh_folder or ROOT_SSH_FOLDER)
+    names = f"{plan.name}-mpi-hostfile", f"{plan.name}-mpi-ssh-auth"
+    plan.hostfile = Hostfile(setup.implementation, *names, discover_hosts=setup.as_operator)
+    jobs = list(filter(None, (launcher, workers)))
+    for job in jobs:
+        _mount_key(plan, job, plan.hostfile.secret_name, setup)
     if launcher:
-        items = [{"key": "hostfile", "path": "hostfile", "mode": 0o444}]
-        _mount(
-            launcher,
-            "/etc/mpi",
-            {"name": "mpi-hostfile", "configMap": {"name": hostfile.configmap_name, "items": items}},
-        )
-        _set_variables(plan, launcher)
+        _prepare_launcher(plan, launcher, plan.hostfile.configmap_name, setup)
+    if setup.implementation != OPEN_MPI or (setup.as_operator and plan.namespace):
+        _add_search_domain(plan, jobs, setup.implementation)
     if not plan.nodes:
         message = "the hostfile is empty: there are no workers, and the launcher is not one"
         plan.blame("empty-hostfile", ("spec", "replicatedJobs"), message, "add workers, or run the launcher as a node")
 
 
-def _set_variables(plan: Plan, launcher: Job) -> None:
-    values = (_HOSTFILE, "true", plan.procs_per_node, _SSH_ARGS)
-    trainer.inject(plan, launcher, launcher.main, list(map(variable, OPEN_MPI_VARIABLES, values)))
+def _prepare_launcher(plan: Plan, launcher: Job, configmap_name: str, setup: Setup) -> None:
+    if setup.ssh_folder.rstrip("/") == _FOLDER:
+        plan.report("conflicting-fields", (), f"sshAuthMountPath can't be {_FOLDER}, where the hostfile is mounted")
+    modes = {"hostfile": 0o444, "discover_hosts.sh": 0o555} if setup.as_operator else {"hostfile": 0o444}
+    items = [{"key": name, "path": name, "mode": mode} for name, mode in modes.items()]
+    _mount(launcher, _FOLDER, {"name": "mpi-hostfile", "configMap": {"name": configmap_name, "items": items}})
+
+    own = variables(setup.implementation, plan.procs_per_node)
+    trainer.inject(plan, launcher, launcher.main, [variable(name, value) for name, value in own.items()])
+    if setup.implementation != OPEN_MPI:
+        launcher.listed_bare = True  # only so does Hydra know itself, and need no sshd on the launcher
+        return
     # Open MPI 5 ignores those, and would run every rank on the launcher. It has no twin of keep_fqdn_hostnames
     # here, because with one a launcher that is in the hostfile fails to recognise itself.
     version_5 = [
@@ -53,39 +89,55 @@ def _set_variables(plan: Plan, launcher: Job) -> None:
     trainer.offer(launcher.main, version_5)
 
 
+def _add_search_domain(plan: Plan, jobs: list[Job], implementation: str) -> None:
+    """Under MPICH and Intel MPI, workers call the launcher back by its bare hostname."""
+    if not plan.namespace:
+        message = f"{implementation} needs a DNS search domain, which holds the namespace"
+        plan.report("missing-field", ("metadata", "namespace"), message, "set it, or pass --namespace")
+        return
+    domain = f"{plan.subdomain}.{plan.namespace}.svc.{plan.options.cluster_domain}"
+    for job in jobs:
+        searches = job.pod.setdefault("dnsConfig", {}).setdefault("searches", [])
+        searches += [] if domain in searches else [domain]
+
+
 def _mount(job: Job, folder: str, volume: Object) -> None:
     upsert(job.pod, "volumes", [volume])
     upsert(job.main, "volumeMounts", [{"name": volume["name"], "mountPath": folder}])
 
 
-def _mount_key(plan: Plan, job: Job, secret_name: str, folder: str) -> None:
+def _mount_key(plan: Plan, job: Job, secret_name: str, setup: Setup) -> None:
     security = {**job.pod.get("securityContext", {}), **job.main.get("securityContext", {})}
+    user, has_group = security.get("runAsUser"), "fsGroup" in security
+    is_root = user == 0 or (user is None and setup.ssh_folder.startswith("/root/"))
     # The files belong to root, and ssh refuses a key of its own user's that others can read.
-    mode = 0o600 if security.get("runAsUser") == 0 else 0o640
+    if setup.as_operator:
+        mode = 0o600 if is_root else 0o640 if has_group else 0o644
+    else:
+        mode = 0o600 if user == 0 else 0o640
     items = [
         {"key": "ssh-privatekey", "path": "id_rsa", "mode": mode},
         {"key": "ssh-publickey", "path": "id_rsa.pub", "mode": 0o644},
         {"key": "ssh-publickey", "path": "authorized_keys", "mode": 0o644},
     ]
-    _mount(
-        job,
-        folder,
-        {"name": "mpi-ssh-auth", "secret": {"secretName": secret_name, "defaultMode": 0o400, "items": items}},
-    )
-    if trouble := _key_trouble(security, folder):
+    secret = {"secretName": secret_name, "defaultMode": 0o400, "items": items}
+    _mount(job, setup.ssh_folder, {"name": "mpi-ssh-auth", "secret": secret})
+    if trouble := _key_trouble(mode, is_root, security):
         message, fix = trouble
         plan.blame("ssh-key-mode", plan.path(job, *POD, "securityContext"), f"in the job {job.name}, {message}", fix)
 
 
-def _key_trouble(security: Object, folder: str) -> tuple[str, str] | None:
-    user, has_group = security.get("runAsUser"), "fsGroup" in security
-    if user == 0:
-        message = "fsGroup turns the key's mode into 0640, which ssh refuses as root"
-        return (message, "remove fsGroup, or run as another user") if has_group else None
-    if user is None and folder.startswith("/root/"):
+def _key_trouble(mode: int, is_root: bool, security: Object) -> tuple[str, str] | None:
+    has_group = "fsGroup" in security
+    if is_root and mode != 0o600:
         fix = f"set `securityContext: {{runAsUser: 0}}` on the pod{', without fsGroup' if has_group else ''}"
-        return f"the key under {folder} has mode 0640, which ssh refuses as root", fix
-    if not has_group and security.get("runAsGroup") != 0:
-        message = "only root can read the key, which has mode 0640"
-        return message, f"set `securityContext: {{fsGroup: {user or 1000}}}` on the pod"
+        return "the key under /root/ has mode 0640, which ssh refuses as root", fix
+    if is_root and has_group:
+        return (
+            "fsGroup turns the key's mode into 0640, which ssh refuses as root",
+            "remove fsGroup, or run as another user",
+        )
+    if mode == 0o640 and not has_group and security.get("runAsGroup") != 0:
+        fix = f"set `securityContext: {{fsGroup: {security.get('runAsUser', 1000)}}}` on the pod"
+        return "only root can read the key, which has mode 0640", fix
     return None

@@ -1,0 +1,71 @@
+"""TFJob: each pod finds the cluster, and its own place in it, in TF_CONFIG."""
+
+from __future__ import annotations
+
+import json
+
+from trainrender.documents import Object
+from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
+from trainrender.kube.limits import MAX_INT32
+from trainrender.kube.schema import BOOLEAN, choice
+from trainrender.legacy import roles
+from trainrender.legacy.shape import Role, Shape
+from trainrender.plan import Job, Plan
+from trainrender.policies import trainer
+
+SHAPE = Shape(
+    framework="tensorflow",
+    field="tfReplicaSpecs",
+    roles=(
+        *(Role(name, "Never", single=True) for name in ("Chief", "Master")),
+        *(Role(name, "Never") for name in ("Worker", "PS", "Evaluator")),
+    ),
+    container="tensorflow",
+    port_name="tfjob-port",
+    port=2222,
+    more_fields={"successPolicy": choice(("", "AllWorkers"), ""), "enableDynamicWorker": {**BOOLEAN, "default": False}},
+)
+
+_INDEX = "JOB_COMPLETION_INDEX"  # the Job controller adds it last, where $() can't see it, unless we declare it
+_LONGEST_VARIABLE = 128 * 2**10  # Linux starts no program with a longer one
+
+
+def apply(plan: Plan, spec: Object) -> None:
+    chief, workers, dynamic = plan.job("chief") or plan.job("master"), plan.job("worker"), "enableDynamicWorker" in spec
+    if plan.job("chief") and plan.job("master"):
+        plan.report("conflicting-fields", ("spec", SHAPE.field), "has both a Chief and a Master", "keep one of them")
+    cluster = {job.name: [f"{host}:{roles.port_of(job, SHAPE)}" for host in plan.addresses(job)] for job in plan.jobs}
+    for job in plan.jobs if plan.node_count > 1 else ():
+        config = _config(_seen_by(plan, job, cluster) if dynamic else cluster, job, dynamic)
+        if len(config) >= _LONGEST_VARIABLE:
+            plan.report(
+                "limit-exceeded", ("spec", SHAPE.field), "TF_CONFIG would pass the limit of 128 KiB for a variable"
+            )
+        trainer.inject(plan, job, job.main, [from_field(_INDEX, COMPLETION_INDEX), variable("TF_CONFIG", config)])
+    plan.nodes = list(filter(None, (chief, workers))) or plan.nodes
+    plan.anchor = plan.nodes[-1]
+
+    if workers and dynamic:
+        workers.spec.pop("podFailurePolicy", None)
+        workers.spec["backoffLimit"] = MAX_INT32
+        message = "failed workers are replaced, but their number is fixed: a JobSet can't be resized"
+        plan.report("legacy-field", ("spec", "enableDynamicWorker"), message)
+    if chief:
+        roles.lead(chief)
+    elif workers and "successPolicy" not in spec:
+        workers.spec["successPolicy"] = {"rules": [{"succeededIndexes": "0"}]}
+    roles.decide_success(plan, plan.nodes[:1] if chief or workers else plan.jobs)
+
+
+def _seen_by(plan: Plan, job: Job, cluster: Object) -> Object:
+    """With dynamic workers, a pod sees itself and the parameter servers, and a server only itself."""
+    itself = f"{plan.name}-{job.name}-0-$({_INDEX}).{plan.subdomain}:{roles.port_of(job, SHAPE)}"
+    # Keyed by index even for a server: in the operator's list of one, server 1 would look for itself in vain.
+    return {"ps": cluster.get("ps", []), job.name: {f"$({_INDEX})": itself}}
+
+
+def _config(cluster: Object, job: Job, dynamic: bool) -> str:
+    config = {"cluster": cluster, "task": {"type": job.name, "index": None}} | (
+        {} if dynamic else {"environment": "cloud"}
+    )
+    return json.dumps(config, separators=(",", ":")).replace('"index":null', f'"index":$({_INDEX})')
