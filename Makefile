@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test e2e lint snapshots
+.PHONY: demo test e2e bench lint snapshots
 
 # The example's Secret holds a throwaway key, so a random one will do.
 demo: .venv/.installed
@@ -12,6 +12,9 @@ test: .venv/.installed
 
 e2e: .venv/.installed
 	$(BIN)/pytest -q tests/e2e
+
+bench: .venv/.installed
+	$(BIN)/python -m benchmarks.run
 
 snapshots: .venv/.installed
 	$(BIN)/pytest -q tests/test_snapshots.py --snapshot-update

@@ -111,10 +111,9 @@ def _mount_key(plan: Plan, job: Job, secret_name: str, setup: Setup) -> None:
     user, has_group = security.get("runAsUser"), "fsGroup" in security
     is_root = user == 0 or (user is None and setup.ssh_folder.startswith("/root/"))
     # The files belong to root, and ssh refuses a key of its own user's that others can read.
+    mode = 0o600 if user == 0 else 0o640
     if setup.as_operator:
         mode = 0o600 if is_root else 0o640 if has_group else 0o644
-    else:
-        mode = 0o600 if user == 0 else 0o640
     items = [
         {"key": "ssh-privatekey", "path": "id_rsa", "mode": mode},
         {"key": "ssh-publickey", "path": "id_rsa.pub", "mode": 0o644},
