@@ -29,6 +29,7 @@ lint: .venv/.linters
 	@echo "Setting up .venv" >&2
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[test]' >&2
+	@$(BIN)/python -m compileall -q generator
 	@touch $@
 
 .venv/.linters: .venv/.installed

@@ -1,7 +1,5 @@
 """The annotations by which a job or runtime speaks to trainrender."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The Python interface."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The templates and runtimes that ship with trainrender."""
 
-from __future__ import annotations
-
 import os
 
 _PACKAGE = os.path.dirname(__file__)

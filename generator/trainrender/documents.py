@@ -1,7 +1,5 @@
 """A Kubernetes object, with where it came from."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -62,7 +60,7 @@ class Document:
     def annotation(self, key: str) -> str:
         return _text(self.annotations.get(key))
 
-    def revised(self, data: Object, moves: Sequence[Move] = ()) -> Document:
+    def revised(self, data: Object, moves: Sequence[Move] = ()) -> "Document":
         """The same document with its data tidied or upgraded. Findings still point at what the user wrote."""
         return Document(data, self.file, self.origin, (*moves, *self.moves))
 
@@ -101,7 +99,11 @@ def dig(value: Any, *path: str | int) -> Any:
 def clone(value: Any) -> Any:
     """A deep copy of plain data, several times faster than copy.deepcopy."""
     if isinstance(value, dict):
-        return {key: item if type(item) is str else clone(item) for key, item in value.items()}
+        copy = value.copy()
+        for key, item in value.items():
+            if type(item) is not str:
+                copy[key] = clone(item)
+        return copy
     if isinstance(value, list):
         return [item if type(item) is str else clone(item) for item in value]
     return value

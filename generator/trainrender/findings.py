@@ -1,7 +1,5 @@
 """What we have to say about the input, as records. docs/findings.md explains each code."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 

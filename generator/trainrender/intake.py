@@ -1,7 +1,5 @@
 """Sort the input: jobs to render, runtimes to look in, and objects to pass through."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

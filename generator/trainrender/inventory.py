@@ -1,7 +1,5 @@
 """Put the jobs' outputs among the other objects, without a clash."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 

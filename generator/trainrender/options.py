@@ -1,7 +1,5 @@
 """The one options record, whether filled from flags, a config or a program."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The flow, from documents to documents. It reads none of the user's files, no environment and no clock."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The plan: a JobSet in the making, with a typed view of its replicated jobs."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from trainrender.documents import Document, Object, clone, dig, is_hosts
@@ -79,7 +77,7 @@ class Job:
     def container(self, name: str) -> Object | None:
         return next((container for container in self.containers if container["name"] == name), None)
 
-    def copy(self, name: str, count: int) -> Job:
+    def copy(self, name: str, count: int) -> "Job":
         copy = Job({**clone(self.data), "name": name}, self.main_name)
         copy.count, copy.origin, copy.endless = count, self.origin, self.endless
         return copy

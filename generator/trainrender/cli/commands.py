@@ -1,7 +1,5 @@
 """What each command does. Each returns its exit code."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType

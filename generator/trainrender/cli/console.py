@@ -1,7 +1,5 @@
 """Standard output and error, in UTF-8 with \\n whatever the locale."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 

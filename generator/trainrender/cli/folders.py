@@ -1,7 +1,5 @@
 """The commands that render into a folder."""
 
-from __future__ import annotations
-
 import shlex
 
 from trainrender.cli import console

@@ -1,7 +1,5 @@
 """The entry point, and its exit codes."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys
@@ -17,13 +15,16 @@ PIPE_CLOSED = 141
 
 def run() -> None:
     gc.disable()  # a run is short, and makes a great many small objects that all stay in use
-    sys.exit(main(sys.argv[1:]))
+    code = main(sys.argv[1:])
+    gc.freeze()  # or Python would still collect as it exits
+    sys.exit(code)
 
 
 def main(argv: Sequence[str]) -> int:
     try:
-        if not argv:  # how hosts call us, and argparse takes longer to set up than a job takes to render
-            return commands.render(commands.Arguments())
+        # The usual calls have no flags, and argparse takes longer to set up than a job takes to render.
+        if not argv or (argv[0] == "render" and not any(word.startswith("-") and word != "-" for word in argv)):
+            return commands.render(commands.Arguments(paths=argv[1:]))
 
         from trainrender.cli.parser import parse
 

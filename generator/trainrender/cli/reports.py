@@ -1,7 +1,5 @@
 """The commands that report on jobs instead of printing them. None makes a key."""
 
-from __future__ import annotations
-
 import json
 import os
 

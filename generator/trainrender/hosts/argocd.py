@@ -1,7 +1,5 @@
 """The `generate` command of an Argo CD plugin. Whoever writes the app controls its files and parameters."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Mapping

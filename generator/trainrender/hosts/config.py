@@ -1,7 +1,5 @@
 """Options from a RenderConfig, a ConfigMap or a program."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping

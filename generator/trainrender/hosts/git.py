@@ -1,7 +1,5 @@
 """What git knows of rendered files."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from collections.abc import Collection

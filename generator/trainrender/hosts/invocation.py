@@ -1,7 +1,5 @@
 """Everything that one run is asked to do, and what every host does with it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing

@@ -4,8 +4,6 @@ kustomize keeps files within their kustomization's folder. But it follows bases 
 kustomization is read here first.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

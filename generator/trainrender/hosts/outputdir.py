@@ -1,7 +1,5 @@
 """`render --output-dir`: a folder of rendered files, to be committed."""
 
-from __future__ import annotations
-
 import codecs
 import contextlib
 import json

@@ -1,7 +1,5 @@
 """The KRM function protocol: a ResourceList in, and a ResourceList out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from trainrender.documents import LOCAL_CONFIG, Document, Object, is_hosts

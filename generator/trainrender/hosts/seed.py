@@ -1,7 +1,5 @@
 """The seed of derived SSH keys. It comes from the environment alone: flags and configs end up in logs and git."""
 
-from __future__ import annotations
-
 import os
 
 from trainrender.findings import Refusal, finding

@@ -1,7 +1,5 @@
 """Load the user's templates folder."""
 
-from __future__ import annotations
-
 import os
 
 from trainrender import bundled

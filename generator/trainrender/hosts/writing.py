@@ -1,7 +1,5 @@
 """Replace files so that none is ever half written."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import tempfile

@@ -1,7 +1,5 @@
 """Check a document against its schema."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from trainrender.documents import Document, dig

@@ -1,7 +1,5 @@
 """A container's environment variables."""
 
-from __future__ import annotations
-
 import re
 
 from trainrender.documents import Object

@@ -1,7 +1,5 @@
 """Strategic merge, for the lists that a JobSet has."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from trainrender.documents import Object, clone
@@ -26,9 +24,11 @@ def merge(target: Object, patch: Object, appended: tuple[str, ...] = ()) -> None
     if patch.get(_DIRECTIVE) == "replace":
         target.clear()
     for field, value in patch.items():
-        current = target.get(field)
-        if (field, value) == (_DIRECTIVE, "replace"):
+        if type(value) is str:
+            if (field, value) != (_DIRECTIVE, "replace"):
+                target[field] = value
             continue
+        current = target.get(field)
         if isinstance(value, dict) and value.get(_DIRECTIVE) != "delete":
             if not isinstance(current, dict):
                 current = target[field] = {}

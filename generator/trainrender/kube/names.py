@@ -1,7 +1,5 @@
 """Kubernetes' rules for names. Each function says what is wrong with one, or returns an empty string."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Trace a field of a merged object back to the document that set it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

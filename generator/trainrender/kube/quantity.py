@@ -1,7 +1,5 @@
 """Kubernetes quantities, exact, as whole numbers of billionths."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,10 +19,10 @@ class Quantity(NamedTuple):
     def ceiling(self) -> int:
         return -(-self.nanos // ONE)
 
-    def plus(self, other: Quantity) -> Quantity:
+    def plus(self, other: "Quantity") -> "Quantity":
         return Quantity(self.nanos + other.nanos, self.style if self.nanos else other.style)
 
-    def times(self, count: int) -> Quantity:
+    def times(self, count: int) -> "Quantity":
         return Quantity(self.nanos * count, self.style)
 
     def __str__(self) -> str:

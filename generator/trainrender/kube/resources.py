@@ -1,7 +1,5 @@
 """What containers and pods ask of a node."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from trainrender.documents import Object

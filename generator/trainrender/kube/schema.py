@@ -1,7 +1,5 @@
 """The words that our JSON Schemas are written in, and the generated types of Kubernetes and JobSet."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Sequence

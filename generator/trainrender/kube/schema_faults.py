@@ -1,7 +1,5 @@
 """What jsonschema finds wrong with a value, in our words. Slow to import, so only a doubtful document gets here."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 from itertools import islice

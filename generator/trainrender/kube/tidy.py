@@ -4,14 +4,14 @@ One spelling means: no nulls, defaults or empty collections, canonical quantitie
 What is wrong with a value that doesn't fit is for jsonschema to say, in schema_faults.py.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import Any
 
 from trainrender.documents import YES, Object, Word, clone
 from trainrender.kube import quantity
 from trainrender.kube.schema import INTEGER_BITS, LIST_KEYS, STRING, Schema, resolved
+
+_ANY_TEXT = (STRING, {**STRING, "default": ""})
 
 
 def tidy(value: Any, schema: Schema, allowed: Collection[str] = (), overlay: bool = False) -> tuple[Any, bool]:
@@ -49,7 +49,7 @@ class _Walk:
                 if item is not None or key not in self._allowed:
                     result[key] = clone(item)
                     self.fits &= key in self._allowed
-            elif type(item) is str and field == STRING:
+            elif type(item) is str and item and field in _ANY_TEXT:
                 result[key] = item
             elif item is not None:
                 item = self.value(item, field)
@@ -78,7 +78,7 @@ class _Walk:
         }
 
     def _list(self, value: list[Any], schema: Schema) -> list[Any]:
-        field = schema["items"]
+        field = resolved(schema["items"])
         result = [self.value(item, field) for item in value]
         size = len(result)
         self.fits &= schema.get("minItems", 0) <= size <= schema.get("maxItems", size)
@@ -88,6 +88,10 @@ class _Walk:
         return result
 
     def _scalar(self, value: Any, schema: Schema, expected: str | list[str]) -> Any:
+        if type(value) is str and expected == "string":
+            self.fits &= schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", len(value))
+            self.fits &= "enum" not in schema or value in schema["enum"]
+            return value
         if schema.get("format") == "quantity" and type(value) in (str, int, float):
             try:
                 return quantity.canonical(value)
@@ -95,16 +99,13 @@ class _Walk:
                 self.fits = False
                 return value
         if isinstance(value, Word):
-            value = value in YES if expected == "boolean" else str(value)
-        elif isinstance(value, float) and value.is_integer() and "integer" in expected:
+            return self._scalar(value in YES if expected == "boolean" else str.__str__(value), schema, expected)
+        if isinstance(value, float) and value.is_integer() and "integer" in expected:
             value = int(value)
         if isinstance(value, bool):
             self.fits &= "boolean" in expected
         elif isinstance(value, str):
-            size = len(value)
-            self.fits &= "string" in expected and schema.get("minLength", 0) <= size <= schema.get("maxLength", size)
-            self.fits &= "enum" not in schema or value in schema["enum"]
-            self.fits &= schema.get("format") != "quantity"
+            self.fits &= "string" in expected  # a name for a number, or a runtime's template
         elif isinstance(value, int) and "integer" in expected:
             bound = 2 ** INTEGER_BITS[schema["format"]]
             self.fits &= schema.get("minimum", -bound) <= value <= schema.get("maximum", bound - 1)

@@ -1,7 +1,5 @@
 """What differs between two versions of an object, and which differences a live JobSet refuses."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple

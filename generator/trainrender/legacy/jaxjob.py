@@ -1,7 +1,5 @@
 """JAXJob: workers, of which the first is the coordinator."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.legacy import roles

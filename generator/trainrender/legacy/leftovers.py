@@ -1,7 +1,5 @@
 """Warn of text that counts on the operator: its host names, its replica-index label, its live list of hosts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """What the operators accepted and JobSet doesn't: role names in any case, and a variable set twice."""
 
-from __future__ import annotations
-
 from trainrender.documents import Document, Move, Object, clone, dig
 from trainrender.findings import Finding, Path
 from trainrender.legacy.shape import Shape

@@ -1,7 +1,5 @@
 """MPIJob v2beta1, of mpi-operator."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object, dig
 from trainrender.kube.env import variable
 from trainrender.kube.limits import MAX_INT32

@@ -1,7 +1,5 @@
 """PaddleJob: collective, or with Masters as parameter servers."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object
 from trainrender.kube.schema import ANYTHING, NATURAL, array, record
 from trainrender.legacy import roles

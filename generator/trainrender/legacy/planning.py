@@ -1,7 +1,5 @@
 """From a job of a legacy kind to its plan."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Protocol

@@ -1,7 +1,5 @@
 """PyTorchJob: with a Master, without one, and elastic."""
 
-from __future__ import annotations
-
 import re
 
 from trainrender.documents import Object

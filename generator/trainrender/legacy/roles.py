@@ -1,7 +1,5 @@
 """One replicated job for each role, and the ways in which the kinds then lay them out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from trainrender.documents import Document, Object, clone, dig

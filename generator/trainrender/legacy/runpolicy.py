@@ -1,7 +1,5 @@
 """restartPolicy and runPolicy, on JobSet."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object
 from trainrender.kube.limits import MAX_INT32
 from trainrender.kube.provenance import Overlay

@@ -1,7 +1,5 @@
 """What the legacy kinds have in common: roles, each with a pod template, and a runPolicy."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from trainrender.kube.limits import MAX_PODS, POD_COUNT

@@ -1,7 +1,5 @@
 """TFJob: each pod finds the cluster, and its own place in it, in TF_CONFIG."""
 
-from __future__ import annotations
-
 import json
 
 from trainrender.documents import Object

@@ -1,7 +1,5 @@
 """XGBoostJob: a Master that runs the tracker, and workers that rank after it."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object
 from trainrender.kube.env import variable
 from trainrender.legacy import roles

@@ -1,7 +1,5 @@
 """The objects beside a JobSet: its SSH Secret, hostfile ConfigMap and PodGroup, and the user's own."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from trainrender.documents import Document, Object

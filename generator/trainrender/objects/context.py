@@ -1,7 +1,5 @@
 """What every template is told about a job. docs/templates.md describes each name."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object
 from trainrender.findings import Refusal
 from trainrender.kube.limits import MAX_PODS

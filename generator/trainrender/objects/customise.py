@@ -1,7 +1,5 @@
 """The user's own Jinja, on the JobSet: a templated runtime's strings, then the patch templates."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from trainrender.annotations import TEMPLATE, is_on

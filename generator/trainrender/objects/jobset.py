@@ -1,7 +1,5 @@
 """The finished JobSet."""
 
-from __future__ import annotations
-
 from trainrender.documents import SOURCE, Object
 from trainrender.kube.env import in_expansion_order
 from trainrender.plan import Plan

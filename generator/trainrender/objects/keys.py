@@ -1,7 +1,5 @@
 """SSH keys: ECDSA on P-521 in SEC1 PEM, as Trainer makes them."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from trainrender.plan import Plan

@@ -1,7 +1,5 @@
 """The last look at a finished JobSet: what the cluster would refuse, and what it would take but the user may regret."""
 
-from __future__ import annotations
-
 from trainrender.documents import dig
 from trainrender.findings import Path
 from trainrender.kube.admission.jobset import admit

@@ -1,7 +1,5 @@
 """The ML policies: what each framework's launcher needs from a JobSet."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Protocol

@@ -1,7 +1,5 @@
 """activeDeadlineSeconds, without a controller to watch the clock."""
 
-from __future__ import annotations
-
 from trainrender.plan import Plan
 
 

@@ -1,7 +1,5 @@
 """Elastic PyTorch: the first node, `head`, hosts torchrun's rendezvous, and the others may come and go."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from trainrender.documents import Object

@@ -1,7 +1,5 @@
 """Gang scheduling: which pods must start together, and what they need."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object, dig
 from trainrender.kube import resources
 from trainrender.kube.quantity import LARGEST

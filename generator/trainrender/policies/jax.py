@@ -1,7 +1,5 @@
 """JAX: one process a node, which jax.distributed joins at a coordinator."""
 
-from __future__ import annotations
-
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.kube.schema import record
 from trainrender.plan import Plan

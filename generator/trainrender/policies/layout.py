@@ -1,7 +1,5 @@
 """Change the plan's set of jobs, and keep every reference to them true."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import pairwise
 

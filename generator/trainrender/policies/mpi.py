@@ -1,7 +1,5 @@
 """MPI: a job `launcher` runs mpirun, which reaches the workers of the job `node` over ssh."""
 
-from __future__ import annotations
-
 from trainrender.kube.quantity import parse
 from trainrender.kube.schema import BOOLEAN, COUNT, record, text
 from trainrender.plan import POD, TRAINER, Job, Plan

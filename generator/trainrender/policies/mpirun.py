@@ -1,7 +1,5 @@
 """What mpirun needs: an SSH key on every pod, and a hostfile on the launcher."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from trainrender.documents import Object

@@ -1,7 +1,5 @@
 """PaddlePaddle: its launcher meets at the first node, `head`, in collective or parameter-server mode."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from trainrender.documents import Object

@@ -1,7 +1,5 @@
 """PyTorch: torchrun reads its flags from PET_* variables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from trainrender.documents import Object, dig

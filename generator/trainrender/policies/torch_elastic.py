@@ -1,7 +1,5 @@
 """A runtime's torch.elasticPolicy, which Trainer 2.0 accepted and ignored."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object
 from trainrender.kube.env import UNBUFFERED, variable
 from trainrender.kube.limits import POD_COUNT

@@ -1,7 +1,5 @@
 """torchtune: torch, with a recipe and config chosen from the model and the shape of the job."""
 
-from __future__ import annotations
-
 from trainrender.findings import did_you_mean, shown
 from trainrender.plan import TRAINER, Job, Plan
 from trainrender.policies import trainer

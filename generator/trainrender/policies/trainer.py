@@ -1,7 +1,5 @@
 """Lay a TrainJob's spec.trainer over the plan. Every policy starts here."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """XGBoost: a tracker on the first node, and one worker for each GPU or node."""
 
-from __future__ import annotations
-
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.kube.schema import record
 from trainrender.plan import Plan

@@ -1,7 +1,5 @@
 """What a change to the sources changes in the output, and whether the cluster takes it."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence

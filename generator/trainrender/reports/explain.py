@@ -1,7 +1,5 @@
 """What each job will run, as a table."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Findings for programs: as JSON, and as GitHub's workflow commands."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Rewrite older Trainer fields in a file's text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any

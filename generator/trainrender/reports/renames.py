@@ -1,7 +1,5 @@
 """Find rendered JobSets that a later step has renamed. They apply, but their pods can't find each other."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from trainrender.documents import SOURCE, Document, dig

@@ -1,7 +1,5 @@
 """Start the worker, and ask it for drafts."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Jinja, set up to be strict, repeatable and value-safe. This is the only module that imports it."""
 
-from __future__ import annotations
-
 import binascii
 import json
 import re

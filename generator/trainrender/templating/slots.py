@@ -4,8 +4,6 @@ A template renders to a draft: its own text, with a numbered slot wherever `{{ x
 only then do the values go in. So no value is ever read as YAML, and none can change the structure around it.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from functools import lru_cache

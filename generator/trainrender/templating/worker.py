@@ -6,8 +6,6 @@ can be limited and killed, and this one has no seed in its memory or environment
 It reads the sources as a line of JSON, and then answers each line [name, source or null, context] with one.
 """
 
-from __future__ import annotations
-
 import contextlib
 import faulthandler
 import json

@@ -1,7 +1,5 @@
 """Find a job's runtime: in the input, then among --runtimes, then among the bundled ones."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 

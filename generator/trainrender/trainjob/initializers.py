@@ -1,7 +1,5 @@
 """A TrainJob's dataset and model initializers."""
 
-from __future__ import annotations
-
 import re
 
 from trainrender.documents import Object

@@ -1,7 +1,5 @@
 """Fields of Trainer 2.0 to 2.2, and their 2.3 form. `render` and `migrate` share these edits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A TrainJob's runtimePatches."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object, dig
 from trainrender.findings import Path, did_you_mean, shown
 from trainrender.kube import names

@@ -1,7 +1,5 @@
 """From a TrainJob to its plan, in Trainer's order."""
 
-from __future__ import annotations
-
 from trainrender.annotations import TEMPLATE, is_on, rendered_name
 from trainrender.documents import Document, clone
 from trainrender.findings import Refusal

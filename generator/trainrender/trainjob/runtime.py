@@ -1,7 +1,5 @@
 """Check a runtime once, however many jobs use it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The schemas of Trainer's kinds. tests/test_crds.py holds them against the real CRDs."""
 
-from __future__ import annotations
-
 from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import (
     BOOLEAN,

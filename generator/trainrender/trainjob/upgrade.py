@@ -1,7 +1,5 @@
 """Bring a checked TrainJob or runtime up to Trainer 2.3, with a warning for each older field."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from trainrender.documents import Document, Object, clone, dig

@@ -3,8 +3,6 @@
 ruamel would take 10 ms a document, and would restyle some of it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Edit documents in a user's file, and leave the rest of it as it is."""
 
-from __future__ import annotations
-
 import io
 import json
 import re

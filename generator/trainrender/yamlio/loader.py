@@ -1,7 +1,5 @@
 """Values from libyaml's events: twice as fast as CSafeLoader, with Go's scalars and no silent duplicate keys."""
 
-from __future__ import annotations
-
 import binascii
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -99,7 +97,7 @@ class Loader:
     def _mapping(self, depth: int) -> Object:
         mapping: Object = {}
         merge_key = None
-        next_event = self._next
+        next_event, resolve = self._next, self._resolve
         while type(event := next_event()) is not MappingEndEvent:
             key = event.value if type(event) is ScalarEvent and not event.anchor else self._unusual_key(event, depth)
             if key in mapping:
@@ -108,7 +106,11 @@ class Loader:
                 self.findings += self._refusal(event, "duplicate-key", message, fix).findings
             if key == "<<" and type(event) is ScalarEvent and not event.style:
                 merge_key = event
-            mapping[key] = self._value(next_event(), depth)
+            event = next_event()
+            if type(event) is ScalarEvent and not (event.tag or event.anchor):  # most values, so they save a call
+                mapping[key] = event.value if event.style else resolve(event.value)
+            else:
+                mapping[key] = self._value(event, depth)
         return self._merged(mapping, merge_key) if merge_key else mapping
 
     def _merged(self, mapping: Object, event: Any) -> Object:

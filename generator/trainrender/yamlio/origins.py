@@ -3,8 +3,6 @@
 Nothing here runs for a clean job, so reading needn't record positions.
 """
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """From bytes or text to documents, in whatever form people save them."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import re

@@ -1,7 +1,5 @@
 """What an unquoted scalar means. These are Go's rules, which no stock Python loader follows: no dates, no base 60."""
 
-from __future__ import annotations
-
 import math
 import re
 from functools import lru_cache

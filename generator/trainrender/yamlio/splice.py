@@ -1,7 +1,5 @@
 """Rewrite only the entries of a document whose values have changed, and keep every other line as it is."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections import Counter

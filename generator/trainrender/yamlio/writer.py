@@ -3,8 +3,6 @@
 Stock dumpers leave `y` and `1e-4` bare, which Go reads as a boolean and a number, and they are ten times slower.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable
@@ -68,6 +66,8 @@ def _mapping(mapping: Object, lead: str, pad: str, out: list[str]) -> None:
         value = mapping[key]
         if type(value) is str and "\n" not in value:
             out.append(f"{label} {_string(value)}\n")
+        elif type(value) is int:
+            out.append(f"{label} {value}\n")
         elif isinstance(value, dict) and value:
             out.append(f"{label}\n")
             inner = f"{pad}  "
@@ -82,7 +82,9 @@ def _mapping(mapping: Object, lead: str, pad: str, out: list[str]) -> None:
 def _sequence(items: list[Any], lead: str, pad: str, out: list[str]) -> None:
     dash, next_dash, inner = f"{lead}- ", f"{pad}- ", f"{pad}  "
     for item in items:
-        if isinstance(item, dict) and item:
+        if type(item) is str and "\n" not in item:
+            out.append(f"{dash}{_string(item)}\n")
+        elif isinstance(item, dict) and item:
             _mapping(item, dash, inner, out)
         elif isinstance(item, list) and item:
             _sequence(item, dash, inner, out)

@@ -1,7 +1,5 @@
 """The API server's rules for a container."""
 
-from __future__ import annotations
-
 import re
 
 from trainrender.documents import PLACEHOLDER, Object

@@ -1,7 +1,5 @@
 """The API server's rules for environment variables, and for the downward API."""
 
-from __future__ import annotations
-
 import re
 
 from trainrender.documents import Object

@@ -1,7 +1,5 @@
 """A list of faults, with the checks that every part of an object needs."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 
 from trainrender.documents import Object

@@ -1,7 +1,5 @@
 """The rules of JobSet 0.12's webhook and CRD."""
 
-from __future__ import annotations
-
 import re
 
 from trainrender.documents import Object, dig

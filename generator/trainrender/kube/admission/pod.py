@@ -1,7 +1,5 @@
 """The API server's rules for a pod."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The API server's rules for requests and limits."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from functools import lru_cache
 

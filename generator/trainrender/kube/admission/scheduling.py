@@ -1,7 +1,5 @@
 """The API server's rules for where a pod may run."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object
 from trainrender.findings import Path
 from trainrender.kube import names

@@ -1,7 +1,5 @@
 """The API server's rules for volumes and claims."""
 
-from __future__ import annotations
-
 from trainrender.documents import Object
 from trainrender.findings import Path, shown
 from trainrender.kube import names
