@@ -16,6 +16,16 @@ ROOT_SSH_FOLDER = "/root/.ssh"
 _FOLDER = "/etc/mpi"
 _HOSTFILE = f"{_FOLDER}/hostfile"
 _SSH_ARGS = "-o ConnectionAttempts=10"
+# Only a failure to resolve or connect starts with "ssh: ", so this needs no key. After 900 of them mpirun may try.
+_AWAIT_WORKERS = f"""\
+tries=900
+grep '^[a-z][^ :]*[.]' {_HOSTFILE} | while IFS=': ' read -r host _; do
+  while [ "$tries" -gt 0 ] && ssh -n -o BatchMode=yes -o ConnectTimeout=5 "$host" true 2>&1 | grep '^ssh: '; do
+    tries=$((tries - 1))
+    sleep 2
+  done
+done
+"""
 
 
 class Setup(NamedTuple):
@@ -76,6 +86,7 @@ def _prepare_launcher(plan: Plan, launcher: Job, configmap_name: str, setup: Set
     trainer.inject(plan, launcher, launcher.main, [variable(name, value) for name, value in own.items()])
     if setup.implementation != OPEN_MPI:
         launcher.listed_bare = True  # only so does Hydra know itself, and need no sshd on the launcher
+        _await_workers(launcher)
         return
     # Open MPI 5 ignores those, and would run every rank on the launcher. It has no twin of keep_fqdn_hostnames
     # here, because with one a launcher that is in the hostfile fails to recognise itself.
@@ -85,6 +96,20 @@ def _prepare_launcher(plan: Plan, launcher: Job, configmap_name: str, setup: Set
         variable("PRTE_MCA_plm_ssh_args", _SSH_ARGS),
     ]
     trainer.offer(launcher.main, version_5)
+
+
+def _await_workers(launcher: Job) -> None:
+    """Open MPI exits when ssh can't reach a worker, and is restarted. Hydra waits for ever, holding the job's GPUs."""
+    main = launcher.main
+    if main.get("image"):
+        alike = {
+            field: main[field]
+            for field in ("image", "imagePullPolicy", "resources", "securityContext")
+            if field in main
+        }
+        mounts = [{"name": "mpi-hostfile", "mountPath": _FOLDER}]
+        container = {"name": "await-workers", "command": ["sh", "-c", _AWAIT_WORKERS], "volumeMounts": mounts, **alike}
+        upsert(launcher.pod, "initContainers", [container])
 
 
 def _add_search_domain(plan: Plan, jobs: list[Job], implementation: str) -> None:

@@ -112,6 +112,23 @@ spec:
               searches:
               - mpi.ml.svc.cluster.local
             restartPolicy: OnFailure
+            initContainers:
+            - name: await-workers
+              image: example.com/train:1
+              command:
+              - sh
+              - "-c"
+              - |
+                tries=900
+                grep '^[a-z][^ :]*[.]' /etc/mpi/hostfile | while IFS=': ' read -r host _; do
+                  while [ "$tries" -gt 0 ] && ssh -n -o BatchMode=yes -o ConnectTimeout=5 "$host" true 2>&1 | grep '^ssh: '; do
+                    tries=$((tries - 1))
+                    sleep 2
+                  done
+                done
+              volumeMounts:
+              - name: mpi-hostfile
+                mountPath: /etc/mpi
             containers:
             - name: launcher
               image: example.com/train:1
