@@ -75,11 +75,7 @@ def _render(job: Document, plan: Plan, inventory: Inventory, supplies: Supplies)
     finish(plan)
     review(plan)
     key = supplies.keys.pair(plan) if plan.hostfile and not inventory.secret(plan) else None
-    made = Companions(plan, supplies.templates)
-    secrets = made.ssh_secret(key)
-    return Rendered(
-        job,
-        plan,
-        [*secrets, *made.hostfile(), *made.pod_group(pod_group), *made.users_own(), Document(plan.jobset)],
-        secrets,
-    )
+    companions = Companions(plan, supplies.templates)
+    secrets = companions.ssh_secret(key)
+    others = [*companions.hostfile(), *companions.pod_group(pod_group), *companions.users_own()]
+    return Rendered(job, plan, [*secrets, *others, Document(plan.jobset)], key_holders=secrets)

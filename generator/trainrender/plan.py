@@ -60,9 +60,10 @@ class Job:
     @property
     def main(self) -> Object:
         """The container that trains. Empty if there is none, and then what is written to it goes nowhere."""
+        container: Object
         for container in self.pod["containers"]:
             if container["name"] == self.main_name:
-                return container  # type: ignore[no-any-return]
+                return container
         return {}
 
     @property
@@ -219,7 +220,7 @@ class Plan:
 
 def _copied(entries: Object) -> Object:
     """Labels or annotations, less those that a tool keeps for its own books."""
-    return {key: value for key, value in entries.items() if "/" not in key or not _is_bookkeeping(key)}
+    return {key: value for key, value in entries.items() if not _is_bookkeeping(key)}
 
 
 def _is_bookkeeping(key: str) -> bool:

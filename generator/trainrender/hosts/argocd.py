@@ -13,7 +13,7 @@ from trainrender.hosts.invocation import Invocation
 from trainrender.hosts.seed import load_seed
 from trainrender.objects.keys import Keys
 from trainrender.pipeline import Rendering
-from trainrender.yamlio.reader import plain_data
+from trainrender.yamlio.plain import plain_data
 
 CONFIG = "trainrender.yaml"
 

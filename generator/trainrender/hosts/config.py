@@ -11,7 +11,7 @@ from trainrender.kube import names
 from trainrender.kube.check import check
 from trainrender.kube.schema import ANYTHING, BOOLEAN, STRING, array, choice, record
 from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, SSH_KEY_MODES, Options
-from trainrender.yamlio.reader import plain_data
+from trainrender.yamlio.plain import plain_data
 
 API_VERSION = "trainrender/v1"
 KIND = "RenderConfig"

@@ -7,7 +7,7 @@ from trainrender.kube.schema import BOOLEAN, COUNT, STRING, choice
 from trainrender.legacy import roles
 from trainrender.legacy.shape import Role, Shape
 from trainrender.plan import Job, Plan
-from trainrender.policies import layout, mpirun, trainer
+from trainrender.policies import containers, layout, mpirun
 
 SHAPE = Shape(
     framework="mpi",
@@ -35,7 +35,7 @@ def apply(plan: Plan, spec: Object) -> None:
     plan.procs_per_node = spec.get("slotsPerWorker", 1)
     for job in plan.jobs:
         job.mark_pods("labels", f"{roles.LABELS}job-role", job.name)
-        trainer.inject(
+        containers.inject(
             plan, job, job.main, [variable("K_MPI_JOB_ROLE", job.name), *(() if job in plan.nodes else _NO_GPUS)]
         )
         if job.pod.get("hostNetwork"):

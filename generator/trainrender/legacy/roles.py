@@ -10,7 +10,7 @@ from trainrender.kube.provenance import Overlay
 from trainrender.legacy.shape import Shape
 from trainrender.options import Options
 from trainrender.plan import Job, Plan
-from trainrender.policies import layout, trainer
+from trainrender.policies import containers, layout
 
 LABELS = "training.kubeflow.org/"
 
@@ -35,7 +35,7 @@ def start(job: Document, name: str, shape: Shape, options: Options) -> Plan:
         each.mark_pods("labels", f"{LABELS}replica-type", each.name)
         plan.overlays.append(Overlay(job, ("spec", shape.field, role), each.target("template", "spec")))
         if shape.port and shape.port_name and index_of(each.main.get("ports"), "name", shape.port_name) is None:
-            trainer.expose(each.main, shape.port, shape.port_name)
+            containers.expose(each.main, shape.port, shape.port_name)
     plan.port = port_of(plan.jobs[0], shape)
     return plan
 
@@ -48,8 +48,8 @@ def port_of(job: Job, shape: Shape) -> int | None:
 def set_variables(plan: Plan, job: Job, variables: list[Object], defaults: Iterable[Object] = ()) -> None:
     """On every container but the init containers, as the operator does."""
     for container in job.pod["containers"]:
-        trainer.offer(container, [UNBUFFERED, *defaults])
-        trainer.inject(plan, job, container, variables)
+        containers.offer(container, [UNBUFFERED, *defaults])
+        containers.inject(plan, job, container, variables)
 
 
 def rank(name: str) -> Object:

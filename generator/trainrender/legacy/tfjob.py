@@ -9,7 +9,7 @@ from trainrender.kube.schema import BOOLEAN, choice
 from trainrender.legacy import roles
 from trainrender.legacy.shape import Role, Shape
 from trainrender.plan import Job, Plan
-from trainrender.policies import trainer
+from trainrender.policies import containers
 
 SHAPE = Shape(
     framework="tensorflow",
@@ -39,7 +39,7 @@ def apply(plan: Plan, spec: Object) -> None:
             plan.report(
                 "limit-exceeded", ("spec", SHAPE.field), "TF_CONFIG would pass the limit of 128 KiB for a variable"
             )
-        trainer.inject(plan, job, job.main, [from_field(_INDEX, COMPLETION_INDEX), variable("TF_CONFIG", config)])
+        containers.inject(plan, job, job.main, [from_field(_INDEX, COMPLETION_INDEX), variable("TF_CONFIG", config)])
     plan.nodes = list(filter(None, (chief, workers))) or plan.nodes
     plan.anchor = plan.nodes[-1]
 

@@ -3,7 +3,7 @@
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.kube.schema import record
 from trainrender.plan import Plan
-from trainrender.policies import trainer
+from trainrender.policies import containers, trainer
 from trainrender.policies.trainer import PORT, Request
 
 SCHEMA = record()
@@ -21,5 +21,5 @@ def apply(plan: Plan, request: Request) -> None:
         variable("JAX_COORDINATOR_ADDRESS", f"{plan.head}:{PORT}"),
     ]
     overridden = {entry["name"] for entry in request.trainer.get("env", ())}
-    trainer.inject(plan, job, job.main, [entry for entry in variables if entry["name"] not in overridden])
-    trainer.expose(job.main, PORT)
+    containers.inject(plan, job, job.main, [entry for entry in variables if entry["name"] not in overridden])
+    containers.expose(job.main, PORT)

@@ -7,7 +7,7 @@ from trainrender.kube.env import variable
 from trainrender.kube.merge import upsert
 from trainrender.kube.schema import choice
 from trainrender.plan import POD, Hostfile, Job, Plan
-from trainrender.policies import trainer
+from trainrender.policies import containers
 
 OPEN_MPI = "OpenMPI"
 IMPLEMENTATION = choice((OPEN_MPI, "MPICH", "Intel", ""), default=OPEN_MPI)
@@ -83,7 +83,7 @@ def _prepare_launcher(plan: Plan, launcher: Job, configmap_name: str, setup: Set
     _mount(launcher, _FOLDER, {"name": "mpi-hostfile", "configMap": {"name": configmap_name, "items": items}})
 
     own = variables(setup.implementation, plan.procs_per_node)
-    trainer.inject(plan, launcher, launcher.main, [variable(name, value) for name, value in own.items()])
+    containers.inject(plan, launcher, launcher.main, [variable(name, value) for name, value in own.items()])
     if setup.implementation != OPEN_MPI:
         launcher.listed_bare = True  # only so does Hydra know itself, and need no sshd on the launcher
         _await_workers(launcher)
@@ -95,7 +95,7 @@ def _prepare_launcher(plan: Plan, launcher: Job, configmap_name: str, setup: Set
         variable("PRTE_MCA_prte_set_default_slots", plan.procs_per_node),
         variable("PRTE_MCA_plm_ssh_args", _SSH_ARGS),
     ]
-    trainer.offer(launcher.main, version_5)
+    containers.offer(launcher.main, version_5)
 
 
 def _await_workers(launcher: Job) -> None:

@@ -6,7 +6,7 @@ from trainrender.documents import Object
 from trainrender.kube.env import UNBUFFERED, from_field, variable
 from trainrender.kube.schema import NATURAL, record
 from trainrender.plan import HEAD, Job, Plan
-from trainrender.policies import layout, trainer
+from trainrender.policies import containers, layout, trainer
 from trainrender.policies.trainer import Request
 
 PORT = 36543
@@ -31,12 +31,12 @@ def apply(plan: Plan, request: Request) -> None:
         message = f"{job.count} leaves no trainer beside the runtime's numServers of {servers}"
         trainer.refuse_nodes(plan, request, message, f"ask for at least {servers + 1} nodes")
         return
-    trainer.expose(job.main, PORT)
+    containers.expose(job.main, PORT)
     counts = {HEAD: 1, "server": servers - 1} if servers > 1 else {HEAD: 1}
     parts = layout.split(plan, job, counts)
     for part in parts.values():
-        trainer.inject(plan, part, part.main, variables(plan, part, [parts[name] for name in counts if servers]))
-        trainer.offer(part.main, [UNBUFFERED])
+        containers.inject(plan, part, part.main, variables(plan, part, [parts[name] for name in counts if servers]))
+        containers.offer(part.main, [UNBUFFERED])
 
 
 def variables(plan: Plan, job: Job, servers: Collection[Job]) -> list[Object]:

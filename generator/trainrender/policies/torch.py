@@ -8,7 +8,7 @@ from trainrender.kube import resources
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.kube.schema import COUNT_OR_WORD, array, older, record, text
 from trainrender.plan import MAIN_CONTAINER, Job, Plan
-from trainrender.policies import torch_elastic, torchtune, trainer
+from trainrender.policies import containers, torch_elastic, torchtune, trainer
 from trainrender.policies.trainer import PORT, TRAINER_PATH, Request
 
 _CONTAINER_NAMES = array(text(63), minItems=1, maxItems=8, uniqueItems=True)
@@ -44,11 +44,11 @@ def apply(plan: Plan, request: Request) -> None:
     ]
     master = [variable("PET_MASTER_ADDR", plan.head), variable("PET_MASTER_PORT", PORT)]
     for target, container in targets:
-        trainer.inject(plan, target, container, variables + master)
+        containers.inject(plan, target, container, variables + master)
     if not job:
         return
-    trainer.inject(plan, job, job.main, variables if tune else variables + master)
-    trainer.expose(job.main, PORT)
+    containers.inject(plan, job, job.main, variables if tune else variables + master)
+    containers.expose(job.main, PORT)
     if tune:
         torchtune.extend_command(plan, request, job, processes, tune_overrides)
 

@@ -5,7 +5,7 @@ from trainrender.kube.env import UNBUFFERED, variable
 from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import ANYTHING, NATURAL, array, record
 from trainrender.plan import HEAD, INITIALIZERS, Job, Plan
-from trainrender.policies import elastic, layout, trainer
+from trainrender.policies import containers, elastic, layout, trainer
 from trainrender.policies.trainer import PORT, Request
 
 SCHEMA = record(
@@ -28,9 +28,9 @@ def apply(plan: Plan, request: Request, job: Job, processes: int | str, targets:
         plan, request, {"PET_RDZV_BACKEND", "PET_RDZV_ENDPOINT", "PET_MAX_RESTARTS"} & {v["name"] for v in variables}
     )
     for target, container in ((job, job.main), *targets):
-        trainer.inject(plan, target, container, variables)
-    trainer.offer(job.main, [UNBUFFERED, *elastic.DEFAULTS])
-    trainer.expose(job.main, PORT)
+        containers.inject(plan, target, container, variables)
+    containers.offer(job.main, [UNBUFFERED, *elastic.DEFAULTS])
+    containers.expose(job.main, PORT)
 
     head, rest = elastic.split_head(plan, job, bounds)
     elastic.let_shrink(head, rest, settings)

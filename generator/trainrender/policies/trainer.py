@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from trainrender.documents import Document, Object, dig
-from trainrender.kube.merge import index_of, merge, upsert
+from trainrender.documents import Document, Object
+from trainrender.kube.merge import merge, upsert
 from trainrender.kube.provenance import Overlay
 from trainrender.plan import POD, ROLE_LABEL, TRAINER, Job, Plan
 
@@ -83,28 +83,3 @@ def warn_unplaced(plan: Plan, fields: Iterable[str]) -> None:
 def warn_unused_processes(plan: Plan, request: Request) -> None:
     if "numProcPerNode" in request.trainer and plan.nodes:
         plan.report("field-unused", (*TRAINER_PATH, "numProcPerNode"), "has no effect, as only torch and MPI read it")
-
-
-def inject(plan: Plan, job: Job, container: Object, variables: list[Object]) -> None:
-    """Set a policy's variables, over any of the same name."""
-    by_name = {entry["name"]: entry for entry in variables}
-    for index, entry in enumerate(container.get("env", ())):
-        # A TrainJob's own entry is an error already.
-        if by_name.get(entry["name"], entry) != entry and entry not in (
-            dig(plan.source.data, *TRAINER_PATH, "env") or ()
-        ):
-            message = f"{entry['name']} is replaced by the value that {plan.framework} needs"
-            plan.blame("env-replaced", plan.container_path(job, container, "env", index), message, "remove it")
-    upsert(container, "env", variables)
-
-
-def offer(container: Object, variables: list[Object]) -> None:
-    """Set the variables that the container doesn't have yet."""
-    env = container.get("env")
-    upsert(container, "env", [entry for entry in variables if index_of(env, "name", entry["name"]) is None])
-
-
-def expose(container: Object, port: int, name: str = "") -> None:
-    ports = container.setdefault("ports", [])
-    if not any(entry["containerPort"] == port and not entry.get("protocol") for entry in ports):
-        ports.append({"containerPort": port, "name": name} if name else {"containerPort": port})

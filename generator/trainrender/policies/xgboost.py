@@ -3,7 +3,7 @@
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.kube.schema import record
 from trainrender.plan import Plan
-from trainrender.policies import trainer
+from trainrender.policies import containers, trainer
 from trainrender.policies.trainer import PORT, Request
 
 SCHEMA = record()
@@ -21,5 +21,5 @@ def apply(plan: Plan, request: Request) -> None:
         from_field("DMLC_TASK_ID", COMPLETION_INDEX),
         variable("DMLC_NUM_WORKER", job.count * plan.procs_per_node),
     ]
-    trainer.inject(plan, job, job.main, variables)
-    trainer.expose(job.main, PORT)
+    containers.inject(plan, job, job.main, variables)
+    containers.expose(job.main, PORT)

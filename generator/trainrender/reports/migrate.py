@@ -14,7 +14,7 @@ from trainrender.trainjob.catalog import Catalog, is_runtime
 from trainrender.trainjob.older import JOB_PROCESSES, MOVED_FIELDS, RUNTIME_PROCESSES
 from trainrender.trainjob.schemas import API_VERSION, MAX_PATCHES, TRAINJOB
 from trainrender.yamlio.editor import edited
-from trainrender.yamlio.origins import ItemOrigin
+from trainrender.yamlio.origins import DocumentOrigin, ItemOrigin
 from trainrender.yamlio.reader import read_values
 
 Edit = Callable[[Any], None]  # of one object, as plain data or as ruamel's nodes
@@ -26,26 +26,30 @@ def migrate(text: str, file: str, catalog: Catalog) -> tuple[str, list[Finding]]
     """The new text, and what was done and left."""
     lines = text.splitlines(keepends=True)
     findings: list[Finding] = []
-    for value, origin in reversed(read_values(text, file)[0]):
-        items = dig(value, "items")
-        placed: list[tuple[Path, Document]] = [((), Document(value, file, origin))] if isinstance(value, dict) else []
-        for index, item in enumerate(items if isinstance(items, list) else ()):
-            placed += (
-                [(("items", index), Document(item, file, ItemOrigin(origin, index)))] if isinstance(item, dict) else []
-            )
+    for value, origin in reversed(read_values(text, file)[0]):  # from the end, so that line numbers stay true
         found: list[Finding] = []
-        edits = [(path, edit) for path, document in placed for edit in _edits(document, catalog, found)]
-        if edits and (result := edited("".join(lines[origin.span]), value, partial(_apply, edits))) is not None:
+        edits = [(path, edit) for path, each in _objects(value, file, origin) for edit in _edits(each, catalog, found)]
+        if edits and (result := edited("".join(lines[origin.span]), value, partial(_apply, edits))):
             lines[origin.span] = [result]
         elif edits:
-            left = {
-                "severity": "warning",
-                "code": "older-api",
-                "message": "is left as it is: its layout can't be edited safely",
-            }
-            found = [f._replace(**left, fix="rewrite it by hand") if f.code == "migrated" else f for f in found]  # type: ignore[arg-type]
+            found = [_undone(each) if each.code == "migrated" else each for each in found]
         findings[:0] = found
     return "".join(lines), findings
+
+
+def _objects(value: Any, file: str, origin: DocumentOrigin) -> Iterator[tuple[Path, Document]]:
+    """The document, and its items if it is a List."""
+    if not isinstance(value, dict):
+        return
+    yield (), Document(value, file, origin)
+    for index, item in enumerate(value["items"] if isinstance(value.get("items"), list) else ()):
+        if isinstance(item, dict):
+            yield ("items", index), Document(item, file, ItemOrigin(origin, index))
+
+
+def _undone(note: Finding) -> Finding:
+    message = "is left as it is: its layout can't be edited safely"
+    return note._replace(severity="warning", code="older-api", message=message, fix="rewrite it by hand")
 
 
 def _apply(edits: list[tuple[Path, Edit]], root: Any) -> None:
@@ -54,11 +58,10 @@ def _apply(edits: list[tuple[Path, Edit]], root: Any) -> None:
 
 
 def _edits(document: Document, catalog: Catalog, findings: list[Finding]) -> Iterator[Edit]:
+    is_job = (document.kind, document.api_version) == ("TrainJob", API_VERSION)
     if is_runtime(document):
         yield from _runtime_edits(document, findings)
-    elif (document.kind, document.api_version) == ("TrainJob", API_VERSION) and isinstance(
-        dig(document.data, "spec"), dict
-    ):
+    elif is_job and isinstance(document.data.get("spec"), dict):
         yield from _override_edits(document, findings)
         yield from _process_edits(document, catalog, findings)
 
@@ -98,9 +101,7 @@ def _move_overrides(job: Object) -> None:
     spec: Any = job["spec"]
     position = min(list(spec).index(field) for field in (*MOVED_FIELDS, "runtimePatches") if field in spec)
     older.move_to_patches(spec)
-    if (
-        hasattr(spec, "insert") and "runtimePatches" in spec
-    ):  # ruamel's: the comment above the old field now heads the new
+    if hasattr(spec, "insert") and "runtimePatches" in spec:  # ruamel's node: the new field takes the old one's place
         spec.insert(position, "runtimePatches", spec.pop("runtimePatches"))
 
 

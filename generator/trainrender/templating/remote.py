@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from trainrender.documents import Object
 from trainrender.findings import Finding, Refusal, finding
 from trainrender.templating.slots import STOPPED, Draft
-from trainrender.yamlio.reader import plain_data
+from trainrender.yamlio.plain import plain_data
 
 # The path is set before any import, so that nothing comes from the working folder, which is the user's.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from trainrender.templating.worker import serve; serve()"

@@ -1,23 +1,21 @@
-"""Jinja, set up to be strict, repeatable and value-safe. This is the only module that imports it."""
+"""Jinja, set up to be strict, repeatable and value-safe."""
 
 import binascii
 import json
-import re
 import sys
 import traceback
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, Sized, ValuesView
 from typing import Any
 
 import jinja2
-from jinja2 import nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from trainrender.documents import Object
 from trainrender.findings import Refusal, finding
-from trainrender.templating.slots import LINE_MARK, SLOT, STOPPED, YAML_SUFFIX, Draft, as_text
+from trainrender.templating.rewrite import keep_line_ends, rewritten
+from trainrender.templating.slots import SLOT, STOPPED, YAML_SUFFIX, Draft, as_text
 
 _LARGEST_NUMBER_BITS = 4096
-_CAPTURES = (nodes.Macro, nodes.AssignBlock, nodes.CallBlock, nodes.FilterBlock)
 
 
 class Stopped(Exception):
@@ -86,8 +84,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
 
     def compile(self, source: Any, name: Any = None, filename: Any = None, *args: Any, **kwargs: Any) -> Any:
-        tree = self.parse(_keep_line_ends(source), name, name)
-        tree.body = _rewritten(tree.body, name, captured=False)
+        tree = self.parse(keep_line_ends(source), name, name)
+        tree.body = rewritten(tree.body, name, captured=False)
         tree.set_environment(self)
         return super().compile(tree, name, name, *args, **kwargs)
 
@@ -117,59 +115,6 @@ class Sandbox(ImmutableSandboxedEnvironment):
         else:
             message = getattr(error, "message", None) or str(error) or type(error).__name__
         return Refusal(finding("template", message[:300], "", name, line))
-
-
-def _keep_line_ends(source: str) -> str:
-    """A tag alone on its line takes the line with it. Jinja would also eat the end of `a: {% if x %}1{% endif %}`."""
-
-    def keep(line: re.Match[str]) -> str:
-        others = re.sub(r"\{%.*?%\}|\{#.*?#\}", "", line[0]).strip()
-        shared = others and not others.endswith(("%}", "#}")) and not re.search(r"\{%-? *raw *%\}$", line[0])
-        return f"{line[0][:-2]}+{line[0][-2:]}" if shared else line[0]
-
-    return re.sub(r"(?m)^.*[^-+\n][%#]\}$", keep, source)
-
-
-def _rewritten(body: list[Any], name: str, captured: bool) -> list[Any]:
-    """Sends what each expression gives through `_output`. Text that a macro or block captures is one value."""
-    statements: list[Any] = []
-    for node in body:
-        if isinstance(node, nodes.Block | nodes.Extends) or getattr(node, "recursive", False):
-            raise jinja2.TemplateSyntaxError(
-                "blocks, extends and recursive loops are not supported", node.lineno, name, name
-            )
-        if isinstance(node, nodes.Include) and captured:
-            raise jinja2.TemplateSyntaxError(
-                "include can't be used in a macro or captured block", node.lineno, name, name
-            )
-        if isinstance(node, nodes.Import | nodes.FromImport | nodes.Include):
-            node.with_context = True  # or Jinja keeps the module, and with it state from one job for the next
-        if isinstance(node, nodes.Output):
-            node.nodes = [_output(part, captured) for part in node.nodes]
-        for field in ("body", "elif_", "else_"):
-            if hasattr(node, field):
-                setattr(node, field, _rewritten(getattr(node, field), name, captured or isinstance(node, _CAPTURES)))
-        if isinstance(node, nodes.CallBlock | nodes.FilterBlock) and not captured:
-            capture = nodes.AssignBlock(nodes.Name("_captured", "store"), None, [node])
-            output = nodes.Output([_filter(nodes.Name("_captured", "load"), "_output")])
-            statements += [capture.set_lineno(node.lineno), output.set_lineno(node.lineno)]
-        else:
-            statements.append(node)
-    return statements
-
-
-def _output(part: Any, captured: bool) -> Any:
-    if not isinstance(part, nodes.TemplateData):
-        return _filter(part, "_text" if captured else "_output")
-    if captured or "\n" not in part.data:
-        return part
-    *lines, rest = part.data.split("\n")
-    marked = "".join(f"{line}{LINE_MARK.format(number)}\n" for number, line in enumerate(lines, part.lineno)) + rest
-    return _filter(nodes.Const(marked, lineno=part.lineno), "_line", nodes.Const(part.data))
-
-
-def _filter(node: Any, name: str, *arguments: Any) -> Any:
-    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
 
 
 def _data(value: Any) -> Any:

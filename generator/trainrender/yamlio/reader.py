@@ -1,17 +1,16 @@
 """From bytes or text to documents, in whatever form people save them."""
 
 import codecs
-import json
-import re
-from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
-from trainrender.documents import EXPAND_FIRST, Document, Object, Origin
-from trainrender.findings import Finding, Refusal, finding, shown
-from trainrender.yamlio.loader import MAX_ALIASED_NODES, MAX_DEPTH, TOO_DEEP, Loader, Parsed, Resolver
+from trainrender.documents import Document, Object, Origin
+from trainrender.findings import Finding, Refusal, finding
+from trainrender.yamlio.diagnosis import syntax_error
+from trainrender.yamlio.loader import Loader, Resolver
 from trainrender.yamlio.origins import DocumentOrigin, ItemOrigin, Stream
+from trainrender.yamlio.plain import json_values, plain_data
 from trainrender.yamlio.scalars import resolve
 
 MAX_BYTES = 64 * 2**20
@@ -58,7 +57,7 @@ def read_values(
     stream = Stream(with_plain_line_ends(text))
     values, findings = [], []
     try:
-        if stream.text[:1000].lstrip()[:1] in ("{", "[") and (as_json := _json_values(stream.text, file)):
+        if stream.text[:1000].lstrip()[:1] in ("{", "[") and (as_json := json_values(stream.text, file)):
             return [(parsed.value, DocumentOrigin(stream, parsed, keeps_text=False)) for parsed in as_json], []
         loader = Loader(stream.text, file, resolve)
         findings = loader.findings
@@ -68,7 +67,7 @@ def read_values(
     except Refusal as refusal:
         findings += refusal.findings
     except (yaml.YAMLError, UnicodeError) as error:
-        findings.append(_syntax_error(error, stream, file))
+        findings.append(syntax_error(error, stream, file))
     return values, findings
 
 
@@ -82,40 +81,6 @@ def adopt(values: list[Any], file: str = "") -> tuple[list[Document], list[Findi
         except Refusal as refusal:
             findings += refusal.findings
     return documents, findings
-
-
-def plain_data(root: object, file: str = "") -> Any:
-    """A copy that YAML can hold, within the limits that apply to YAML."""
-    seen: set[int] = set()
-    shared_nodes = 0
-
-    def copy(value: Any, depth: int, shared: bool) -> Any:
-        nonlocal shared_nodes
-        shared_nodes += shared
-        if depth > MAX_DEPTH or shared_nodes > MAX_ALIASED_NODES:
-            too_many = f"aliases add more than the limit of {MAX_ALIASED_NODES:,} nodes"
-            raise Refusal(finding("limit-exceeded", TOO_DEEP if depth > MAX_DEPTH else too_many, file=file))
-        if isinstance(value, str):
-            if not value.isascii() and re.search("[\ud800-\udfff]", value):
-                raise Refusal(finding("unreadable", "a string holds half of a surrogate pair", file=file))
-            return str.__str__(value)
-        if value is None or isinstance(value, bool):
-            return value
-        if isinstance(value, int | float):
-            if isinstance(value, int) and value.bit_length() > 1000:
-                raise Refusal(finding("limit-exceeded", "a number is too large to write", file=file))
-            return float(value) if isinstance(value, float) else int(value)
-        if hasattr(value, "isoformat"):  # other YAML loaders make dates
-            return value.isoformat()
-        shared = shared or id(value) in seen
-        seen.add(id(value))
-        if hasattr(value, "items"):
-            return {copy(str(key), depth, False): copy(item, depth + 1, shared) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [copy(item, depth + 1, shared) for item in value]
-        raise Refusal(finding("wrong-type", f"YAML can't hold a value of type {type(value).__name__}", file=file))
-
-    return copy(root, 0, False)
 
 
 def _collect(value: Any, file: str, origin: Origin | None, documents: list[Document], findings: list[Finding]) -> None:
@@ -145,56 +110,3 @@ def with_plain_line_ends(text: str) -> str:
     if "\ufeff" in text:  # `cat` leaves each file's byte order mark at the start of a line
         text = text.lstrip("\ufeff").replace("\n\ufeff", "\n")
     return text if text.endswith("\n") else f"{text}\n"
-
-
-def _json_values(text: str, file: str) -> list[Parsed]:
-    """JSON has escapes that libyaml refuses, and may be several objects in a row. Empty if the text is not JSON."""
-
-    def without_duplicates(pairs: list[tuple[str, Any]]) -> Object:
-        if len(mapping := dict(pairs)) < len(pairs):
-            raise ValueError  # the YAML loader names the line
-        return mapping
-
-    def values() -> Iterator[Parsed]:
-        decoder = json.JSONDecoder(object_pairs_hook=without_duplicates, parse_constant=str)
-        position = line = 0
-        while start := re.compile(r"\S").search(text, position):
-            value, end = decoder.raw_decode(text, start.start())
-            last_line = line + text.count("\n", position, end)
-            yield Parsed(
-                plain_data(value, file), last_line - text.count("\n", start.start(), end), last_line + 1, True, False
-            )
-            position, line = end, last_line
-
-    try:
-        return list(values())
-    except (ValueError, RecursionError):
-        return []
-
-
-def _syntax_error(error: Exception, stream: Stream, file: str) -> Finding:
-    """Names the likely cause, but never quotes the line: it may belong to a Secret."""
-    if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
-        odd = re.search("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]", stream.text)
-        line = stream.text.count("\n", 0, odd.start()) + 1 if odd else None
-        character = f"the character {shown(odd[0])}" if odd else "a character of this text"
-        return finding("yaml-syntax", f"YAML does not allow {character}", "remove it", file, line)
-    if "nesting depth" in str(error.problem):  # libyaml looks ahead, so it may reach its own limit before we do ours
-        return finding("limit-exceeded", TOO_DEEP, "", file, error.problem_mark.line + 1)
-    numbers = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
-    for number in (*numbers, max(numbers[0] - 1, 0)):  # a line that isn't a key is noticed on the next
-        text = "".join(stream.lines[number : number + 1])
-        if re.match(r"[ -]*\t", text):
-            return finding("yaml-syntax", "a tab is used for indentation", "use spaces", file, number + 1)
-        if re.match(r" *\xa0|[^#]*(?::\xa0|\xa0:)", text):
-            return finding("yaml-syntax", "a no-break space stands for a space", "use plain spaces", file, number + 1)
-        if re.search(r"\{\{|\{%|\$\{", text):
-            return finding(
-                "unexpanded-placeholder", "this line holds an unexpanded template", EXPAND_FIRST, file, number + 1
-            )
-        if text.startswith("```"):
-            return finding("yaml-syntax", "a Markdown fence was pasted in", "remove it", file, number + 1)
-        if text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-            return finding("yaml-syntax", "a merge conflict is unresolved", "", file, number + 1)
-    context = f" ({error.context} from line {numbers[-1] + 1})" if error.context and len(numbers) > 1 else ""
-    return finding("yaml-syntax", f"not valid YAML: {error.problem}{context}", "", file, numbers[0] + 1)
