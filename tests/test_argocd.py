@@ -88,6 +88,7 @@ def test_no_key_for_another_namespace(written, destination, app, seeded):
         {"links": {"apps/a/trainrender.yaml": "outside/runtime.yaml"}},
         {"links": {"apps/a/kustomization.yaml": "outside/kustomization.yaml"}},
         {"runtimes": ["../../../outside"], "source_path": "x/y/z"},
+        {"runtimes": ["../../../outside"], "source_path": "repo/apps/a", "links": {"apps/a/repo": "repo"}},
     ],
 )
 def test_nothing_outside_the_repository_is_read(settings, app):
@@ -113,6 +114,7 @@ def test_nothing_outside_the_repository_is_read(settings, app):
         ("resources: []\n<<: {resources: [../../../outside]}", "merge keys"),
         ("transformers: [render.yaml]", "leave trainrender out"),
         ("transformers: [../../base]", "leave trainrender out"),
+        ("resources: [local.yaml]", "kustomize would drop this"),
         ("helmCharts: [{name: a}]", "Helm is off"),
     ],
 )
@@ -123,6 +125,7 @@ def test_what_a_kustomization_may_not_do(kustomization, words, app, monkeypatch)
         {
             "apps/a/kustomization.yaml": kustomization,
             "apps/a/render.yaml": ours,
+            "apps/a/local.yaml": dump(runtime(metadata={"annotations": {"config.kubernetes.io/local-config": "true"}})),
             "base/Kustomization": "resources: [../../outside]",
         }
     )

@@ -117,3 +117,14 @@ def test_a_plain_run_imports_no_heavy_module():
         "hashlib",
     }
     assert heavy & set(run.stderr.split()) == set()
+
+
+def test_a_config_that_is_not_applied_gets_a_warning(cli, folder):
+    folder({"job.yaml": JOB, "trainrender.yaml": f"{CONFIG}  namespace: a\n"})
+    assert "pass --config trainrender.yaml" in cli("render", ".").err
+    assert cli("render", ".", "--config", "trainrender.yaml").err == ""
+
+
+def test_a_fall_back_past_a_prefixed_runtime_gets_a_warning(cli):
+    renamed = cli("runtimes", "torch-distributed").out.replace("name: torch-", "name: dev-torch-")
+    assert "[unused-runtime]" in cli(stdin=f"{renamed}---\n{JOB}").err

@@ -107,6 +107,18 @@ def test_elastic_with_a_master_keeps_its_ranks_and_has_no_preemptable_label():
     }
     assert not any("volcano.sh/preemptable" in pod.metadata["labels"] for pod in pods)
     assert success_of(objects) == ["master"]
+    assert [pod.hostname for pod in pods] == sorted(pod.hostname for pod in pods)  # so the master has rank 0
+
+
+def test_an_old_name_in_rdzv_host_means_the_head():
+    assert render(elastic(rdzvHost="demo-worker-1.ml.svc")) == render(elastic())
+
+
+@pytest.mark.parametrize(("restart", "actions"), [("Never", ["Ignore"]), ("ExitCode", ["Ignore", "FailJob"])])
+def test_an_eviction_is_no_failure_of_an_elastic_worker(restart, actions):
+    assert [
+        rule["action"] for rule in job_spec(render(elastic(restart)), "worker")["podFailurePolicy"]["rules"]
+    ] == actions
 
 
 def test_collective_paddle_meets_at_worker_0_on_its_named_port():
@@ -213,6 +225,11 @@ def test_the_run_policy():
             "args[0]",
             "demo-master-0-0.demo",
         ),
+        (
+            legacy("PaddleJob", Worker=(2, {"args": ["demo-worker-$i"]})),
+            "args[0]",
+            "demo-head-0-0.demo, demo-worker-0-0.demo",
+        ),
         (legacy("PaddleJob", Worker=(3, {"args": ["demo-worker-1"]})), "args[0]", "demo-worker-0-0.demo"),
         (
             legacy(
@@ -243,7 +260,14 @@ def test_nothing_is_dropped_in_silence(job, path, words):
 
 def test_a_new_address_gets_no_warning():
     assert (
-        codes(legacy("PyTorchJob", container={"args": ["demo-master-0-0.demo", "other-demo-master-0"]}, Master=1)) == []
+        codes(
+            legacy(
+                "PyTorchJob",
+                container={"args": ["demo-master-0-0.demo", "other-demo-master-0", "/out/demo-master-0/"]},
+                Master=1,
+            )
+        )
+        == []
     )
 
 

@@ -186,6 +186,16 @@ def test_jax_workers_find_worker_0():
             "legacy-field",
         ),
         (legacy("MPIJob", Launcher=1, Worker=(1, {"args": ["ping demo-launcher"]})), "legacy-address"),
+        (
+            legacy(
+                "MPIJob",
+                pod={"volumes": [{"name": "own"}]},
+                Launcher=(1, {"volumeMounts": [{"name": "own", "mountPath": "/root/.ssh"}]}),
+                Worker=1,
+            ),
+            "field-unused",
+        ),
+        (legacy("TFJob", {"successPolicy": "AllWorkers"}, Chief=1), "legacy-field"),
         (legacy("TFJob", Chief=1, Master=1), "conflicting-fields"),
         (legacy("TFJob", {"enableDynamicWorker": True}, Worker=2), "legacy-field"),
         (legacy("TFJob", Worker=9000), "limit-exceeded"),

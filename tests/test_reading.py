@@ -176,3 +176,10 @@ def test_a_terminal_is_not_waited_for():
         assert b"nothing is piped in" in process.stderr.read()
     os.close(controller)
     os.close(terminal)
+
+
+def test_an_exported_runtime_gives_what_a_clean_one_does():
+    exported = replicated(container={"resources": {}}, replicas=1, groupName="default")
+    exported["template"]["metadata"]["creationTimestamp"] = None
+    exported["template"]["spec"]["template"]["metadata"] = {"creationTimestamp": None}
+    assert render(runtime(jobs=[exported]), trainjob()) == render(runtime(), trainjob())

@@ -84,7 +84,8 @@ def test_inputs_are_dropped_only_for_kustomize_or_on_request(cli):
 def test_an_orphan_is_pruned_only_where_inputs_are_kept(cli):
     (orphan,) = load(cli(stdin=dump(JOB)).out)
     other = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}
-    assert answer(cli(stdin=wrapped(orphan, other)))["items"] == [other]
+    pruned = answer(cli(stdin=wrapped(orphan, other)))
+    assert (pruned["items"], pruned["results"][0]["tags"]) == ([other], {"code": "pruned"})
     assert orphan in answer(cli(stdin=wrapped(orphan, {**other, "metadata": {"name": "a", **KUSTOMIZE}})))["items"]
 
 
@@ -96,7 +97,7 @@ def test_an_orphan_is_pruned_only_where_inputs_are_kept(cli):
         "metadata: {name: demo, annotations: {}}",
         "metadata:\n    name: 'demo'",
         f"metadata:\n  name: demo\n  annotations: {{{LOCAL}: 'false'}}",
-        "metadata:\n  name: demo\n  annotations: &same {a: b}\n  labels: *same",
+        "metadata: &unused\n  name: demo\n  annotations: &too\n    a: b",
     ],
 )
 def test_a_kept_job_gains_only_the_mark(metadata, cli):
@@ -105,8 +106,15 @@ def test_a_kept_job_gains_only_the_mark(metadata, cli):
     (wanted,) = load(job)
     wanted["metadata"]["annotations"] = {**wanted["metadata"].get("annotations", {}), LOCAL: "true"}
     assert answer(run)["items"][0] == wanted
-    assert ("{name: torch-distributed}" in run.out) == ("&" not in metadata and "false" not in metadata)
+    assert "{name: torch-distributed}" in run.out
     assert cli(stdin=run.out).out == run.out
+
+
+def test_a_job_that_cannot_be_marked_keeps_its_text(cli):
+    job = "apiVersion: trainer.kubeflow.org/v1alpha1\nkind: TrainJob\nmetadata: {name: a, annotations: &same {a: b}, labels: *same}\nspec: {runtimeRef: {name: jax-distributed}}\n"
+    item = f"-{textwrap.indent(job, '  ')[1:]}"
+    run = cli(stdin=f"kind: ResourceList\nitems:\n{item}")
+    assert (run.code, item in run.out, "[not-marked]" in run.err) == (0, True, True)
 
 
 def test_an_alias_never_crosses_items(cli):

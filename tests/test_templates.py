@@ -102,6 +102,7 @@ NASTY = "a\nb: c\n--- #'\" {{ 1 }} \ue0000\ue001 *x"
             [1, "1", "1e3", True, "is true", [1]],
         ),
         ("{% if nodes %}1{% endif %}\nnext: 2 {# a comment #}\nlast: 3", 1),
+        ("{{ 'h=' ~ ['a'] | map('upper') }}", "h=['A']"),
         ("{{ values.items }}", "own key"),
     ],
 )
@@ -179,7 +180,7 @@ def test_patches_reach_legacy_kinds_and_a_fault_in_one_is_traced_there(templates
         pod_of(render(job, **templates({"patches/a.yaml.j2": pod_patch("hostIPC: yes", "head")})), "head")["hostIPC"]
         is True
     )
-    found = refusal(job, **templates({"patches/a.yaml.j2": pod_patch("hostname: A", "head")}))
+    found = refusal(job, **templates({"patches/a.yaml.j2": pod_patch("nodeName: A", "head")}))
     assert (found.file, found.line) == ("t/patches/a.yaml.j2", 8)
 
 
@@ -262,6 +263,10 @@ LOOP = "{% for a in range(9) %}\n# {{ a }}\n{% endfor %}\n"
         ("objects/a.yaml.j2", HEADER + "a: {{ '{0.__class__}'.format(name) }}", 4, "unsafe"),
         ("objects/a.yaml.j2", HEADER + "a: {{ labels.update({'a': 'b'}) }}", 4, "unsafe"),
         ("objects/a.yaml.j2", HEADER + "a: {{ [1, 2] | random }}", 4, "random"),
+        ("objects/a.yaml.j2", HEADER + "a: {{ 'x' ~ [nope] }}", 4, "undefined"),
+        ("objects/a.yaml.j2", HEADER + "items: []", 4, "put --- between"),
+        ("objects/a.yaml.j2", HEADER.replace("a}", "A B}"), 3, "'A B'"),
+        ("patches/a.yaml.j2", pod_patch("subdomain: other"), 8, "addresses are fixed"),
         ("objects/a.yaml.j2", HEADER + "a: {{ range }}", 4, "not a value"),
         ("objects/a.yaml.j2", HEADER + "{% include '../outside.j2' %}", 4, "no template"),
         ("objects/a.yaml.j2", HEADER + "a: &a 1\nb: *a", 1, "aliases"),

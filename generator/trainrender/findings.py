@@ -65,8 +65,11 @@ WARNINGS = (
     "deprecated-runtime",
     "random-key",
     "key-in-package",
+    "not-marked",
+    "unused-config",
+    "unused-runtime",
 )
-NOTES = ("external-secret", "stale-files", "migrated")
+NOTES = ("external-secret", "stale-files", "pruned", "migrated")
 CODES = (*ERRORS, *WARNINGS, *NOTES)
 
 

@@ -60,8 +60,8 @@ class Job:
     @property
     def main(self) -> Object:
         """The container that trains. Empty if there is none, and then what is written to it goes nowhere."""
-        container: Object
-        for container in self.pod["containers"]:
+        containers: list[Object] = self.pod["containers"]
+        for container in containers:
             if container["name"] == self.main_name:
                 return container
         return {}

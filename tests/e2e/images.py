@@ -1,7 +1,7 @@
 """Stand-ins for container images: the machine's files, with what each image would add."""
 
 import os
-import shutil
+import re
 import sys
 from pathlib import Path
 
@@ -63,7 +63,7 @@ def mpi_image(implementation, folder):
         # Intel's runtime has no headers, but MPICH's ABI.
         "intel": lambda: [
             program("gcc"),
-            *run(program("mpicc.mpich"), "-compile-info").stdout.split()[1:2],
+            *re.findall(r"-I\S+", run(program("mpicc.mpich"), "-compile-info").stdout),
             "-Wl,--no-as-needed",
             f"{prefix}/lib/libmpi.so.12",
         ],
@@ -73,9 +73,9 @@ def mpi_image(implementation, folder):
     )
     run(*compiler, *libraries, folder / "all_reduce.c", "-o", folder / "all_reduce")
     if not prefix:  # Debian's two share the name mpirun
-        (folder / "mpirun").symlink_to(
-            shutil.which("mpirun.openmpi" if implementation == "openmpi4" else "mpirun.mpich")
-        )
+        real = program("mpirun.openmpi" if implementation == "openmpi4" else "mpirun.mpich")
+        (folder / "mpirun").write_text(f'#!/bin/sh\nexec {real} "$@"\n')
+        (folder / "mpirun").chmod(0o755)
     folder.chmod(0o755)
 
     env = {"PATH": f"/app:{prefix}/bin:{SYSTEM_PATH}" if prefix else f"/app:{SYSTEM_PATH}"}

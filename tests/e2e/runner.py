@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
         return "\n".join((self.state, *(f"== {name}\n{log[-2500:]}" for name, log in self.logs.items())))
 
 
-def run_jobset(objects, image, seconds=150, evict=None):
+def run_jobset(objects, image, seconds=120, evict=None):
     """`evict` is a pod's hostname, and the text in its log at which it is killed."""
     request = json.dumps({"objects": objects, "image": image, "seconds": seconds, "evict": evict})
     isolated = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]

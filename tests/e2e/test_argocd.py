@@ -4,7 +4,7 @@ import pytest
 
 from tests.e2e.hosts import argocd, copy_example
 from tests.e2e.tools import program, run
-from tests.manifests import ROOT, SEED, load, main_of, only
+from tests.manifests import ROOT, SEED, dump, load, main_of, only, replicated, runtime, trainjob
 
 
 def test_the_example(tmp_path):
@@ -14,11 +14,11 @@ def test_the_example(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("runtime", ["team-mpi", "mpi-distributed"])
-def test_a_prefix_that_renames_the_runtime_still_finds_it(runtime, tmp_path):
+@pytest.mark.parametrize("name", ["team-mpi", "mpi-distributed"])
+def test_a_prefix_that_renames_the_runtime_still_finds_it(name, tmp_path):
     example = copy_example("kustomize", tmp_path)
     for path in (example / "base/job.yaml", example / "base/runtime.yaml"):
-        path.write_text(path.read_text().replace("team-mpi", runtime).replace("2222", "2022"))
+        path.write_text(path.read_text().replace("team-mpi", name).replace("2222", "2022"))
     (example / "dev/kustomization.yaml").write_text("namePrefix: dev-\nresources: [../base]\n")
     objects = load(argocd(example / "dev", TRAINRENDER_SSH_SEED=SEED).stdout)
     assert only(objects, "JobSet")["metadata"]["name"] == "dev-train"
@@ -72,3 +72,25 @@ def test_the_health_check(status, health):
     (check,) = load((ROOT / "integrations/argocd/health-patch.yaml").read_text())[0]["data"].values()
     script = f"obj = {{status = {status}}}\nlocal function check()\n{check}\nend\nprint(check().status)"
     assert run(program("lua5.1"), "-", stdin=script).stdout == f"{health}\n"
+
+
+@pytest.mark.parametrize(
+    ("rename", "other", "found"),
+    [
+        ("namePrefix: torch-", "gpu", True),
+        ("namePrefix: p-", "torch-gpu", True),
+        ("nameSuffix: -gpu", "torch-gpu", False),
+    ],
+)
+def test_a_rename_never_gives_the_wrong_runtime(rename, other, found, folder):
+    runtimes = [
+        runtime(jobs=[replicated(container={"image": name})], metadata={"name": name}) for name in ("torch", other)
+    ]
+    root = folder(
+        {
+            "app/all.yaml": dump(*runtimes, trainjob(other)),
+            "app/kustomization.yaml": f"{rename}\nresources: [all.yaml]\n",
+        }
+    )
+    done = argocd(root / "app", code=0 if found else 1)
+    assert main_of(load(done.stdout))["image"] == other if found else "before it was renamed" in done.stderr

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.e2e.hosts import copy_example, kpt, objects_in
@@ -65,3 +67,18 @@ def test_an_object_that_we_did_not_make_is_never_overwritten(package):
     before = tree(package)
     assert "did not make" in kpt(*RENDER, cwd=package, code=1).stderr
     assert tree(package) == before
+
+
+def test_a_subpackage_is_left_to_its_own_pipeline(package, tmp_path):
+    shutil.copytree(package, tmp_path / "sub")
+    (tmp_path / "sub").rename(package / "sub")
+    for name in ("job.yaml", "Kptfile", "trainrender.yaml"):
+        edit(package / "sub" / name, "name: ", "name: sub-")
+    edit(package / "sub/job.yaml", "sub-mpi", "mpi")
+    edit(package / "trainrender.yaml", "sshKeys: external", "sshKeys: random")
+    kpt(*RENDER, cwd=package)
+    first = tree(package)
+    assert "sub/ml/jobset_sub-allreduce.yaml" in first
+    assert [name for name in first if "secret" in name] == ["ml/secret_allreduce-mpi-ssh-auth.yaml"]
+    kpt(*RENDER, cwd=package)
+    assert tree(package) == first

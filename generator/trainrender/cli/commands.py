@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from trainrender import bundled
 from trainrender.cli import console
-from trainrender.findings import Refusal, did_you_mean, finding, has_errors, shown
+from trainrender.findings import Refusal, did_you_mean, finding, shown
 from trainrender.hosts.files import Files
 from trainrender.hosts.invocation import Invocation
 from trainrender.yamlio.writer import write_stream
@@ -28,14 +28,10 @@ def render(arguments: Arguments) -> int:
     invocation = load(arguments)
     rendering = invocation.render()
     if resource_list := invocation.resource_list:
-        items = (
-            resource_list.items
-            if has_errors(rendering.findings)
-            else resource_list.updated(rendering, invocation.options)
-        )
-        console.emit(resource_list.answer(items, rendering.findings))
-    else:
-        console.emit(write_stream(rendering.documents))
+        items, findings = resource_list.updated(rendering, invocation.options)
+        console.emit(resource_list.answer(items, findings))
+        return console.report(findings)
+    console.emit(write_stream(rendering.documents))
     return console.report(rendering.findings)
 
 

@@ -52,7 +52,9 @@ def _render_to_folder(arguments: Arguments, as_hook: bool) -> int:
 
         pending = list(dict.fromkeys(pending + untracked(arguments.output_dir, update.files)))
         if pending:
-            console.say(f"stage the rendered files: git add -- {shlex.join(pending)}")
+            # git refuses the name of a file that is gone and was never tracked, but not that of its folder.
+            paths = [arguments.output_dir] if update.removed else pending
+            console.say(f"stage the rendered files: git add -- {shlex.join(paths)}")
     return console.FAILED if pending and (arguments.check or as_hook) else console.DONE
 
 

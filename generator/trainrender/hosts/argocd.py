@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from trainrender.documents import LOCAL_CONFIG, Document
@@ -15,17 +16,17 @@ from trainrender.objects.keys import Keys
 from trainrender.pipeline import Rendering
 from trainrender.yamlio.plain import plain_data
 
-CONFIG = "trainrender.yaml"
-
 _PARAMETERS = "ARGOCD_APP_PARAMETERS"
 
 
 def generate(flags: Mapping[str, Any]) -> Rendering:
     """Renders the working folder. Raises Refusal."""
     files, namespace = Files(root=_repository()), os.environ.get("ARGOCD_APP_NAMESPACE", "")
-    documents = kustomization.build(files) if kustomization.is_in(".") else files.documents(["."], leave_out=CONFIG)
+    documents = (
+        kustomization.build(files) if kustomization.is_in(".") else files.documents(["."], leave_out=config.FILE)
+    )
     invocation = Invocation(documents, files)
-    own_config = CONFIG if os.path.lexists(CONFIG) else None
+    own_config = config.FILE if os.path.lexists(config.FILE) else None
     invocation.configure(own_config, _parameters(), {"namespace": namespace} if namespace else {}, flags)
 
     mode = invocation.options.ssh_keys
@@ -45,10 +46,9 @@ def generate(flags: Mapping[str, Any]) -> Rendering:
 
 
 def _repository() -> str:
-    """The working folder less the app's path. If the two don't agree, no more than the working folder."""
-    folder = os.getcwd()
-    path = os.path.normpath(os.environ.get("ARGOCD_APP_SOURCE_PATH", "").strip("/") or ".")
-    return folder.removesuffix(os.sep + path) or folder
+    """The nearest folder from which the app's path leads to the working folder, so that no link can widen it."""
+    here, path = Path.cwd(), os.environ.get("ARGOCD_APP_SOURCE_PATH", "").strip("/")
+    return str(next((folder for folder in (here, *here.parents) if os.path.realpath(folder / path) == str(here)), here))
 
 
 def _parameters() -> config.Settings:

@@ -15,6 +15,7 @@ from trainrender.yamlio.plain import plain_data
 
 API_VERSION = "trainrender/v1"
 KIND = "RenderConfig"
+FILE = "trainrender.yaml"  # which Argo CD's plugin picks up by itself
 
 _KEYS = record(
     runtimes=array(STRING),

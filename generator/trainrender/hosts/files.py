@@ -142,7 +142,8 @@ def _looks_like_kubernetes(raw: bytes) -> bool:
 def _is_manifest(document: Document) -> bool:
     if "kubeflow" in document.api_version or document.kind.lower().endswith(("job", "trainingruntime")):
         return "metadata" in document.data or "spec" in document.data  # even if half written
-    return bool(document.kind and document.api_version and document.name) and document.group not in _TOOL_GROUPS
+    is_object = "metadata" in document.data or document.group == "trainrender"
+    return bool(document.kind and document.api_version and is_object) and document.group not in _TOOL_GROUPS
 
 
 def _unreadable(path: str, error: Exception) -> Finding:

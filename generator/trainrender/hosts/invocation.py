@@ -7,7 +7,7 @@ from typing import Any
 
 from trainrender import pipeline
 from trainrender.documents import Document
-from trainrender.findings import Finding, Refusal, has_errors
+from trainrender.findings import Finding, Refusal, has_errors, settle
 from trainrender.hosts import config
 from trainrender.hosts.files import Files
 from trainrender.hosts.resourcelist import ResourceList
@@ -27,6 +27,8 @@ class Invocation:
         self.options = Options()
         self.resource_list: ResourceList | None = None
         self._configured = True
+        self._configs: list[Document] = []
+        self._warnings: list[Finding] = []
         try:
             self._unwrap()
         except Refusal as refusal:
@@ -45,6 +47,10 @@ class Invocation:
         except Refusal as refusal:
             self._fail(refusal)
         self.options = config.combine(*configs, *layers)
+        for unused in (
+            each for each in self._configs if not config_path and os.path.basename(each.file) == config.FILE
+        ):
+            self._warnings.append(unused.finding("unused-config", (), "is not applied", f"pass --config {unused.file}"))
         if self.options.inputs == "auto" and self._is_package:  # kpt deletes the file of a dropped item
             self.options = self.options._replace(inputs="keep")
 
@@ -61,7 +67,8 @@ class Invocation:
             rendering = pipeline.run(self.documents, self.options, supplies)
         if has_errors(self.files.findings):
             return Rendering([*self.files.findings, *_certain(rendering.findings)])
-        return rendering
+        findings = settle(self._warnings, self.options.ignore, self.options.strict) + rendering.findings
+        return Rendering(findings) if has_errors(findings) else rendering._replace(findings=findings)
 
     @property
     def _is_package(self) -> bool:
@@ -78,9 +85,10 @@ class Invocation:
             if document.kind == "ResourceList":
                 self.resource_list = ResourceList(document)
         if self.resource_list:
-            self.documents = self.resource_list.items
+            self.documents = self.resource_list.own_items
             self.resource_list.check_input()
         else:  # no cluster knows our own config
+            self._configs = [document for document in self.documents if config.is_config(document)]
             self.documents = [document for document in self.documents if not config.is_config(document)]
 
     def _fail(self, refusal: Refusal) -> None:

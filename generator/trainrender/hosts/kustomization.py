@@ -11,9 +11,10 @@ import subprocess
 from collections.abc import Iterator
 from typing import Any
 
-from trainrender.documents import Document, dig
+from trainrender.documents import LOCAL_CONFIG, Document, dig
 from trainrender.findings import Refusal, finding, shown
 from trainrender.hosts.files import Files
+from trainrender.intake import API_VERSIONS
 from trainrender.trainjob.catalog import PREVIOUS_NAMES, is_runtime
 from trainrender.yamlio.annotate import annotated
 from trainrender.yamlio.loader import is_plain
@@ -41,7 +42,7 @@ def build(files: Files) -> list[Document]:
     documents, findings = read(decode(_run(), _OUTPUT), _OUTPUT)
     if findings:
         raise Refusal(*findings)
-    return [_with_former_name(document, audit.runtime_names) for document in documents]
+    return _with_former_names(documents, audit.runtime_names)
 
 
 def _run() -> bytes:
@@ -62,12 +63,25 @@ def _run() -> bytes:
     return done.stdout
 
 
-def _with_former_name(document: Document, written: set[str]) -> Document:
+def _with_former_names(documents: list[Document], written: set[str]) -> list[Document]:
     """A prefix renames a runtime but not the references to it, and a plain build doesn't say what it was called."""
-    former = [name for name in written if name in document.name] if is_runtime(document) else []
-    if not former or document.name in written:
-        return document
-    return annotated(document, PREVIOUS_NAMES, max(sorted(former), key=len))
+    built = {document.name for document in documents if is_runtime(document)}
+    if built <= written and len(built) == len(written):
+        return documents
+    fitting = {name: {old for old in written if old in name} for name in built}
+    certain = {old for names in fitting.values() if len(names) == 1 for old in names}
+    former = {name: sorted(names if len(names) == 1 else names - certain) for name, names in fitting.items()}
+    for name in sorted(built):
+        if fitting[name] and (len(former[name]) != 1 or (name in written and former[name] != [name])):
+            message = f"the runtime {name} may have been {' or '.join(sorted(fitting[name]))} before it was renamed"
+            raise _refusal(message, "pass the runtimes with the config key `runtimes` instead")
+    renamed = {name: names[0] for name, names in former.items() if names}
+    return [
+        annotated(document, PREVIOUS_NAMES, renamed[document.name])
+        if is_runtime(document) and document.name in renamed
+        else document
+        for document in documents
+    ]
 
 
 class _Audit:
@@ -109,8 +123,17 @@ class _Audit:
             self.folder(path)
         elif field in _PLUGINS:
             _check_plugins(self._files.text(path), path)
-        elif "TrainingRuntime" in (text := self._files.text(path)):
-            self.runtime_names |= {document.name for document in read(text, path)[0] if is_runtime(document)}
+        elif "kubeflow.org" in (text := self._files.text(path)):
+            self._sources(read(text, path)[0])
+
+    def _sources(self, documents: list[Document]) -> None:
+        self.runtime_names |= {document.name for document in documents if is_runtime(document)}
+        for document in documents:
+            if document.kind in API_VERSIONS and document.annotations.get(LOCAL_CONFIG, "false") != "false":
+                message = "kustomize would drop this before we see it"
+                raise Refusal(
+                    document.finding("kustomization", ("metadata", "annotations", LOCAL_CONFIG), message, "remove it")
+                )
 
 
 def _check_plugins(text: str, file: str) -> None:

@@ -1,9 +1,10 @@
 """The KRM function protocol: a ResourceList in, and a ResourceList out."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
-from trainrender.documents import LOCAL_CONFIG, Document, Object, is_hosts
-from trainrender.findings import Finding, Refusal
+from trainrender.documents import LOCAL_CONFIG, SOURCE, Document, Object, is_hosts
+from trainrender.findings import Finding, Refusal, has_errors, settle
 from trainrender.inventory import Inventory
 from trainrender.options import Options
 from trainrender.pipeline import Rendering
@@ -33,6 +34,15 @@ class ResourceList:
         """Whether the host may write our answer over the user's files, as kpt does. kustomize is known not to."""
         return not any("kustomize.config.k8s.io/id" in item.annotations for item in self.items)
 
+    @cached_property
+    def own_items(self) -> list[Document]:
+        """Less those of each kpt subpackage that runs trainrender itself, as it has a config of its own."""
+        kptfiles = (
+            item for item in self.items if item.kind == "Kptfile" and "trainrender" in str(item.data.get("pipeline"))
+        )
+        folders = tuple(f"{folder}/" for item in kptfiles if (folder := item.file.rpartition("/")[0]))
+        return [item for item in self.items if not item.file.startswith(folders)]
+
     def check_input(self) -> None:
         """kustomize shows a generator nothing but its own config. Raises Refusal."""
         if self.config and [str(item) for item in self.items if not item.file] == [str(self.config)] == list(
@@ -41,17 +51,27 @@ class ResourceList:
             message = "was given no objects to render, as under kustomize's `generators:` or with no `resources:`"
             raise Refusal(self.config.finding("no-input", (), message, "list it under `transformers:`"))
 
-    def updated(self, rendering: Rendering, options: Options) -> list[Document]:
-        """Kept inputs are marked as local, and an output stays in the file of the one that it replaces."""
-        inventory, made = Inventory(self.items, options), {output for job in rendering.jobs for output in job.objects}
-        items = []
+    def updated(self, rendering: Rendering, options: Options) -> tuple[list[Document], list[Finding]]:
+        """The items to answer with, and all the findings. With any error, the items are those that we were given."""
+        if has_errors(rendering.findings):
+            return self.items, rendering.findings
+        before, after = Inventory(self.own_items, options), Inventory(rendering.documents, options)
+        made = {output for job in rendering.jobs for output in job.objects}
+        items, findings = [], list(rendering.findings)
         for document in rendering.documents:
             if document in rendering.consumed:
-                document = annotated(document, LOCAL_CONFIG, "true")
-            elif document in made and (earlier := inventory.earlier(document)):
+                document = _marked(document, findings)
+            elif document in made and (earlier := before.earlier(document)):
                 document = _in_place_of(earlier, document)
             items.append(document)
-        return items
+        for gone in (item for item in self.own_items if SOURCE in item.annotations and not after.earlier(item)):
+            findings.append(
+                gone.finding("pruned", (), f"removed, as {gone.annotation(SOURCE)} is gone or no longer makes it")
+            )
+        findings, own = settle(findings, options.ignore, options.strict), set(self.own_items)
+        return self.items if has_errors(findings) else items + [
+            item for item in self.items if item not in own
+        ], findings
 
     def answer(self, items: Sequence[Document], findings: Sequence[Finding]) -> str:
         head = write({"apiVersion": self._api_version, "kind": "ResourceList"})
@@ -65,7 +85,18 @@ def _item(data: Object) -> Document:
     return item
 
 
+def _marked(source: Document, findings: list[Finding]) -> Document:
+    """As not for the cluster. A source's comments are worth more than the mark."""
+    marked = annotated(source, LOCAL_CONFIG, "true")
+    if source.origin and source.origin.text() and not (marked.origin and marked.origin.text()):
+        message = "can't be marked as local-config, as its metadata is shared through a YAML alias"
+        findings.append(source.finding("not-marked", ("metadata",), message, f'annotate it {LOCAL_CONFIG}: "true"'))
+        return source
+    return marked
+
+
 def _in_place_of(earlier: Document, output: Document) -> Document:
+    """The output stays in the file of the one that it replaces."""
     bookkeeping = {key: value for key, value in earlier.annotations.items() if is_hosts(key)}
     data = {**output.data, "metadata": {**output.data["metadata"], "annotations": output.annotations | bookkeeping}}
     return earlier if data == earlier.data else Document(data)

@@ -24,6 +24,8 @@ def load_templates(folder: str | None, files: Files) -> Templates:
         _check_name(name, path)
         if name.endswith(".j2"):
             sources[name] = files.text(path).removeprefix("\ufeff").replace("\r\n", "\n")
+        if name.endswith(YAML_SUFFIX) and not sources[name].endswith("\n"):
+            sources[name] += "\n"  # findings are placed by the ends of lines
     return Templates(sources, folder)
 
 

@@ -46,7 +46,10 @@ class _Walk:
         for key, item in value.items():
             field = properties.get(key)
             if field is None:
-                if item is not None or key not in self._allowed:
+                if item is not None or key not in (
+                    *self._allowed,
+                    "creationTimestamp",
+                ):  # Go writes that null everywhere
                     result[key] = clone(item)
                     self.fits &= key in self._allowed
             elif type(item) is str and item and field in _ANY_TEXT:

@@ -20,7 +20,7 @@ SHAPE = Shape(
         "slotsPerWorker": {**COUNT, "default": 1},
         "runLauncherAsWorker": {**BOOLEAN, "default": False},
         "sshAuthMountPath": {**STRING, "default": mpirun.ROOT_SSH_FOLDER},
-        "launcherCreationPolicy": choice(("AtStartup", "WaitForWorkersReady"), "AtStartup"),
+        "launcherCreationPolicy": choice(("AtStartup", "WaitForWorkersReady", ""), "AtStartup"),
         "mpiImplementation": mpirun.IMPLEMENTATION,
     },
 )
@@ -43,7 +43,7 @@ def apply(plan: Plan, spec: Object) -> None:
     _limit_retries(launcher, workers, dig(spec, "runPolicy", "backoffLimit"))
     if workers and not workers.main.keys() & {"command", "args"}:
         workers.main["command"] = ["/usr/sbin/sshd", "-De"]
-    if workers and "launcherCreationPolicy" in spec:
+    if workers and spec.get("launcherCreationPolicy"):
         layout.start_after(plan, launcher, workers)
     mpirun.connect(plan, launcher, workers, mpirun.setup(spec, as_operator=True))
     roles.decide_success(plan, [launcher])
@@ -51,7 +51,6 @@ def apply(plan: Plan, spec: Object) -> None:
 
 def _limit_retries(launcher: Job, workers: Job | None, limit: int | None) -> None:
     """The operator's backoffLimit was that of the launcher's Job alone, whatever its restartPolicy."""
-    if limit is not None or launcher.spec["backoffLimit"]:
-        launcher.spec["backoffLimit"] = _LAUNCHER_RETRIES if limit is None else limit
+    launcher.spec["backoffLimit"] = _LAUNCHER_RETRIES if limit is None else limit
     if workers and (workers.pod["restartPolicy"] != "Never" or "podFailurePolicy" in workers.spec):
         workers.spec["backoffLimit"] = MAX_INT32

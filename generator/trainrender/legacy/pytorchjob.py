@@ -86,12 +86,16 @@ def _master_variables(plan: Plan, processes: str) -> list[Object]:
 
 def _apply_elastic(plan: Plan, policy: Object, master: Job | None, workers: Job, variables: list[Object]) -> None:
     bounds, host = _bounds(plan, policy, workers), policy.get("rdzvHost")
-    on_head = not host or host.partition(".")[0] == f"{plan.source.name}-worker-0"
+    on_head = not host or bool(re.match(rf"{re.escape(plan.source.name)}-(master|worker)-[0-9]+(\.|$)", host))
+    # torchrun ranks nodes by name, and rank 0 belongs to the Master if there is one.
+    name = "store" if master else HEAD
     port = policy.get("rdzvPort") or roles.port_of(workers, SHAPE)
-    variables += elastic.variables(bounds, f"{plan.address(HEAD) if on_head else host}:{port}", policy)
+    variables += elastic.variables(bounds, f"{plan.address(name) if on_head else host}:{port}", policy)
     for job in plan.jobs:
         roles.set_variables(plan, job, variables, elastic.DEFAULTS)
-    head, rest = elastic.split_head(plan, workers, bounds, on_head and policy.get("rdzvBackend", "c10d") == "c10d")
+    head, rest = elastic.split_head(
+        plan, workers, bounds, name, on_head and policy.get("rdzvBackend", "c10d") == "c10d"
+    )
     if master:
         roles.decide_success(plan, [master])
     else:
@@ -99,7 +103,7 @@ def _apply_elastic(plan: Plan, policy: Object, master: Job | None, workers: Job,
         roles.lead(head)
         elastic.let_shrink(head, rest, policy)
         roles.decide_success(plan, [head, rest] if policy.get("successPolicy") else [head])
-    _warn(plan, policy, master)
+    _warn(plan, policy, master, head)
 
 
 def _bounds(plan: Plan, policy: Object, workers: Job) -> elastic.Bounds:
@@ -116,7 +120,7 @@ def _bounds(plan: Plan, policy: Object, workers: Job) -> elastic.Bounds:
     return elastic.Bounds(least, most)
 
 
-def _warn(plan: Plan, policy: Object, master: Job | None) -> None:
+def _warn(plan: Plan, policy: Object, master: Job | None, head: Job) -> None:
     if "metrics" in policy:
         message = "nothing autoscales a JobSet: the job starts with its replicas, and replaces those that it loses"
         plan.report("legacy-field", (*_POLICY, "metrics"), message, "remove it")
@@ -124,7 +128,8 @@ def _warn(plan: Plan, policy: Object, master: Job | None) -> None:
         for field in filter(policy.get, elastic.POLICY_FIELDS):
             plan.report("legacy-field", (*_POLICY, field), "has no effect beside a Master, which decides", "remove it")
     elif policy.get("failurePolicy"):
-        message = (
-            "is approximated: failed workers are replaced, and the job fails when worker 0 does or gives up waiting"
-        )
+        ending = "and the job fails when worker 0 does, or gives up waiting"
+        if head.pod["restartPolicy"] != "Never":
+            ending = "and so is worker 0, as its restartPolicy is not Never: below minReplicas the job waits"
+        message = f"is approximated: failed workers are replaced, {ending}"
         plan.report("legacy-field", (*_POLICY, "failurePolicy"), message)

@@ -50,6 +50,10 @@ def apply(plan: Plan, spec: Object) -> None:
         plan.report("legacy-field", ("spec", "enableDynamicWorker"), message)
     if chief:
         roles.lead(chief)
+        if "successPolicy" in spec:
+            plan.report(
+                "legacy-field", ("spec", "successPolicy"), f"has no effect beside a {chief.name}, which decides"
+            )
     elif workers and "successPolicy" not in spec:
         workers.spec["successPolicy"] = {"rules": [{"succeededIndexes": "0"}]}
     roles.decide_success(plan, plan.nodes[:1] if chief or workers else plan.jobs)

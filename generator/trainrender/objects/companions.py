@@ -1,9 +1,11 @@
 """The objects beside a JobSet: its SSH Secret, hostfile ConfigMap and PodGroup, and the user's own."""
 
+from contextlib import suppress
 from functools import cached_property
 
 from trainrender.documents import Document, Object
 from trainrender.findings import Refusal, finding
+from trainrender.kube import names
 from trainrender.kube.admission.faults import Faults
 from trainrender.kube.check import check
 from trainrender.kube.limits import MAX_ANNOTATION_BYTES, MAX_DATA_BYTES
@@ -37,13 +39,15 @@ class Companions:
         if not key:
             return []
         template, wanted = "ssh-secret.yaml.j2", ("Secret", self._context["secret_name"])
-        try:
-            return self._make(template, key._asdict(), wanted)
-        except Refusal:  # its message may quote the key, so we give that of a run without one
-            self._make(template, KeyPair("<private key>", "<public key>")._asdict(), wanted)
-            raise Refusal(
-                finding("template", "fails with the real key, so the cause is not shown", file=template)
-            ) from None
+        if not self._templates.is_users(template):
+            return self._make(template, key._asdict())
+        # Findings quote names and faults, so a run without the key goes first, and speaks for both.
+        trial = self._make(template, KeyPair("<private key>", "<public key>")._asdict(), wanted)
+        with suppress(Refusal):
+            made = self._make(template, key._asdict(), wanted)
+            if list(map(str, made)) == list(map(str, trial)):
+                return made
+        raise Refusal(finding("template", "fails with the real key, or names an object by it", file=template))
 
     def hostfile(self) -> list[Document]:
         if not self._plan.hostfile:
@@ -93,7 +97,13 @@ class Companions:
             document.revised({key: document.data.get(key) for key in _HEADER["properties"]}), _HEADER, ()
         )
         faults, metadata = Faults(), header.data["metadata"]
-        faults.need(metadata, ("metadata",), "name")
+        name = metadata.get("name", "")
+        faults.name(
+            names.dns_subdomain(name.replace(":", "-") if header.group.startswith("rbac.") else name),
+            ("metadata", "name"),
+        )
+        if "items" in document.data:
+            faults.add("template", ("items",), "a list of objects is not allowed", "put --- between them")
         faults.metadata(metadata, ("metadata",))
         if header.namespace not in ("", self._plan.namespace):
             faults.add("template", ("metadata", "namespace"), "must be the job's own", "leave it out")

@@ -89,5 +89,6 @@ def _fixed(plan: Plan) -> dict[Path, Any]:
         fixed[(*at, "replicas")] = job.get("replicas", 1)
         fixed[(*at, "template", "spec", "parallelism")] = counts.get("parallelism", 1)
         fixed[(*at, "template", "spec", "completions")] = counts.get("completions", counts.get("parallelism", 1))
+        fixed |= {(*at, *POD, field): dig(job, *POD, field) for field in ("hostname", "subdomain")}
         fixed[(*at, *POD, "containers")] = bool(dig(job, *POD, "containers"))
     return fixed

@@ -35,13 +35,15 @@ def variables(bounds: Bounds, endpoint: str, settings: Object) -> list[Object]:
     return [variable(name, value) for name, value in values.items() if value is not None]
 
 
-def split_head(plan: Plan, job: Job, bounds: Bounds, hosts_store: bool = True) -> tuple[Job, Job | None]:
+def split_head(
+    plan: Plan, job: Job, bounds: Bounds, name: str = HEAD, hosts_store: bool = True
+) -> tuple[Job, Job | None]:
     """The job's containers have their variables by now. Returns the head, and the rest if there is any."""
-    parts = layout.split(plan, job, {HEAD: 1})
+    parts = layout.split(plan, job, {name: 1})
     plan.spare_nodes = max(plan.node_count - bounds.least, 0)
-    for container in parts[HEAD].containers if hosts_store else ():
+    for container in parts[name].containers if hosts_store else ():
         _host_store(container)
-    return parts[HEAD], parts.get(job.name)
+    return parts[name], parts.get(job.name)
 
 
 def let_shrink(head: Job, rest: Job | None, settings: Object) -> None:
@@ -66,7 +68,8 @@ def _ignore_evictions(job: Job) -> None:
     """Being preempted is not failing."""
     rule = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
     job.spec["podReplacementPolicy"] = "Failed"
-    job.spec.setdefault("podFailurePolicy", {"rules": [rule]})
+    policy = job.spec.setdefault("podFailurePolicy", {})
+    policy["rules"] = [rule, *(other for other in policy.get("rules", ()) if other != rule)]
 
 
 def _host_store(container: Object) -> None:

@@ -80,7 +80,7 @@ def _prepare_launcher(plan: Plan, launcher: Job, configmap_name: str, setup: Set
         plan.report("conflicting-fields", (), f"sshAuthMountPath can't be {_FOLDER}, where the hostfile is mounted")
     modes = {"hostfile": 0o444, "discover_hosts.sh": 0o555} if setup.as_operator else {"hostfile": 0o444}
     items = [{"key": name, "path": name, "mode": mode} for name, mode in modes.items()]
-    _mount(launcher, _FOLDER, {"name": "mpi-hostfile", "configMap": {"name": configmap_name, "items": items}})
+    _mount(plan, launcher, _FOLDER, {"name": "mpi-hostfile", "configMap": {"name": configmap_name, "items": items}})
 
     own = variables(setup.implementation, plan.procs_per_node)
     containers.inject(plan, launcher, launcher.main, [variable(name, value) for name, value in own.items()])
@@ -102,7 +102,7 @@ def _await_workers(launcher: Job) -> None:
     """Open MPI exits when ssh can't reach a worker, and is restarted. Hydra waits for ever, holding the job's GPUs."""
     main = launcher.main
     if main.get("image"):
-        alike = {
+        alike: Object = {
             field: main[field]
             for field in ("image", "imagePullPolicy", "resources", "securityContext")
             if field in main
@@ -124,7 +124,11 @@ def _add_search_domain(plan: Plan, jobs: list[Job], implementation: str) -> None
         searches += [] if domain in searches else [domain]
 
 
-def _mount(job: Job, folder: str, volume: Object) -> None:
+def _mount(plan: Plan, job: Job, folder: str, volume: Object) -> None:
+    for index, mount in enumerate(job.main.get("volumeMounts", ())):
+        if mount["mountPath"] == folder and mount["name"] != volume["name"]:
+            path = plan.container_path(job, job.main, "volumeMounts", index)
+            plan.blame("field-unused", path, f"is replaced, as {volume['name']} is mounted at {folder}", "remove it")
     upsert(job.pod, "volumes", [volume])
     upsert(job.main, "volumeMounts", [{"name": volume["name"], "mountPath": folder}])
 
@@ -143,7 +147,7 @@ def _mount_key(plan: Plan, job: Job, secret_name: str, setup: Setup) -> None:
         {"key": "ssh-publickey", "path": "authorized_keys", "mode": 0o644},
     ]
     secret = {"secretName": secret_name, "defaultMode": 0o400, "items": items}
-    _mount(job, setup.ssh_folder, {"name": "mpi-ssh-auth", "secret": secret})
+    _mount(plan, job, setup.ssh_folder, {"name": "mpi-ssh-auth", "secret": secret})
     if trouble := _key_trouble(mode, is_root, security):
         message, fix = trouble
         plan.blame("ssh-key-mode", plan.path(job, *POD, "securityContext"), f"in the job {job.name}, {message}", fix)

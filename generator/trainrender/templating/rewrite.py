@@ -62,3 +62,9 @@ def _output(part: Any, captured: bool) -> Any:
 
 def _filter(node: Any, name: str, *arguments: Any) -> Any:
     return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
+
+
+def check_concatenations(tree: nodes.Template) -> None:
+    """`~` would spell out any object, with its address in memory."""
+    for node in list(tree.find_all(nodes.Concat)):
+        node.nodes = [_filter(part, "_data") for part in node.nodes]

@@ -12,7 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from trainrender.documents import Object
 from trainrender.findings import Refusal, finding
-from trainrender.templating.rewrite import keep_line_ends, rewritten
+from trainrender.templating.rewrite import check_concatenations, keep_line_ends, rewritten
 from trainrender.templating.slots import SLOT, STOPPED, YAML_SUFFIX, Draft, as_text
 
 _LARGEST_NUMBER_BITS = 4096
@@ -49,6 +49,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
             "shellquote": _shellquote,
             "_output": self._output,
             "_text": _text,
+            "_data": _data,
+            "string": _text,
             "_line": self._line,
         }
 
@@ -86,6 +88,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def compile(self, source: Any, name: Any = None, filename: Any = None, *args: Any, **kwargs: Any) -> Any:
         tree = self.parse(keep_line_ends(source), name, name)
         tree.body = rewritten(tree.body, name, captured=False)
+        check_concatenations(tree)
         tree.set_environment(self)
         return super().compile(tree, name, name, *args, **kwargs)
 

@@ -43,7 +43,14 @@ class Catalog:
     def check_unused(self, runtimes: Sequence[Document]) -> list[Finding]:
         """The findings of those that no job has asked for."""
         unused = [self.prepared(document) for document in runtimes if document not in self._used]
-        return [found for runtime in unused for found in runtime.findings if found.code != "deprecated-runtime"]
+        findings = [found for runtime in unused for found in runtime.findings if found.code != "deprecated-runtime"]
+        for document, name in ((runtime.document, name) for runtime in unused for name in self._bundled):
+            if document.name.endswith(name) and document.kind == CLUSTER_RUNTIME:
+                message = f"no job uses it, but one uses the bundled {name}, as if a prefix had renamed this one"
+                findings.append(
+                    document.finding("unused-runtime", ("metadata", "name"), message, "pass it with --runtimes")
+                )
+        return findings
 
     def find(self, job: Document) -> Runtime:
         """Raises Refusal."""

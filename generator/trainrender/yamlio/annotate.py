@@ -3,6 +3,7 @@
 ruamel would take 10 ms a document, and would restyle some of it.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from yaml.events import CollectionEndEvent, CollectionStartEvent, MappingStartEv
 from trainrender.documents import Document, Origin
 from trainrender.findings import Path
 from trainrender.yamlio.loader import events
+from trainrender.yamlio.origins import holds
 
 
 class _Edited(NamedTuple):
@@ -25,17 +27,22 @@ class _Edited(NamedTuple):
 
 
 def annotated(document: Document, key: str, value: str) -> Document:
-    """The key and value must need no escaping."""
+    """The key and value must need no escaping. The result has no text if the edit can't be made there."""
     if document.annotations.get(key) == value:
         return document
     metadata = {**document.data["metadata"], "annotations": {**document.annotations, key: value}}
-    text = document.origin.text() if document.origin and key not in document.annotations else None
-    origin = document.origin and _Edited(document.origin, text and _insert(text, f'{key}: "{value}"'))
-    return Document({**document.data, "metadata": metadata}, document.file, origin)
+    data, entry = {**document.data, "metadata": metadata}, f'{key}: "{value}"'
+    text = document.origin.text() if document.origin else None
+    if text and key in document.annotations:
+        text = re.sub(rf"{re.escape(key)}: *[^\s,}}]+", entry, text, count=1)
+    elif text:
+        text = _insert(text, entry)
+    if text and ("*" in text or key in document.annotations) and not holds(text, data):
+        text = None  # through an alias, the entry shows up elsewhere too
+    return Document(data, document.file, document.origin and _Edited(document.origin, text))
 
 
 def _insert(text: str, entry: str) -> str | None:
-    """None where an anchor or alias is in the way, as the entry would show up elsewhere too."""
     next_event = events(text)
     while not isinstance(mapping := next_event(), NodeEvent):
         pass
@@ -43,7 +50,7 @@ def _insert(text: str, entry: str) -> str | None:
         first, value = _find(next_event, key)
         if value is None:
             return _before(text, first, mapping, f"annotations: {{{entry}}}") if key == "annotations" else None
-        if not isinstance(value, MappingStartEvent) or value.anchor:
+        if not isinstance(value, MappingStartEvent):
             return None
         mapping = value
     return _before(text, next_event(), mapping, entry)
