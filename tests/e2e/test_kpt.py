@@ -80,5 +80,6 @@ def test_a_subpackage_is_left_to_its_own_pipeline(package, tmp_path):
     first = tree(package)
     assert "sub/ml/jobset_sub-allreduce.yaml" in first
     assert [name for name in first if "secret" in name] == ["ml/secret_allreduce-mpi-ssh-auth.yaml"]
-    kpt(*RENDER, cwd=package)
-    assert tree(package) == first
+    for command in (RENDER, ("eval", "--exec", "trainrender", "--", "sshKeys=random")):
+        kpt(*command, cwd=package)
+        assert tree(package) == first

@@ -1,5 +1,6 @@
 """The KRM function protocol: a ResourceList in, and a ResourceList out."""
 
+import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -11,6 +12,8 @@ from trainrender.pipeline import Rendering
 from trainrender.yamlio.annotate import annotated
 from trainrender.yamlio.origins import DocumentOrigin, ItemOrigin
 from trainrender.yamlio.writer import write, write_items
+
+PACKAGE_PATH = "internal.config.kubernetes.io/package-path"
 
 
 class ResourceList:
@@ -37,17 +40,17 @@ class ResourceList:
     @cached_property
     def own_items(self) -> list[Document]:
         """Less those of each kpt subpackage that runs trainrender itself, as it has a config of its own."""
-        kptfiles = (
-            item for item in self.items if item.kind == "Kptfile" and "trainrender" in str(item.data.get("pipeline"))
-        )
-        folders = tuple(f"{folder}/" for item in kptfiles if (folder := item.file.rpartition("/")[0]))
-        return [item for item in self.items if not item.file.startswith(folders)]
+        kptfiles = [item for item in self.items if item.kind == "Kptfile"]
+        root = min((item.annotation(PACKAGE_PATH) for item in kptfiles), key=len, default="")
+        running = {
+            posixpath.dirname(_place(item)) for item in kptfiles if "trainrender" in str(item.data.get("pipeline"))
+        }
+        folders = tuple(f"{folder}/" for folder in running - {root})
+        return [item for item in self.items if not _place(item).startswith(folders)] if folders else self.items
 
     def check_input(self) -> None:
         """kustomize shows a generator nothing but its own config. Raises Refusal."""
-        if self.config and [str(item) for item in self.items if not item.file] == [str(self.config)] == list(
-            map(str, self.items)
-        ):
+        if self.config and [(str(item), item.file) for item in self.items] == [(str(self.config), "")]:
             message = "was given no objects to render, as under kustomize's `generators:` or with no `resources:`"
             raise Refusal(self.config.finding("no-input", (), message, "list it under `transformers:`"))
 
@@ -68,10 +71,11 @@ class ResourceList:
             findings.append(
                 gone.finding("pruned", (), f"removed, as {gone.annotation(SOURCE)} is gone or no longer makes it")
             )
-        findings, own = settle(findings, options.ignore, options.strict), set(self.own_items)
-        return self.items if has_errors(findings) else items + [
-            item for item in self.items if item not in own
-        ], findings
+        findings = settle(findings, options.ignore, options.strict)
+        if has_errors(findings):
+            return self.items, findings
+        own = set(self.own_items)
+        return items + [item for item in self.items if item not in own], findings
 
     def answer(self, items: Sequence[Document], findings: Sequence[Finding]) -> str:
         head = write({"apiVersion": self._api_version, "kind": "ResourceList"})
@@ -83,6 +87,11 @@ def _item(data: Object) -> Document:
     item = Document(data)
     item.file = item.annotation("internal.config.kubernetes.io/path") or item.annotation("config.kubernetes.io/path")
     return item
+
+
+def _place(item: Document) -> str:
+    """`kpt fn render` gives a file's path within its own package, and `kpt fn eval` within the outermost."""
+    return posixpath.join(item.annotation(PACKAGE_PATH), item.file)
 
 
 def _marked(source: Document, findings: list[Finding]) -> Document:
