@@ -180,7 +180,7 @@ class Kubelet:
             *(f"{name}={value}" for name, value in env.items()),
             *words,
         ]
-        script = f"hostname {self.pod.hostname} && mount -t sysfs sys {root}/sys && exec {shlex.join(inside)}"
+        script = f"hostname {self.pod.hostname} && mount -t sysfs -o ro sys {root}/sys && exec {shlex.join(inside)}"
         isolated = ["unshare", "--uts", "--mount", "--pid", "--fork", "--kill-child", f"--mount-proc={root}/proc"]
         with self.log.open("a") as log:
             command = ["nsenter", f"--net=/run/netns/{self.pod.hostname}", *isolated, "sh", "-c", script]
@@ -290,7 +290,7 @@ def main(objects, image, seconds, evict):
     signal.signal(signal.SIGALRM, lambda *_: sys.exit("the runner itself hung"))
     signal.alarm(seconds + 30)
     os.umask(0o022)
-    sh("mount", "-t", "tmpfs", "state", "/run")
+    sh("mount", "-t", "tmpfs", "state", "-o", "size=2g", "/run")  # a runaway log must not fill the memory
     sh("mount", "-o", "remount,bind,ro", "/")
     controller, deadline = Controller(objects, Image(*image), evict), time.monotonic() + seconds
     while not (state := controller.verdict()) and time.monotonic() < deadline:
