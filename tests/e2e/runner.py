@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 def run_jobset(objects, image, seconds=120, evict=None):
     """`evict` is a pod's hostname, and the text in its log at which it is killed."""
     request = json.dumps({"objects": objects, "image": image, "seconds": seconds, "evict": evict})
-    isolated = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    isolated = ["unshare", "--net", "--ipc", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
     done = subprocess.run(
         [*isolated, sys.executable, "-B", "-m", __name__, str(os.stat("/proc/self/ns/mnt").st_ino)],
         input=request,
@@ -181,7 +181,16 @@ class Kubelet:
             *words,
         ]
         script = f"hostname {self.pod.hostname} && mount -t sysfs -o ro sys {root}/sys && exec {shlex.join(inside)}"
-        isolated = ["unshare", "--uts", "--mount", "--pid", "--fork", "--kill-child", f"--mount-proc={root}/proc"]
+        isolated = [
+            "unshare",
+            "--uts",
+            "--ipc",
+            "--mount",
+            "--pid",
+            "--fork",
+            "--kill-child",
+            f"--mount-proc={root}/proc",
+        ]
         with self.log.open("a") as log:
             command = ["nsenter", f"--net=/run/netns/{self.pod.hostname}", *isolated, "sh", "-c", script]
             return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)

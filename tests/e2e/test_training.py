@@ -22,7 +22,7 @@ def assert_one_world(outcome, ranks, hosts, failures=0):
     results = sorted(
         (dict(pair.split("=") for pair in line.split()) for line in lines), key=lambda result: int(result["rank"])
     )
-    assert outcome.state == "Completed", outcome
+    assert outcome.state == "Completed", repr(outcome)
     assert outcome.failures <= failures, outcome
     assert [(int(result["rank"]), int(result["sum"])) for result in results] == [
         (rank, ranks * (ranks + 1) // 2) for rank in range(ranks)
