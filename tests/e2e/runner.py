@@ -76,7 +76,8 @@ class Network:
         self.hosts = STATE / "hosts"
         write(self.hosts, "")
         sh("ip", "link", "set", "lo", "up")
-        sh("ip", "link", "add", "name", "pods", "up", "type", "bridge")
+        # Without an address of its own a bridge takes a port's, and a new pod would cut the others off from DNS.
+        sh("ip", "link", "add", "name", "pods", "address", "02:00:00:00:00:01", "up", "type", "bridge")
         sh("ip", "address", "add", f"{GATEWAY}/24", "dev", "pods")
         flags = [
             "--keep-in-foreground",

@@ -23,11 +23,11 @@ def assert_one_world(outcome, ranks, hosts, failures=0):
         (dict(pair.split("=") for pair in line.split()) for line in lines), key=lambda result: int(result["rank"])
     )
     assert outcome.state == "Completed", repr(outcome)
-    assert outcome.failures <= failures, outcome
+    assert outcome.failures <= failures, repr(outcome)
     assert [(int(result["rank"]), int(result["sum"])) for result in results] == [
         (rank, ranks * (ranks + 1) // 2) for rank in range(ranks)
-    ], outcome
-    assert len({result["host"] for result in results}) == hosts, outcome
+    ], repr(outcome)
+    assert len({result["host"] for result in results}) == hosts, repr(outcome)
     return results
 
 
@@ -189,8 +189,8 @@ def test_collective_paddle(job):
 def test_paddles_parameter_server_rendezvous(documents):
     objects = render(*documents)
     outcome, ips = run_jobset(objects, python_image()), ",".join(pod.ip for pod in pods_of(objects))
-    assert (outcome.state, outcome.failures) == ("Completed", 0), outcome
-    assert f"PEERS servers={ips} trainers={ips}" in outcome.logs["demo-head-0-0"], outcome
+    assert (outcome.state, outcome.failures) == ("Completed", 0), repr(outcome)
+    assert f"PEERS servers={ips} trainers={ips}" in outcome.logs["demo-head-0-0"], repr(outcome)
 
 
 @pytest.mark.parametrize("framework", ["jax", "xgboost"])
@@ -214,10 +214,10 @@ LORA = {"command": ["tune", "run"], "args": ["model.lora_attn_modules=[q_proj]"]
 )
 def test_torchtune_gets_a_real_config_and_what_its_initializers_fetched(name, trainer, suffix):
     outcome = run_jobset(render(trainjob(name, **trainer)), python_image())
-    assert (outcome.state, outcome.failures) == ("Completed", 0), outcome
+    assert (outcome.state, outcome.failures) == ("Completed", 0), repr(outcome)
     assert re.fullmatch(
         rf"TUNE \S+/(\S+)_{suffix} hf://\S+-\1-Instruct hf://tatsu-lab/alpaca\n", outcome.logs["demo-node-0-0"]
-    ), outcome
+    ), repr(outcome)
 
 
 def test_the_runner_leaves_nothing_behind_and_reaches_nothing_outside():
