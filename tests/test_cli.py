@@ -128,3 +128,19 @@ def test_a_config_that_is_not_applied_gets_a_warning(cli, folder):
 def test_a_fall_back_past_a_prefixed_runtime_gets_a_warning(cli):
     renamed = cli("runtimes", "torch-distributed").out.replace("name: torch-", "name: dev-torch-")
     assert "[unused-runtime]" in cli(stdin=f"{renamed}---\n{JOB}").err
+
+
+def test_pyyaml_still_works_for_the_program_around_us():
+    script = """if True:
+        import re
+        before = re.compile
+        from trainrender import render
+        import yaml
+        assert re.compile is before
+        data = yaml.safe_load("[1, 2.5, true, 2026-01-02, a]")
+        print([type(item).__name__ for item in data], yaml.safe_dump(["1"]))
+        yaml.safe_load(chr(1))
+    """
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout.strip() == "['int', 'float', 'bool', 'date', 'str'] - '1'"
+    assert "special characters are not allowed" in run.stderr

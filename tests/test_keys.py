@@ -5,7 +5,13 @@ import shutil
 import subprocess
 
 import pytest
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from cryptography.hazmat.primitives.serialization import (
+    Encoding,
+    NoEncryption,
+    PrivateFormat,
+    PublicFormat,
+    load_pem_private_key,
+)
 
 from tests.manifests import SEED, dump, load, only, pod_of, render, trainjob
 
@@ -90,3 +96,15 @@ def test_a_bad_seed_is_refused_and_never_shown(variable, cause, cli, monkeypatch
     assert (run.code, run.out) == (1, "")
     assert cause in run.err
     assert "hunter2" not in run.err
+
+
+def test_both_halves_are_encoded_as_the_library_would():
+    """Half of all numbers start with a zero byte, which must be kept."""
+    jobs = [trainjob("mpi-distributed", {"name": f"job-{number}"}) for number in range(24)]
+    secrets = [[item] for item in render(*jobs) if item["kind"] == "Secret"]
+    assert len(secrets) == len(jobs)
+    for secret in secrets:
+        key = load_pem_private_key(key_of(secret), None)
+        assert key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()) == key_of(secret)
+        public = key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
+        assert public + b"\n" == key_of(secret, "ssh-publickey")

@@ -15,6 +15,7 @@ PLACEHOLDER = r"\$\{\w+[^}]{0,80}\}|\{\{.{0,80}?\}\}|\A\$\w+\Z"
 EXPAND_FIRST = "run envsubst or helm template first, and pipe the result to trainrender"
 YES = frozenset(("y", "Y", "yes", "Yes", "YES", "on", "On", "ON"))
 NO = frozenset(("n", "N", "no", "No", "NO", "off", "Off", "OFF"))
+_ATOMS = frozenset((str, int, bool))
 
 
 class Word(str):
@@ -44,13 +45,10 @@ class Document:
         self.namespace = _text(metadata.get("namespace"))
         self.labels = _mapping(metadata.get("labels"))
         self.annotations = _mapping(metadata.get("annotations"))
+        self.group = self.api_version.rpartition("/")[0]
 
     def __str__(self) -> str:
         return describe(self.kind, self.namespace, self.name)
-
-    @property
-    def group(self) -> str:
-        return self.api_version.rpartition("/")[0]
 
     @property
     def place(self) -> str:
@@ -101,11 +99,11 @@ def clone(value: Any) -> Any:
     if isinstance(value, dict):
         copy = value.copy()
         for key, item in value.items():
-            if type(item) is not str:
+            if type(item) not in _ATOMS:
                 copy[key] = clone(item)
         return copy
     if isinstance(value, list):
-        return [item if type(item) is str else clone(item) for item in value]
+        return [item if type(item) in _ATOMS else clone(item) for item in value]
     return value
 
 

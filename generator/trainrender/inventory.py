@@ -38,9 +38,10 @@ class Inventory:
 
     def secret(self, plan: Plan) -> Document | None:
         """The job's SSH Secret, if the input has it. One with no namespace goes wherever the job is applied."""
-        name = plan.hostfile.secret_name if plan.hostfile else ""
-        found = (self._by_identity.get(("", "Secret", namespace, name)) for namespace in (plan.namespace, ""))
-        return next(filter(None, found), None) if name else None
+        if not plan.hostfile:
+            return None
+        name, find = plan.hostfile.secret_name, self._by_identity.get
+        return find(("", "Secret", plan.namespace, name)) or find(("", "Secret", "", name))
 
     def clashes(self, jobs: Sequence[Rendered]) -> list[Finding]:
         return [*self._collisions(jobs), *_shared_subdomains(jobs)]

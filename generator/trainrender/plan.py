@@ -1,5 +1,6 @@
 """The plan: a JobSet in the making, with a typed view of its replicated jobs."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from trainrender.documents import Document, Object, clone, dig, is_hosts
@@ -137,6 +138,7 @@ class Plan:
         self.spare_nodes = 0  # how many it can do without
         self.hostfile: Hostfile | None = None
         self.gang: Gang | None = None
+        self.pod_group: Object = {}  # its spec, once the gang is formed
 
     def job(self, name: str) -> Job | None:
         return next((job for job in self.jobs if job.name == name), None)
@@ -223,5 +225,6 @@ def _copied(entries: Object) -> Object:
     return {key: value for key, value in entries.items() if not _is_bookkeeping(key)}
 
 
+@lru_cache(maxsize=1024)
 def _is_bookkeeping(key: str) -> bool:
     return is_hosts(key) or key.startswith("trainrender/") or key in _NEVER_COPIED

@@ -16,8 +16,7 @@ PIPE_CLOSED = 141
 def run() -> None:
     gc.disable()  # a run is short, and makes a great many small objects that all stay in use
     code = main(sys.argv[1:])
-    gc.freeze()  # or Python would still collect as it exits
-    sys.exit(code)
+    os._exit(code)  # all output is flushed, and freeing every object takes a tenth of a small run
 
 
 def main(argv: Sequence[str]) -> int:
@@ -38,7 +37,6 @@ def main(argv: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
         return PIPE_CLOSED
     except Exception as error:
         import traceback

@@ -63,11 +63,13 @@ def data_key(key: str) -> str:
     return "" if valid else f"the key {shown(key)} must be up to 253 letters, digits, '-', '_' or '.'"
 
 
+@lru_cache(maxsize=1024)
 def env_name(name: str) -> str:
     valid = name and name.isascii() and name.isprintable() and "=" not in name
     return "" if valid else f"the variable name {shown(name)} must be printable ASCII without '='"
 
 
+@lru_cache(maxsize=1024)
 def relative_path(path: str) -> str:
     valid = not path.startswith("/") and ".." not in path.split("/")
     return "" if valid else f"{shown(path)} must be a relative path without '..'"

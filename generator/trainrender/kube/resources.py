@@ -1,6 +1,7 @@
 """What containers and pods ask of a node."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from trainrender.documents import Object
 from trainrender.kube.quantity import Quantity, parse
@@ -26,7 +27,14 @@ def is_extended(name: str) -> bool:
 
 def gpus(resources: Object) -> int:
     """Shares of a GPU's memory or cores are not devices, but a container that has only those still has one."""
-    amounts = {name: amount for name, amount in requests(resources).items() if is_gpu(name) and amount.nanos > 0}
+    return _gpus(*resources.get("limits", {}).items(), *resources.get("requests", {}).items())
+
+
+@lru_cache(maxsize=256)
+def _gpus(*entries: tuple[str, str]) -> int:
+    amounts = {
+        name: parse(amount) for name, amount in dict(entries).items() if is_gpu(name) and parse(amount).nanos > 0
+    }
     devices = (amount for name, amount in amounts.items() if not any(share in name.lower() for share in _SHARES))
     return sum(amount.ceiling for amount in devices) or min(len(amounts), 1)
 

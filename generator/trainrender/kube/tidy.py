@@ -9,9 +9,11 @@ from typing import Any
 
 from trainrender.documents import YES, Object, Word, clone
 from trainrender.kube import quantity
-from trainrender.kube.schema import INTEGER_BITS, LIST_KEYS, STRING, Schema, resolved
+from trainrender.kube.schema import INTEGER_BITS, LIST_KEYS, QUANTITY, STRING, Schema, resolved
 
 _ANY_TEXT = (STRING, {**STRING, "default": ""})
+_BOUNDED_TEXT = frozenset(("type", "maxLength"))
+_AMOUNTS = (str, int, float)
 
 
 def tidy(value: Any, schema: Schema, allowed: Collection[str] = (), overlay: bool = False) -> tuple[Any, bool]:
@@ -26,6 +28,8 @@ def identity(item: Any, keys: list[str]) -> str:
 
 
 class _Walk:
+    """Most values are text, so each loop settles those itself and saves a call."""
+
     def __init__(self, allowed: Collection[str], overlay: bool) -> None:
         self.fits = True
         self._allowed = allowed
@@ -35,31 +39,30 @@ class _Walk:
         if "$ref" in schema:
             schema = resolved(schema)
         expected = schema.get("type")
-        if isinstance(value, dict) and expected == "object":
+        if expected == "object" and isinstance(value, dict):
             return self._record(value, schema) if "properties" in schema else self._map(value, schema)
-        if isinstance(value, list) and expected == "array":
+        if expected == "array" and isinstance(value, list):
             return self._list(value, schema)
         return clone(value) if expected is None else self._scalar(value, schema, expected)
 
     def _record(self, value: Object, schema: Schema) -> Object:
-        properties, result = schema["properties"], {}
+        properties, required, result = schema["properties"], schema.get("required", ()), {}
         for key, item in value.items():
             field = properties.get(key)
             if field is None:
-                if item is not None or key not in (
-                    *self._allowed,
-                    "creationTimestamp",
-                ):  # Go writes that null everywhere
+                # Go writes a null creationTimestamp everywhere.
+                if item is not None or key not in (*self._allowed, "creationTimestamp"):
                     result[key] = clone(item)
                     self.fits &= key in self._allowed
             elif type(item) is str and item and field in _ANY_TEXT:
                 result[key] = item
             elif item is not None:
                 item = self.value(item, field)
-                if not self._says_nothing(item, field) or key in schema.get("required", ()):
+                if (item and "default" not in field) or key in required or not self._says_nothing(item, field):
                     result[key] = item
-        for key in schema.get("required", ()):
-            self.fits &= key in result
+        for key in required:
+            if key not in result:
+                self.fits = False
         return result
 
     def _says_nothing(self, value: Any, field: Schema) -> bool:
@@ -75,32 +78,44 @@ class _Walk:
 
     def _map(self, value: Object, schema: Schema) -> Object:
         field = schema["additionalProperties"]
-        plain = str if field == STRING else None
-        return {
-            k: item if type(item) is plain else self.value(item, field) for k, item in value.items() if item is not None
-        }
+        result: Object = {}
+        of_text, of_quantities = field == STRING, field == QUANTITY
+        for key, item in value.items():
+            if of_text and type(item) is str:
+                result[key] = item
+            elif of_quantities and type(item) in _AMOUNTS:
+                result[key] = self._quantity(item)
+            elif item is not None:
+                result[key] = self.value(item, field)
+        return result
 
     def _list(self, value: list[Any], schema: Schema) -> list[Any]:
-        field = resolved(schema["items"])
-        result = [self.value(item, field) for item in value]
-        size = len(result)
+        field, size = resolved(schema["items"]), len(value)
+        if "properties" in field:
+            result = [self._record(item, field) if type(item) is dict else self.value(item, field) for item in value]
+        else:
+            longest = field.get("maxLength", -1) if field.keys() == _BOUNDED_TEXT else -1
+            result = [item if type(item) is str and len(item) <= longest else self.value(item, field) for item in value]
         self.fits &= schema.get("minItems", 0) <= size <= schema.get("maxItems", size)
-        if size > 1 and (LIST_KEYS in schema or "uniqueItems" in schema):
+        if size > 1 and self.fits and (LIST_KEYS in schema or "uniqueItems" in schema):
             keys = schema.get(LIST_KEYS, [])
-            self.fits &= len({identity(item, keys) for item in result}) == size
+            self.fits = size == len({item.get(keys[0]) if len(keys) == 1 else identity(item, keys) for item in result})
         return result
+
+    def _quantity(self, value: str | float) -> str | float:
+        try:
+            return quantity.canonical(value)
+        except ValueError:
+            self.fits = False
+            return value
 
     def _scalar(self, value: Any, schema: Schema, expected: str | list[str]) -> Any:
         if type(value) is str and expected == "string":
             self.fits &= schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", len(value))
             self.fits &= "enum" not in schema or value in schema["enum"]
             return value
-        if schema.get("format") == "quantity" and type(value) in (str, int, float):
-            try:
-                return quantity.canonical(value)
-            except ValueError:
-                self.fits = False
-                return value
+        if schema.get("format") == "quantity" and type(value) in _AMOUNTS:
+            return self._quantity(value)
         if isinstance(value, Word):
             return self._scalar(value in YES if expected == "boolean" else str.__str__(value), schema, expected)
         if isinstance(value, float) and value.is_integer() and "integer" in expected:
@@ -114,4 +129,5 @@ class _Walk:
             self.fits &= schema.get("minimum", -bound) <= value <= schema.get("maximum", bound - 1)
         else:
             self.fits = False
-        return clone(value)
+            return clone(value)
+        return value

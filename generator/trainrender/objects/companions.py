@@ -65,10 +65,10 @@ class Companions:
             "hostfile-configmap.yaml.j2", {"hostfile": text}, ("ConfigMap", self._plan.hostfile.configmap_name)
         )
 
-    def pod_group(self, spec: Object) -> list[Document]:
-        if not (self._plan.gang and spec):
+    def pod_group(self) -> list[Document]:
+        if not (self._plan.gang and self._plan.pod_group):
             return []
-        fields = {name: spec.get(field) for field, name in _POD_GROUP_NAMES.items()}
+        fields = {name: self._plan.pod_group.get(field) for field, name in _POD_GROUP_NAMES.items()}
         return self._make(f"podgroup-{self._plan.gang.scheduler}.yaml.j2", fields, ("PodGroup", self._plan.name))
 
     def users_own(self) -> list[Document]:

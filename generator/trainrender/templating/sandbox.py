@@ -4,7 +4,7 @@ import binascii
 import json
 import sys
 import traceback
-from collections.abc import ItemsView, Iterator, KeysView, Mapping, Sized, ValuesView
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, MutableMapping, Sized, ValuesView
 from typing import Any
 
 import jinja2
@@ -67,6 +67,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
         except Exception as error:  # a template can raise whatever Python can
             raise self._refusal(error, name) from None
 
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> Object:
+        """Jinja copies them for every render, which is slow for the ChainMap that it would make."""
+        return {**self.globals, **(d or {})}
+
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         """One such step can take minutes or gigabytes, and no signal interrupts it."""
         sizes = [
@@ -121,10 +125,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
 
 def _data(value: Any) -> Any:
-    if isinstance(value, jinja2.Undefined):
-        return str(value)  # raises, unless it comes from an inline `if` with no `else`
     if isinstance(value, str):
         return value.encode().decode()
+    if isinstance(value, jinja2.Undefined):
+        return str(value)  # raises, unless it comes from an inline `if` with no `else`
     if value is None or isinstance(value, int | float):
         return value
     if isinstance(value, dict):
@@ -135,7 +139,7 @@ def _data(value: Any) -> Any:
 
 
 def _text(value: Any) -> str:
-    return value if type(value) is str and value.isascii() else as_text(_data(value))
+    return str(value) if type(value) is int or (type(value) is str and value.isascii()) else as_text(_data(value))
 
 
 def _b64encode(value: Any) -> str:

@@ -99,7 +99,7 @@ def _filled(node: Any, values: dict[int, Any]) -> Any:
         return node
     mapping = {}
     for written, item in node.items():
-        if (key := _filled(str(written), values)) in mapping:
+        if (key := written if written.isascii() else _filled(str(written), values)) in mapping:
             raise ValueError(f"the key {shown(key)} appears twice in one mapping")
-        mapping[key] = _filled(item, values)
+        mapping[key] = item if type(item) is str and item.isascii() else _filled(item, values)
     return mapping

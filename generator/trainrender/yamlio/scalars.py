@@ -21,7 +21,7 @@ _FLOAT = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 def resolve(text: str) -> object:
     if text in _CONSTANTS:
         return _CONSTANTS[text]
-    if text[0] in "0123456789+-.":
+    if text[0] in "0123456789+-." and not text.startswith("--"):
         return _number(text)
     return Word(text) if text in YES or text in NO else text
 

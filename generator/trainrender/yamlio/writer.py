@@ -3,9 +3,10 @@
 Stock dumpers leave `y` and `1e-4` bare, which Go reads as a boolean and a number, and they are ten times slower.
 """
 
+import marshal
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -21,6 +22,11 @@ _RESERVED = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "nul
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 _UNPRINTABLE = "\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff"
 _LONGEST_SIMPLE_KEY = 1000
+# Fields whose value, or whose entries, most jobs of a run have alike.
+_FAMILIAR = ("env", "resources", "ports", "volumeMounts", "items", "tolerations", "securityContext", "affinity")
+_LARGEST_FAMILIAR = 2000
+
+_Write = Callable[[Object, str, str, list[str]], None]
 
 
 def write(value: Object) -> str:
@@ -62,30 +68,47 @@ def _as_entry(text: str) -> str:
 
 def _mapping(mapping: Object, lead: str, pad: str, out: list[str]) -> None:
     """`lead` starts the first line, and `pad` the others."""
-    for key, label in _labels(tuple(mapping), lead, pad):
+    inner, labels = _layout(tuple(mapping), lead, pad)
+    for key, label, heading, write_mapping in labels:
         value = mapping[key]
         if type(value) is str and "\n" not in value:
-            out.append(f"{label} {_string(value)}\n")
-        elif type(value) is int:
-            out.append(f"{label} {value}\n")
-        elif isinstance(value, dict) and value:
-            out.append(f"{label}\n")
-            inner = f"{pad}  "
-            _mapping(value, inner, inner, out)
-        elif isinstance(value, list) and value:
-            out.append(f"{label}\n")
-            _sequence(value, pad, pad, out)
+            out.append(f"{label}{_string(value)}\n")
+        elif value and isinstance(value, dict):
+            out.append(heading)
+            write_mapping(value, inner, inner, out)
+        elif value and isinstance(value, list):
+            out.append(heading)
+            _sequence(value, pad, pad, out, write_mapping)
         else:
-            out.append(f"{label} {_scalar(value, pad)}\n")
+            out.append(f"{label}{value if type(value) is int else _scalar(value, pad)}\n")
 
 
-def _sequence(items: list[Any], lead: str, pad: str, out: list[str]) -> None:
+def _familiar_mapping(mapping: Object, lead: str, pad: str, out: list[str]) -> None:
+    """Looks it up by its marshalled form, which is quick to make and, unlike ==, tells true from 1."""
+    try:
+        packed = marshal.dumps(mapping, 2)
+    except ValueError:  # it holds a subclass of str
+        packed = b""
+    if 0 < len(packed) < _LARGEST_FAMILIAR:
+        out.append(_unpacked(packed, lead, pad))
+    else:
+        _mapping(mapping, lead, pad, out)
+
+
+@lru_cache(maxsize=1024)
+def _unpacked(packed: bytes, lead: str, pad: str) -> str:
+    out: list[str] = []
+    _mapping(marshal.loads(packed), lead, pad, out)
+    return "".join(out)
+
+
+def _sequence(items: list[Any], lead: str, pad: str, out: list[str], write_mapping: _Write = _mapping) -> None:
     dash, next_dash, inner = f"{lead}- ", f"{pad}- ", f"{pad}  "
     for item in items:
-        if type(item) is str and "\n" not in item:
+        if item and isinstance(item, dict):
+            write_mapping(item, dash, inner, out)
+        elif type(item) is str and "\n" not in item:
             out.append(f"{dash}{_string(item)}\n")
-        elif isinstance(item, dict) and item:
-            _mapping(item, dash, inner, out)
         elif isinstance(item, list) and item:
             _sequence(item, dash, inner, out)
         else:
@@ -94,15 +117,15 @@ def _sequence(items: list[Any], lead: str, pad: str, out: list[str]) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _labels(keys: tuple[str, ...], lead: str, pad: str) -> list[tuple[str, str]]:
-    labels = []
+def _layout(keys: tuple[str, ...], lead: str, pad: str) -> tuple[str, list[tuple[str, str, str, _Write]]]:
+    """The next indent, and for each key in order: its text before a scalar, its text as a line, and its writer."""
+    labels: list[tuple[str, str, str, _Write]] = []
     for key in sorted(keys, key=lambda key: (_RANKS.get(key, 0), key)):
         text = _string(str(key))
-        labels.append(
-            (key, f"{lead}{text}:" if len(text.encode()) < _LONGEST_SIMPLE_KEY else f"{lead}? {text}\n{pad}:")
-        )
+        label = f"{lead}{text}:" if len(text.encode()) < _LONGEST_SIMPLE_KEY else f"{lead}? {text}\n{pad}:"
+        labels.append((key, f"{label} ", f"{label}\n", _familiar_mapping if key in _FAMILIAR else _mapping))
         lead = pad
-    return labels
+    return f"{pad}  ", labels
 
 
 def _scalar(value: object, pad: str) -> str:

@@ -1,0 +1,39 @@
+"""Import PyYAML without compiling its regular expressions.
+
+They belong to its pure-Python parser, which we don't use, and would take a quarter of a one-job run.
+"""
+
+import re
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+
+class _Deferred:
+    """Stands for a pattern, and compiles it if the program around us does use that parser."""
+
+    def __init__(self, compile_now: Callable[[], re.Pattern[Any]]) -> None:
+        self._compile_now = compile_now
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # copy and pickle ask before __init__ has run
+            raise AttributeError(name)
+        setattr(self, name, found := getattr(self._compile_now(), name))
+        return found
+
+
+def import_pyyaml() -> None:
+    """Only PyYAML's own modules get a stand-in, so other code and other threads see no difference."""
+    original = re.compile
+
+    def defer(*arguments: Any, **keywords: Any) -> Any:
+        compile_now = partial(original, *arguments, **keywords)
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        return _Deferred(compile_now) if caller.startswith("yaml.") else compile_now()
+
+    re.compile = defer
+    try:
+        import yaml  # noqa: F401
+    finally:
+        re.compile = original
