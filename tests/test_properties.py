@@ -13,7 +13,7 @@ from tests.mutations import BUSY_JOBSET, REMOVE, REPEAT, mutated, places
 from trainrender.kube.schema_faults import schema_faults
 from trainrender.kube.tidy import tidy
 from trainrender.legacy.planning import KINDS
-from trainrender.trainjob.schemas import RUNTIME, TRAINJOB
+from trainrender.trainjob.schemas import TRAINJOB, runtime_schema
 
 SCHEMAS = {"TrainJob": TRAINJOB} | {name: kind.SHAPE.schema for name, kind in KINDS.items()}
 MANY = settings(max_examples=max(settings().max_examples, 800))
@@ -97,6 +97,6 @@ def test_a_mutant_renders_or_gives_findings(documents):
 @given(mutants())
 def test_the_quick_schema_pass_agrees_with_jsonschema(documents):
     for document in documents:
-        schema = SCHEMAS.get(str(document.get("kind")), RUNTIME)
+        schema = SCHEMAS.get(str(document.get("kind")), runtime_schema())
         value, fits = tidy(document, schema, overlay=schema is TRAINJOB)
         assert fits == (schema_faults(value, schema) == [])

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from trainrender.cli import commands, console
+from trainrender.cli import console
 from trainrender.findings import Refusal
 
 BUG = 70
@@ -21,6 +21,8 @@ def run() -> None:
 
 def main(argv: Sequence[str]) -> int:
     try:
+        from trainrender.cli import commands
+
         # The usual calls have no flags, and argparse takes longer to set up than a job takes to render.
         if not argv or (argv[0] == "render" and not any(word.startswith("-") and word != "-" for word in argv)):
             return commands.render(commands.Arguments(paths=argv[1:]))

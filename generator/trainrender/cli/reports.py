@@ -13,7 +13,7 @@ from trainrender.kube.schema import Schema, standalone
 from trainrender.objects.keys import Keys
 from trainrender.pipeline import Rendering
 from trainrender.trainjob.catalog import Catalog
-from trainrender.trainjob.schemas import RUNTIME, RUNTIME_KINDS, TRAINJOB
+from trainrender.trainjob.schemas import RUNTIME_KINDS, TRAINJOB, runtime_schema
 from trainrender.yamlio.reader import decode, encoding_of
 
 
@@ -89,7 +89,7 @@ def schema(arguments: Arguments) -> int:
 
     schemas: dict[str, Schema] = {
         "TrainJob": TRAINJOB,
-        **dict.fromkeys(RUNTIME_KINDS, RUNTIME),
+        **dict.fromkeys(RUNTIME_KINDS, runtime_schema()),
         config.KIND: config.SCHEMA,
     }
     schemas |= {name: kind.SHAPE.schema for name, kind in KINDS.items()}

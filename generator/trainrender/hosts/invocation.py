@@ -3,19 +3,21 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trainrender import pipeline
 from trainrender.documents import Document
 from trainrender.findings import Finding, Refusal, has_errors, settle
 from trainrender.hosts import config
 from trainrender.hosts.files import Files
-from trainrender.hosts.resourcelist import ResourceList
 from trainrender.hosts.seed import load_seed
 from trainrender.hosts.templates import load_templates
 from trainrender.objects.keys import Keys
 from trainrender.options import Options
 from trainrender.pipeline import Rendering, Supplies
+
+if TYPE_CHECKING:
+    from trainrender.hosts.resourcelist import ResourceList
 
 
 class Invocation:
@@ -83,6 +85,8 @@ class Invocation:
             if document.kind == "ResourceList" and len(self.documents) > 1:
                 raise Refusal(document.finding("not-kubernetes", (), "a ResourceList must be the only input"))
             if document.kind == "ResourceList":
+                from trainrender.hosts.resourcelist import ResourceList
+
                 self.resource_list = ResourceList(document)
         if self.resource_list:
             self.documents = self.resource_list.own_items

@@ -1,12 +1,10 @@
 """The ML policies: what each framework's launcher needs from a JobSet."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
-from typing import Protocol
+from functools import cache
+from typing import Protocol, cast
 
 from trainrender.kube.schema import Schema
 from trainrender.plan import Plan
-from trainrender.policies import jax, mpi, paddle, torch, xgboost
 from trainrender.policies.trainer import Request
 
 
@@ -25,6 +23,11 @@ class Policy(Protocol):
         """Place the TrainJob's trainer, set the counts and variables, and record the nodes on the plan."""
 
 
-POLICIES: Mapping[str, Policy] = MappingProxyType(
-    {"torch": torch, "mpi": mpi, "jax": jax, "xgboost": xgboost, "paddle": paddle}
-)
+# Each is the name of a module here, and its key under a runtime's mlPolicy.
+POLICIES = ("torch", "mpi", "jax", "xgboost", "paddle")
+
+
+@cache
+def policy(name: str) -> Policy:
+    """Imported on first use, as most runs need one."""
+    return cast(Policy, __import__(f"{__name__}.{name}", fromlist=["apply"]))

@@ -3,7 +3,6 @@
 import binascii
 import json
 import sys
-import traceback
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, MutableMapping, Sized, ValuesView
 from typing import Any
 
@@ -108,6 +107,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return marked if self._structured else plain
 
     def _refusal(self, error: Exception, name: str) -> Refusal:
+        import traceback
+
         line: int | None = 1
         if isinstance(error, jinja2.TemplateSyntaxError):
             name, line = error.name or name, error.lineno

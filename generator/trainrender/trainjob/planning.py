@@ -7,7 +7,7 @@ from trainrender.kube.check import check
 from trainrender.kube.provenance import Overlay
 from trainrender.options import Options
 from trainrender.plan import Gang, Plan
-from trainrender.policies import POLICIES, trainer
+from trainrender.policies import POLICIES, policy, trainer
 from trainrender.policies.deadline import set_deadline
 from trainrender.trainjob.catalog import Catalog
 from trainrender.trainjob.initializers import apply_initializers
@@ -68,8 +68,8 @@ def _apply_policy(plan: Plan, runtime: Runtime) -> None:
     request = trainer.Request(plan.source.data["spec"].get("trainer", {}), runtime.document, ml_policy, settings)
     if framework and framework in POLICIES:
         plan.framework = framework
-        trainer.reserve(plan, request, POLICIES[framework].RESERVED)
-        POLICIES[framework].apply(plan, request)
+        trainer.reserve(plan, request, policy(framework).RESERVED)
+        policy(framework).apply(plan, request)
         return
     trainer.assign(plan, request)
     if framework:

@@ -13,7 +13,7 @@ from trainrender.kube.merge import index_of
 from trainrender.plan import INITIALIZERS, MAIN_CONTAINER, POD, ROLE_LABEL, TRAINER
 from trainrender.policies import POLICIES
 from trainrender.templating.templates import Templated
-from trainrender.trainjob.schemas import RUNTIME
+from trainrender.trainjob.schemas import runtime_schema
 from trainrender.trainjob.upgrade import upgrade_runtime, without_workload_references
 
 JOBSET_SPEC: Path = ("spec", "template", "spec")
@@ -42,8 +42,9 @@ class Runtime(NamedTuple):
 
 def prepare(written: Document, allowed: Collection[str]) -> Runtime:
     written, dropped = without_workload_references(written)
+    ml_policy = dig(written.data, "spec", "mlPolicy")
     try:
-        document, findings = check(written, RUNTIME, allowed)
+        document, findings = check(written, runtime_schema(ml_policy if isinstance(ml_policy, dict) else ()), allowed)
     except Refusal as refusal:
         return Runtime(written, list(refusal.findings))
     faults = [*_metadata_faults(document), *_policy_faults(written, document)]

@@ -1,7 +1,10 @@
 """The schemas of Trainer's kinds. tests/test_crds.py holds them against the real CRDs."""
 
+from collections.abc import Collection
+
 from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import (
+    ANYTHING,
     BOOLEAN,
     COUNT,
     COUNT_OR_WORD,
@@ -17,7 +20,7 @@ from trainrender.kube.schema import (
     resource,
     text,
 )
-from trainrender.policies import POLICIES, gang
+from trainrender.policies import POLICIES, gang, policy
 
 GROUP = "trainer.kubeflow.org"
 API_VERSION = f"{GROUP}/v1alpha1"
@@ -98,11 +101,13 @@ TRAINJOB = resource(
     )
 )
 
-_ML_POLICY = record(
-    numNodes=POD_COUNT,
-    flux=record(numProcPerNode={**COUNT, "default": 1}),
-    **{name: policy.SCHEMA for name, policy in POLICIES.items()},
-)
-RUNTIME = resource(
-    record("template", mlPolicy=_ML_POLICY, podGroupPolicy=gang.SCHEMA, template=_template(ref("JobSetSpec")))
-)
+
+def runtime_schema(policies: Collection[str] = POLICIES) -> Schema:
+    """The settings of any other policy are not checked."""
+    ml_policy = record(
+        numNodes=POD_COUNT,
+        flux=record(numProcPerNode={**COUNT, "default": 1}),
+        **{name: policy(name).SCHEMA if name in policies else ANYTHING for name in POLICIES},
+    )
+    template = _template(ref("JobSetSpec"))
+    return resource(record("template", mlPolicy=ml_policy, podGroupPolicy=gang.SCHEMA, template=template))
