@@ -8,7 +8,7 @@ demo: .venv/.installed
 	@$(BIN)/trainrender render --ssh-keys random examples/mpi
 
 test: .venv/.installed
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto
 
 e2e: .venv/.installed
 	$(BIN)/pytest -q tests/e2e
