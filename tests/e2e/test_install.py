@@ -1,11 +1,14 @@
 """An installed trainrender must carry its templates, runtimes and types."""
 
+import os
 import subprocess
 import sys
 
 import pytest
 
+from tests.e2e.tools import run
 from tests.manifests import ROOT, load
+from tests.readme import blocks
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -23,7 +26,18 @@ def test_an_install_renders_from_an_empty_folder(source, tmp_path):
     )
     (tmp_path / "empty").mkdir()
     job = (ROOT / "examples/mpi/job.yaml").read_bytes()
-    run = subprocess.run(
+    done = subprocess.run(
         [tmp_path / "venv/bin/trainrender"], input=job, capture_output=True, cwd=tmp_path / "empty", check=True
     )
-    assert [item["kind"] for item in load(run.stdout)] == ["Secret", "ConfigMap", "JobSet"]
+    assert [item["kind"] for item in load(done.stdout)] == ["Secret", "ConfigMap", "JobSet"]
+
+
+def test_the_readmes_commands_work_in_a_new_clone(tmp_path):
+    """With no ../shared beside it, and none of our settings."""
+    run("git", "clone", ROOT, tmp_path / "clone")
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("TRAINRENDER", "PYTEST", "MAKE"))}
+    env["PATH"] = os.pathsep.join((str(tmp_path / "venv/bin"), env["PATH"]))
+    printed = "".join(run("sh", "-ec", block, cwd=tmp_path / "clone", env=env).stdout for block in blocks("sh"))
+    for text in ("kind: Secret", "slots=", "kind: JobSet", " passed", "4 x 8 processes"):
+        assert text in printed

@@ -5,8 +5,7 @@ import os
 from trainrender import bundled
 from trainrender.findings import Refusal, finding, nearest
 from trainrender.hosts.files import Files, is_within
-from trainrender.templating.slots import YAML_SUFFIX
-from trainrender.templating.templates import OBJECTS, PATCHES, Templates
+from trainrender.templating.templates import OBJECTS, PATCHES, YAML_SUFFIX, Templates
 
 
 def load_templates(folder: str | None, files: Files) -> Templates:

@@ -12,7 +12,8 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from trainrender.documents import Object
 from trainrender.findings import Refusal, finding
 from trainrender.templating.rewrite import check_concatenations, keep_line_ends, rewritten
-from trainrender.templating.slots import SLOT, STOPPED, YAML_SUFFIX, Draft, as_text
+from trainrender.templating.slots import SLOT, STOPPED, Draft, as_text
+from trainrender.templating.templates import YAML_SUFFIX
 
 _LARGEST_NUMBER_BITS = 4096
 

@@ -17,7 +17,6 @@ from trainrender.yamlio.scalars import resolve
 # Private-use characters, which YAML takes for letters.
 SLOT = "\ue000{}\ue001"
 LINE_MARK = "\ue002{}\ue001"  # ends each line of a draft, with the template's line that wrote it
-YAML_SUFFIX = ".yaml.j2"
 STOPPED = "stopped: it "  # how the message about a runaway template starts
 _SLOT = re.compile(SLOT.format("([0-9]{1,9})"))
 _LINE_MARK = re.compile(LINE_MARK.format("([0-9]{1,9})"))

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from trainrender import bundled
 from trainrender.documents import Document, Object
 from trainrender.findings import Finding, Path, Refusal
-from trainrender.templating.slots import YAML_SUFFIX, Draft, fill
 
 if TYPE_CHECKING:
     from trainrender.templating.remote import RemoteSandbox
     from trainrender.templating.sandbox import Sandbox
+    from trainrender.templating.slots import Draft
 
+YAML_SUFFIX = ".yaml.j2"
 PATCHES = "patches/"
 OBJECTS = "objects/"
 
@@ -58,6 +59,8 @@ class Templates:
         return self._draft(name, context).text
 
     def documents(self, name: str, context: Object) -> list[Document]:
+        from trainrender.templating.slots import fill
+
         return fill(self._draft(name, context), self._file(name))
 
     def evaluate(self, text: Templated, runtime: Document, context: Object) -> str:

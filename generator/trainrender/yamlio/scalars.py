@@ -27,6 +27,8 @@ def resolve(text: str) -> object:
 
 
 def _number(text: str) -> object:
+    if text.isascii() and text.isdigit() and text[0] != "0" and len(text) < 19:
+        return int(text)
     digits = text if text[0] == "." else text.replace("_", "")
     if len(digits) < 100 and (match := re.fullmatch(_INTEGER, digits)):
         whole = int(digits, 8 if match[1] else 0)

@@ -1,0 +1,31 @@
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.manifests import ROOT
+from tests.readme import blocks
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("session", [part for block in blocks("console") for part in re.split(r"(?m)^\$ ", block)[1:]])
+def test_the_readme_shows_what_a_command_prints(session, folder):
+    command, _, shown = session.partition("\n")
+    folder({"job.yaml": blocks("yaml")[0]})
+    env = os.environ | {"PATH": os.pathsep.join((os.path.dirname(sys.executable), os.environ["PATH"]))}
+    run = subprocess.run(command, shell=True, capture_output=True, text=True, env=env, timeout=60)
+    assert re.fullmatch(r"(?:.*\n)+".join(map(re.escape, shown.split("...\n"))), run.stdout + run.stderr)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text()
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
