@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import compileall
+import json
 import os
 import platform
 import shutil
@@ -18,7 +19,7 @@ from typing import NamedTuple
 import yaml
 
 import trainrender
-from benchmarks import inputs
+from benchmarks import inputs, stages
 from tests.conformance.compare import compare
 
 CHART = Path(__file__).parent / "chart"
@@ -125,6 +126,21 @@ def at_scale(thousand: Path, scratch: Path, rounds: int) -> None:
         row(name, f"{figure:.3g}", most, verdict(figure, most))
 
 
+def profile(folders: dict[tuple[str, int], Path], rounds: int) -> None:
+    def shares(folder: Path) -> dict[str, float]:
+        command = [sys.executable, "-m", stages.__name__, str(folder / "jobs.yaml")]
+        runs = [subprocess.run(command, capture_output=True, env=ENVIRONMENT, check=True) for _ in range(rounds)]
+        return {name: statistics.mean(json.loads(run.stderr).get(name, 0) for run in runs) for name in names}
+
+    names = [*stages.STAGES.values(), stages.OTHER]
+    columns = list(map(shares, folders.values()))
+    print()
+    row("Stage", *(f"{count:,} {kind}" for kind, count in folders))
+    row(*["---"] * (len(columns) + 1))
+    for name in names:
+        row(name, *(f"{column[name]:.0%}" for column in columns))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
@@ -140,6 +156,7 @@ def main() -> None:
         check_same_jobsets(folders["torch", 1000], 1000)
         against_helm(folders, rounds)
         at_scale(folders["torch", 1000], Path(scratch), rounds)
+        profile(folders, max(rounds // 2, 1))
 
 
 if __name__ == "__main__":

@@ -130,17 +130,20 @@ def test_a_fall_back_past_a_prefixed_runtime_gets_a_warning(cli):
     assert "[unused-runtime]" in cli(stdin=f"{renamed}---\n{JOB}").err
 
 
-def test_pyyaml_still_works_for_the_program_around_us():
-    script = """if True:
-        import re
-        before = re.compile
-        from trainrender import render
-        import yaml
-        assert re.compile is before
-        data = yaml.safe_load("[1, 2.5, true, 2026-01-02, a]")
-        print([type(item).__name__ for item in data], yaml.safe_dump(["1"]))
-        yaml.safe_load(chr(1))
-    """
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert run.stdout.strip() == "['int', 'float', 'bool', 'date', 'str'] - '1'"
-    assert "special characters are not allowed" in run.stderr
+def test_the_function_leaves_pyyaml_as_it_is():
+    script = "import re; from trainrender import render; import yaml; print(re.sub(yaml.reader.Reader.NON_PRINTABLE, '', 'a' + chr(1)))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "a\n"
+    assert {"render", "Result"} <= set(dir(trainrender))
+
+
+def test_the_command_works_without_libyaml():
+    script = "import sys; sys.modules['yaml._yaml'] = None; from trainrender.cli.main import run; run()"
+    run = subprocess.run([sys.executable, "-c", script], input=JOB, capture_output=True, text=True)
+    assert (run.returncode, run.stdout) == (0, trainrender.render(JOB).to_yaml())
+
+
+def test_a_closed_output_is_named():
+    run = subprocess.run(
+        ["sh", "-c", '"$0" -m trainrender runtimes >&-', sys.executable], capture_output=True, text=True
+    )
+    assert (run.returncode, run.stderr) == (1, "<stdout>: error: is closed [unwritable]\n")

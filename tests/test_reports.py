@@ -111,6 +111,12 @@ def test_diff_neither_shows_nor_compares_keys(diff):
     assert diff(sources("old"), sources("new")) == (0, "0 in place, 0 refused, 0 started anew, 0 removed\n", "")
 
 
+def test_diff_knows_that_trainer_holds_the_name_of_a_skipped_job(diff):
+    skipped = [runtime(), trainjob(metadata={"annotations": {"trainrender/skip": "true"}})]
+    assert "0 in place, 1 refused, 0 started anew" in diff(skipped, [runtime(), trainjob()]).out
+    assert "0 refused, 1 started anew" in diff(skipped, [runtime(), trainjob(metadata={"name": "new"})]).out
+
+
 def test_diff_prints_nothing_if_a_side_has_errors(diff):
     assert diff([trainjob()], [runtime(), trainjob()])[:2] == (1, "")
 

@@ -347,5 +347,8 @@ RUNAWAYS = {
 def test_a_runaway_is_stopped_once_however_many_jobs_there_are(kind, templates):
     jobs, started = [trainjob(metadata={"name": f"job-{index}"}) for index in range(50)], time.monotonic()
     found = refusal(runtime(), *jobs, **templates({"objects/a.yaml.j2": RUNAWAYS[kind]}))
-    assert (found.file, found.message) == ("t/objects/a.yaml.j2", f"stopped: it {kind.strip()} (for the job job-0)")
+    # On a busy machine the clock runs out before the CPU time, and then the message names both causes.
+    causes = (kind.strip(), "runs too long, or needs too much memory") if "long" in kind else (kind.strip(),)
+    assert found.file == "t/objects/a.yaml.j2"
+    assert found.message in [f"stopped: it {cause} (for the job job-0)" for cause in causes]
     assert time.monotonic() - started < 30

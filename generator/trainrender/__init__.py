@@ -18,5 +18,8 @@ else:
 
         return getattr(api, name)
 
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = ["Finding", "Options", "Result", "__version__", "render"]

@@ -1,3 +1,5 @@
+import sys
+
 from trainrender.cli.main import run
 
-run()
+run(sys.exit)  # so that profilers and coverage can report

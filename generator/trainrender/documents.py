@@ -76,7 +76,7 @@ class Document:
         return self.finding(fault.code, fault.path, fault.message, fault.fix)
 
 
-def is_hosts(key: str) -> bool:
+def is_tool_annotation(key: str) -> bool:
     """Whether kustomize or kpt keeps its books in this annotation."""
     domain, slash, _ = key.partition("/")
     return bool(slash) and domain.endswith(("config.kubernetes.io", "config.k8s.io", "internal.kpt.dev"))

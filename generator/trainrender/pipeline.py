@@ -1,11 +1,11 @@
 """The flow, from documents to documents. It reads none of the user's files, no environment and no clock."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from trainrender.annotations import annotation_faults, ignored
+from trainrender.batch import Batch
 from trainrender.documents import Document
-from trainrender.findings import Finding, Refusal, has_errors, settle
+from trainrender.findings import Finding, has_errors, settle
 from trainrender.intake import take_in
 from trainrender.inventory import Inventory, Rendered
 from trainrender.objects.companions import Companions
@@ -19,8 +19,6 @@ from trainrender.policies import gang
 from trainrender.templating.templates import Templates
 from trainrender.trainjob.catalog import Catalog
 from trainrender.trainjob.planning import plan_trainjob
-
-T = TypeVar("T")
 
 
 class Supplies(NamedTuple):
@@ -43,33 +41,19 @@ class Rendering(NamedTuple):
 def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> Rendering:
     catalog, inventory = Catalog(documents, supplies.runtimes, options), Inventory(documents, options)
     intake = take_in(documents, catalog)
-    refusals: dict[Document, Sequence[Finding]] = {}
+    batch, templates = Batch(intake.jobs), supplies.templates
 
-    def each(step: Callable[[Document], T]) -> dict[Document, T]:
-        """One step for all jobs that are left. Job by job is a tenth slower, as it defeats the processor's caches."""
-        done = {}
-        for job in [job for job in intake.jobs if job not in refusals]:
-            try:
-                done[job] = step(job)
-            except Refusal as refusal:
-                refusals[job] = refusal.findings
-        return done
+    plans = batch.each(lambda job: _plan(job, catalog, options))
+    batch.each(lambda job: _complete(plans[job], templates))
+    keys = batch.each(lambda job: None if inventory.secret(plans[job]) else supplies.keys.pair(plans[job]))
+    rendered = list(batch.each(lambda job: _render(job, plans[job], keys[job], templates)).values())
 
-    plans = each(lambda job: _plan(job, catalog, options))
-    each(lambda job: _complete(plans[job], supplies.templates))
-    keys = each(lambda job: None if inventory.secret(plans[job]) else supplies.keys.pair(plans[job]))
-    jobs = list(each(lambda job: _render(job, plans[job], keys[job], supplies.templates)).values())
-
-    findings = intake.findings
-    for job in intake.jobs:
-        found = [*annotation_faults(job), *(plans[job].findings if job in plans else ()), *refusals.get(job, ())]
-        findings += settle(found, ignored(job)) if found else ()
-    findings += [*catalog.check_unused(intake.runtimes), *inventory.clashes(jobs)]
-    findings = settle(findings, options.ignore, options.strict)
+    findings = [*intake.findings, *batch.findings(plans), *catalog.check_unused(intake.runtimes)]
+    findings = settle(findings + inventory.clashes(rendered), options.ignore, options.strict)
     if has_errors(findings):
         return Rendering(findings)
     consumed = {*intake.jobs, *intake.runtimes}
-    return Rendering(findings, inventory.arrange(jobs, consumed, options.inputs == "keep"), jobs, consumed)
+    return Rendering(findings, inventory.arrange(rendered, consumed, options.inputs == "keep"), rendered, consumed)
 
 
 def _plan(job: Document, catalog: Catalog, options: Options) -> Plan:

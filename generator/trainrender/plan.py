@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from trainrender.documents import Document, Object, clone, dig, is_hosts
+from trainrender.documents import Document, Object, clone, dig, is_tool_annotation
 from trainrender.findings import Fault, Finding, Path, Refusal
 from trainrender.kube import resources
 from trainrender.kube.provenance import Overlay, trace
@@ -24,7 +24,7 @@ _JOBSET = record(
 _NEVER_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", "argocd.argoproj.io/tracking-id")
 
 
-class Job:
+class ReplicatedJob:
     """One replicated job."""
 
     def __init__(self, data: Object, main_name: str = MAIN_CONTAINER) -> None:
@@ -32,9 +32,9 @@ class Job:
         self.origin: str = data["name"]  # the job that it is a copy of, else itself
         self.endless = False  # it is not meant to finish
         self.listed_bare = False  # among the hosts, by hostname alone
-        self.view(data)
+        self.bind(data)
 
-    def view(self, data: Object) -> None:
+    def bind(self, data: Object) -> None:
         self.data = data
         self.name: str = data["name"]
         self.spec: Object = data["template"]["spec"]
@@ -79,8 +79,8 @@ class Job:
     def container(self, name: str) -> Object | None:
         return next((container for container in self.containers if container["name"] == name), None)
 
-    def copy(self, name: str, count: int) -> "Job":
-        copy = Job({**clone(self.data), "name": name}, self.main_name)
+    def copy(self, name: str, count: int) -> "ReplicatedJob":
+        copy = ReplicatedJob({**clone(self.data), "name": name}, self.main_name)
         copy.count, copy.origin, copy.endless = count, self.origin, self.endless
         return copy
 
@@ -124,15 +124,15 @@ class Plan:
             "metadata": {"name": name, "labels": dict(self.labels), "annotations": dict(self.annotations)},
             "spec": spec,
         }
-        self.jobs = [Job(data) for data in spec["replicatedJobs"]]
+        self.jobs = [ReplicatedJob(data) for data in spec["replicatedJobs"]]
         self.overlays = [Overlay(source, ("metadata",), ("metadata",))]
         self.findings: list[Finding] = []
         self.runtime: Document | None = None
 
         # What a policy records for the steps after it.
         self.framework = "plain"
-        self.nodes: list[Job] = []  # whose pods train, in the order of their hosts
-        self.anchor: Job | None = None  # the gang forms around it
+        self.nodes: list[ReplicatedJob] = []  # whose pods train, in the order of their hosts
+        self.anchor: ReplicatedJob | None = None  # the gang forms around it
         self.procs_per_node = 1
         self.port: int | None = None
         self.spare_nodes = 0  # how many it can do without
@@ -140,10 +140,10 @@ class Plan:
         self.gang: Gang | None = None
         self.pod_group: Object = {}  # its spec, once the gang is formed
 
-    def job(self, name: str) -> Job | None:
+    def job(self, name: str) -> ReplicatedJob | None:
         return next((job for job in self.jobs if job.name == name), None)
 
-    def with_role(self, role: str) -> list[Job]:
+    def with_role(self, role: str) -> list[ReplicatedJob]:
         return [job for job in self.jobs if job.role == role]
 
     @property
@@ -154,7 +154,7 @@ class Plan:
         """Of a job's first pod."""
         return f"{self.name}-{job_name}-0-0.{self.subdomain}"
 
-    def addresses(self, job: Job) -> list[str]:
+    def addresses(self, job: ReplicatedJob) -> list[str]:
         name, subdomain = f"{self.name}-{job.name}", self.subdomain
         return [
             f"{name}-{replica}-{index}.{subdomain}" for replica in range(job.replicas) for index in range(job.count)
@@ -175,17 +175,17 @@ class Plan:
         """The first node's address."""
         return self.address((self.nodes[0] if self.nodes else self.job("node") or self.jobs[0]).name)
 
-    def awaited(self, job: Job) -> list[str]:
+    def awaited(self, job: ReplicatedJob) -> list[str]:
         """The jobs that this one waits for."""
         if dig(self.spec, "startupPolicy", "startupPolicyOrder") == "InOrder":
             return [earlier.name for earlier in self.jobs[: self.jobs.index(job)]]
         return [dependency["name"] for dependency in job.data.get("dependsOn", ())]
 
-    def path(self, job: Job, *path: str | int) -> Path:
+    def path(self, job: ReplicatedJob, *path: str | int) -> Path:
         """A place in the JobSet."""
         return ("spec", "replicatedJobs", self.jobs.index(job), *path)
 
-    def container_path(self, job: Job, container: Object, *path: str | int) -> Path:
+    def container_path(self, job: ReplicatedJob, container: Object, *path: str | int) -> Path:
         field = "containers" if container in job.pod["containers"] else "initContainers"
         return self.path(job, *POD, field, job.pod[field].index(container), *path)
 
@@ -207,7 +207,7 @@ class Plan:
             raise Refusal(*self.findings)
         self.jobset, self.spec = jobset, jobset["spec"]
         for job, data in zip(self.jobs, self.spec["replicatedJobs"], strict=True):
-            job.view(data)
+            job.bind(data)
 
     def report(self, code: str, path: Path, message: str, fix: str = "") -> None:
         """A finding at a place in the job's own document."""
@@ -227,4 +227,4 @@ def _copied(entries: Object) -> Object:
 
 @lru_cache(maxsize=1024)
 def _is_bookkeeping(key: str) -> bool:
-    return is_hosts(key) or key.startswith("trainrender/") or key in _NEVER_COPIED
+    return is_tool_annotation(key) or key.startswith("trainrender/") or key in _NEVER_COPIED

@@ -15,6 +15,8 @@ class UsageError(Exception):
 
 
 def emit(text: str) -> None:
+    if sys.stdout is None:
+        raise Refusal(finding("unwritable", "is closed", file="<stdout>"))
     rest = memoryview(text.encode("utf-8", "backslashreplace"))
     try:
         while rest:  # an unbuffered stream may take only a part

@@ -1,26 +1,39 @@
 """The commands that render into a folder."""
 
 import shlex
+from typing import TYPE_CHECKING
 
-from trainrender.cli import console
-from trainrender.cli.commands import Arguments, load, render
+from trainrender.cli import commands, console
+from trainrender.cli.commands import Arguments, load
 from trainrender.findings import Finding, Refusal, finding, has_errors, settle
 from trainrender.hosts.files import STDIN
 from trainrender.pipeline import Rendering
 
+if TYPE_CHECKING:
+    from trainrender.hosts.outputdir import Update
 
-def render_anywhere(arguments: Arguments) -> int:
+
+def render(arguments: Arguments) -> int:
     if arguments.output_dir is None and not (arguments.check or arguments.prune):
-        return render(arguments)
-    return _render_to_folder(arguments, as_hook=False)
+        return commands.render(arguments)
+    update = _update_folder(arguments)
+    return console.FAILED if arguments.check and update.differences else console.DONE
 
 
 def hook(arguments: Arguments) -> int:
     """pre-commit fails a hook that changes a tracked file, but not one that creates a file which the commit lacks."""
-    return _render_to_folder(arguments._replace(paths=arguments.paths or ["."]), as_hook=True)
+    from trainrender.hosts.git import untracked
+
+    update, folder = _update_folder(arguments._replace(paths=arguments.paths or ["."])), str(arguments.output_dir)
+    pending = [path for _, path in update.differences]
+    if not arguments.check and (pending := list(dict.fromkeys(pending + untracked(folder, update.files)))):
+        # git refuses the name of a file that is gone and was never tracked, but not that of its folder.
+        console.say(f"stage the rendered files: git add -- {shlex.join([folder] if update.removed else pending)}")
+    return console.FAILED if pending else console.DONE
 
 
-def _render_to_folder(arguments: Arguments, as_hook: bool) -> int:
+def _update_folder(arguments: Arguments) -> "Update":
+    """With --check, only says what it would do. Raises Refusal."""
     from trainrender.hosts.outputdir import OutputDir
 
     if not arguments.output_dir:
@@ -37,7 +50,7 @@ def _render_to_folder(arguments: Arguments, as_hook: bool) -> int:
         invocation.options = options._replace(ssh_keys="external")
     rendering = invocation.render()
     if has_errors(rendering.findings):
-        return console.report(rendering.findings)
+        raise Refusal(*rendering.findings)
 
     update = folder.compare(rendering, arguments.prune)
     notes = _secrets_to_make(rendering, arguments) if options.ssh_keys == "auto" else []
@@ -46,16 +59,7 @@ def _render_to_folder(arguments: Arguments, as_hook: bool) -> int:
         folder.apply(update)
     for verb, path in update.differences:
         console.say(f"would {verb} {path}" if arguments.check else f"{verb}d {path}")
-    pending = [path for _, path in update.differences]
-    if as_hook and not arguments.check:
-        from trainrender.hosts.git import untracked
-
-        pending = list(dict.fromkeys(pending + untracked(arguments.output_dir, update.files)))
-        if pending:
-            # git refuses the name of a file that is gone and was never tracked, but not that of its folder.
-            paths = [arguments.output_dir] if update.removed else pending
-            console.say(f"stage the rendered files: git add -- {shlex.join(paths)}")
-    return console.FAILED if pending and (arguments.check or as_hook) else console.DONE
+    return update
 
 
 def _secrets_to_make(rendering: Rendering, arguments: Arguments) -> list[Finding]:
@@ -63,8 +67,7 @@ def _secrets_to_make(rendering: Rendering, arguments: Arguments) -> list[Finding
     needed = [job.plan.hostfile.secret_name for job in rendering.jobs if job.plan.hostfile]
     if not (missing := [name for name in needed if name not in present]):
         return []
-    message = f"no private key is written to the folder, so make {missing[0]}" + (
-        f" and {len(missing) - 1} more" if missing[1:] else ""
-    )
+    others = f" and {len(missing) - 1} more" if missing[1:] else ""
+    message = f"no private key is written to the folder, so make {missing[0]}{others} yourself"
     fix = f"run `trainrender ssh-secret {shlex.join(arguments.paths)} | kubectl apply -f -` with the same options"
-    return [finding("external-secret", f"{message} yourself", fix)]
+    return [finding("external-secret", message, fix)]

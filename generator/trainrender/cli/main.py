@@ -3,20 +3,23 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from trainrender.cli import console
 from trainrender.findings import Refusal
+from trainrender.yamlio.startup import import_pyyaml
 
 BUG = 70
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 
-def run() -> None:
+def run(leave: Callable[[int], NoReturn] = os._exit) -> None:
+    """For a process of our own. All output is flushed as it is written, so by default Python's slow exit is skipped."""
     gc.disable()  # a run is short, and makes a great many small objects that all stay in use
-    code = main(sys.argv[1:])
-    os._exit(code)  # all output is flushed, and freeing every object takes a tenth of a small run
+    import_pyyaml()
+    leave(main(sys.argv[1:]))
 
 
 def main(argv: Sequence[str]) -> int:
@@ -39,6 +42,7 @@ def main(argv: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
         return PIPE_CLOSED
     except Exception as error:
         import traceback

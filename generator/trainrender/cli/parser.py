@@ -93,7 +93,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 _COMMANDS = (
-    _Command("render", folders.render_anywhere, "print the objects that the jobs become", (_paths, _output, _options)),
+    _Command("render", folders.render, "print the objects that the jobs become", (_paths, _output, _options)),
     _Command("validate", reports.validate, "print the findings only", (_paths, _formats("json", "github"), _options)),
     _Command("explain", reports.explain, "show what each job will run", (_paths, _formats("markdown"), _options)),
     _Command("diff", reports.diff, "show what changes, and whether it applies in place", (_old_and_new, _options)),

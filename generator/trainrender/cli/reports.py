@@ -1,20 +1,18 @@
 """The commands that report on jobs instead of printing them. None makes a key."""
 
 import json
-import os
 
 from trainrender.cli import console
 from trainrender.cli.commands import Arguments, load
 from trainrender.findings import has_errors, settle
 from trainrender.hosts import config
-from trainrender.hosts.files import STDIN, Files
+from trainrender.hosts.files import STDIN
 from trainrender.hosts.invocation import Invocation
 from trainrender.kube.schema import Schema, standalone
 from trainrender.objects.keys import Keys
 from trainrender.pipeline import Rendering
 from trainrender.trainjob.catalog import Catalog
 from trainrender.trainjob.schemas import RUNTIME_KINDS, TRAINJOB, runtime_schema
-from trainrender.yamlio.reader import decode, encoding_of
 
 
 def validate(arguments: Arguments) -> int:
@@ -60,7 +58,8 @@ def diff(arguments: Arguments) -> int:
 
 
 def migrate(arguments: Arguments) -> int:
-    from trainrender.hosts.writing import Content, replace_files
+    from trainrender.hosts.rewriting import SourceFile
+    from trainrender.hosts.writing import replace_files
     from trainrender.reports.migrate import migrate
 
     if "-" in arguments.paths:
@@ -70,13 +69,11 @@ def migrate(arguments: Arguments) -> int:
     catalog = Catalog(invocation.documents, invocation.files.documents(options.runtimes), options)
     changed = {}
     for path in dict.fromkeys(document.file for document in invocation.documents if not invocation.resource_list):
-        raw = Files().read_bytes(path)
-        text = decode(raw, path)
-        mark = "\ufeff" if text.startswith("\ufeff") else ""
-        result, found = migrate(text.removeprefix(mark), path, catalog)
+        source = SourceFile(path)
+        text, found = migrate(source.text, path, catalog)
         findings += found
-        if mark + result != text:
-            changed[os.path.realpath(path)] = Content((mark + result).encode(encoding_of(raw)), os.stat(path).st_mode)
+        if text != source.text:
+            changed[source.real_path] = source.with_text(text)
     findings = settle(findings, options.ignore, options.strict)
     if has_errors(findings):
         return console.report([found for found in findings if found.code != "migrated"])

@@ -28,7 +28,7 @@ class Invocation:
         self.documents = documents
         self.options = Options()
         self.resource_list: ResourceList | None = None
-        self._configured = True
+        self._failed = False
         self._configs: list[Document] = []
         self._warnings: list[Finding] = []
         try:
@@ -49,16 +49,16 @@ class Invocation:
         except Refusal as refusal:
             self._fail(refusal)
         self.options = config.combine(*configs, *layers)
-        for unused in (
-            each for each in self._configs if not config_path and os.path.basename(each.file) == config.FILE
-        ):
-            self._warnings.append(unused.finding("unused-config", (), "is not applied", f"pass --config {unused.file}"))
+        for found in self._configs:
+            if not config_path and os.path.basename(found.file) == config.FILE:
+                fix = f"pass --config {found.file}"
+                self._warnings.append(found.finding("unused-config", (), "is not applied", fix))
         if self.options.inputs == "auto" and self._is_package:  # kpt deletes the file of a dropped item
             self.options = self.options._replace(inputs="keep")
 
     def render(self, keys: Keys | None = None, seed: bytes | str | None = None) -> Rendering:
         """With the keys that the options ask for, unless others are given."""
-        if not self._configured:
+        if self._failed:
             return Rendering(self.files.findings)
         try:
             templates = load_templates(self.options.templates, self.files)
@@ -97,7 +97,7 @@ class Invocation:
 
     def _fail(self, refusal: Refusal) -> None:
         self.files.findings += refusal.findings
-        self._configured = False
+        self._failed = True
 
 
 def _certain(findings: Sequence[Finding]) -> list[Finding]:

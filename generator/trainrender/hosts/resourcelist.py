@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
-from trainrender.documents import LOCAL_CONFIG, SOURCE, Document, Object, is_hosts
+from trainrender.documents import LOCAL_CONFIG, SOURCE, Document, Object, is_tool_annotation
 from trainrender.findings import Finding, Refusal, has_errors, settle
 from trainrender.inventory import Inventory
 from trainrender.options import Options
@@ -106,7 +106,7 @@ def _marked(source: Document, findings: list[Finding]) -> Document:
 
 def _in_place_of(earlier: Document, output: Document) -> Document:
     """The output stays in the file of the one that it replaces."""
-    bookkeeping = {key: value for key, value in earlier.annotations.items() if is_hosts(key)}
+    bookkeeping = {key: value for key, value in earlier.annotations.items() if is_tool_annotation(key)}
     data = {**output.data, "metadata": {**output.data["metadata"], "annotations": output.annotations | bookkeeping}}
     return earlier if data == earlier.data else Document(data)
 

@@ -1,8 +1,11 @@
 """A container's environment variables."""
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from trainrender.documents import Object
+from trainrender.findings import Path
 
 COMPLETION_INDEX = "metadata.annotations['batch.kubernetes.io/job-completion-index']"
 UNBUFFERED = {"name": "PYTHONUNBUFFERED", "value": "1"}
@@ -14,6 +17,16 @@ def variable(name: str, value: object) -> Object:
 
 def from_field(name: str, field_path: str) -> Object:
     return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field_path}}}
+
+
+def expandable(container: Object) -> Iterator[tuple[Any, str | int, Path]]:
+    """Each string in which Kubernetes expands $(NAME): what holds it, its key there, and its path."""
+    for field in ("command", "args"):
+        for index in range(len(container.get(field, ()))):
+            yield container[field], index, (field, index)
+    for index, entry in enumerate(container.get("env", ())):
+        if "value" in entry:
+            yield entry, "value", ("env", index, "value")
 
 
 def in_expansion_order(env: list[Object]) -> list[Object]:

@@ -32,9 +32,9 @@ def gpus(resources: Object) -> int:
 
 @lru_cache(maxsize=256)
 def _gpus(*entries: tuple[str, str]) -> int:
-    amounts = {
-        name: parse(amount) for name, amount in dict(entries).items() if is_gpu(name) and parse(amount).nanos > 0
-    }
+    """Of two entries for one resource the later wins, so a request overrides its limit."""
+    parsed = {name: parse(amount) for name, amount in entries if is_gpu(name)}
+    amounts = {name: amount for name, amount in parsed.items() if amount.nanos > 0}
     devices = (amount for name, amount in amounts.items() if not any(share in name.lower() for share in _SHARES))
     return sum(amount.ceiling for amount in devices) or min(len(amounts), 1)
 

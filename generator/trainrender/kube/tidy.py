@@ -27,6 +27,11 @@ def identity(item: Any, keys: list[str]) -> str:
     return repr([item.get(key) for key in keys] if isinstance(item, dict) else item)
 
 
+def _are_distinct(items: list[Any], keys: list[str]) -> bool:
+    """The items fit their schema, so a lone key's value is a scalar and needs no repr."""
+    return len({item.get(keys[0]) if len(keys) == 1 else identity(item, keys) for item in items}) == len(items)
+
+
 class _Walk:
     """Most values are text, so each loop settles those itself and saves a call."""
 
@@ -58,7 +63,8 @@ class _Walk:
                 result[key] = item
             elif item is not None:
                 item = self.value(item, field)
-                if (item and "default" not in field) or key in required or not self._says_nothing(item, field):
+                surely_says_something = item and "default" not in field
+                if surely_says_something or key in required or not self._says_nothing(item, field):
                     result[key] = item
         for key in required:
             if key not in result:
@@ -93,13 +99,14 @@ class _Walk:
         field, size = resolved(schema["items"]), len(value)
         if "properties" in field:
             result = [self._record(item, field) if type(item) is dict else self.value(item, field) for item in value]
-        else:
-            longest = field.get("maxLength", -1) if field.keys() == _BOUNDED_TEXT else -1
+        elif field.keys() == _BOUNDED_TEXT:
+            longest = field["maxLength"]
             result = [item if type(item) is str and len(item) <= longest else self.value(item, field) for item in value]
+        else:
+            result = [self.value(item, field) for item in value]
         self.fits &= schema.get("minItems", 0) <= size <= schema.get("maxItems", size)
         if size > 1 and self.fits and (LIST_KEYS in schema or "uniqueItems" in schema):
-            keys = schema.get(LIST_KEYS, [])
-            self.fits = size == len({item.get(keys[0]) if len(keys) == 1 else identity(item, keys) for item in result})
+            self.fits = _are_distinct(result, schema.get(LIST_KEYS, []))
         return result
 
     def _quantity(self, value: str | float) -> str | float:

@@ -6,7 +6,7 @@ from trainrender.kube.limits import MAX_INT32
 from trainrender.kube.schema import BOOLEAN, COUNT, STRING, choice
 from trainrender.legacy import roles
 from trainrender.legacy.shape import Role, Shape
-from trainrender.plan import Job, Plan
+from trainrender.plan import Plan, ReplicatedJob
 from trainrender.policies import containers, layout, mpirun
 
 SHAPE = Shape(
@@ -49,7 +49,7 @@ def apply(plan: Plan, spec: Object) -> None:
     roles.decide_success(plan, [launcher])
 
 
-def _limit_retries(launcher: Job, workers: Job | None, limit: int | None) -> None:
+def _limit_retries(launcher: ReplicatedJob, workers: ReplicatedJob | None, limit: int | None) -> None:
     """The operator's backoffLimit was that of the launcher's Job alone, whatever its restartPolicy."""
     launcher.spec["backoffLimit"] = _LAUNCHER_RETRIES if limit is None else limit
     if workers and (workers.pod["restartPolicy"] != "Never" or "podFailurePolicy" in workers.spec):

@@ -9,7 +9,7 @@ from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import ANYTHING, BOOLEAN, COUNT, COUNT_OR_WORD, NATURAL, STRING, array, record
 from trainrender.legacy import roles
 from trainrender.legacy.shape import Role, Shape
-from trainrender.plan import HEAD, Job, Plan
+from trainrender.plan import HEAD, Plan, ReplicatedJob
 from trainrender.policies import elastic
 
 _ELASTIC = record(
@@ -84,7 +84,9 @@ def _master_variables(plan: Plan, processes: str) -> list[Object]:
     ]
 
 
-def _apply_elastic(plan: Plan, policy: Object, master: Job | None, workers: Job, variables: list[Object]) -> None:
+def _apply_elastic(
+    plan: Plan, policy: Object, master: ReplicatedJob | None, workers: ReplicatedJob, variables: list[Object]
+) -> None:
     bounds, host = _bounds(plan, policy, workers), policy.get("rdzvHost")
     on_head = not host or bool(re.match(rf"{re.escape(plan.source.name)}-(master|worker)-[0-9]+(\.|$)", host))
     # torchrun ranks nodes by name, and rank 0 belongs to the Master if there is one.
@@ -106,7 +108,7 @@ def _apply_elastic(plan: Plan, policy: Object, master: Job | None, workers: Job,
     _warn(plan, policy, master, head)
 
 
-def _bounds(plan: Plan, policy: Object, workers: Job) -> elastic.Bounds:
+def _bounds(plan: Plan, policy: Object, workers: ReplicatedJob) -> elastic.Bounds:
     least: int = policy.get("minReplicas") or policy.get("maxReplicas") or workers.count
     most: int = policy.get("maxReplicas", least)
     if least > most:
@@ -120,7 +122,7 @@ def _bounds(plan: Plan, policy: Object, workers: Job) -> elastic.Bounds:
     return elastic.Bounds(least, most)
 
 
-def _warn(plan: Plan, policy: Object, master: Job | None, head: Job) -> None:
+def _warn(plan: Plan, policy: Object, master: ReplicatedJob | None, head: ReplicatedJob) -> None:
     if "metrics" in policy:
         message = "nothing autoscales a JobSet: the job starts with its replicas, and replaces those that it loses"
         plan.report("legacy-field", (*_POLICY, "metrics"), message, "remove it")

@@ -9,7 +9,7 @@ from trainrender.kube.merge import index_of
 from trainrender.kube.provenance import Overlay
 from trainrender.legacy.shape import Shape
 from trainrender.options import Options
-from trainrender.plan import Job, Plan
+from trainrender.plan import Plan, ReplicatedJob
 from trainrender.policies import containers, layout
 
 LABELS = "training.kubeflow.org/"
@@ -40,12 +40,12 @@ def start(job: Document, name: str, shape: Shape, options: Options) -> Plan:
     return plan
 
 
-def port_of(job: Job, shape: Shape) -> int | None:
+def port_of(job: ReplicatedJob, shape: Shape) -> int | None:
     named = (port["containerPort"] for port in job.main.get("ports", ()) if port.get("name", "") == shape.port_name)
     return next(named, shape.port)
 
 
-def set_variables(plan: Plan, job: Job, variables: list[Object], defaults: Iterable[Object] = ()) -> None:
+def set_variables(plan: Plan, job: ReplicatedJob, variables: list[Object], defaults: Iterable[Object] = ()) -> None:
     """On every container but the init containers, as the operator does."""
     for container in job.pod["containers"]:
         containers.offer(container, [UNBUFFERED, *defaults])
@@ -57,16 +57,16 @@ def rank(name: str) -> Object:
     return from_field(name, "metadata.annotations['jobset.sigs.k8s.io/job-global-index']")
 
 
-def one_pod_a_job(job: Job) -> None:
+def one_pod_a_job(job: ReplicatedJob) -> None:
     """A variable can't add one to an index, so a worker after a master takes its rank from its Job's place."""
     job.data["replicas"], job.count = job.count, 1
 
 
-def lead(job: Job) -> None:
+def lead(job: ReplicatedJob) -> None:
     job.mark_pods("labels", f"{LABELS}job-role", "master")
 
 
-def decide_success(plan: Plan, jobs: Iterable[Job | None]) -> None:
+def decide_success(plan: Plan, jobs: Iterable[ReplicatedJob | None]) -> None:
     """A role that restarted Always never finished, so it decides only if no other can."""
     present = list(filter(None, jobs))
     layout.decide_success(plan, [job for job in present if not job.endless] or present)

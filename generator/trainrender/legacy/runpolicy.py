@@ -4,7 +4,7 @@ from trainrender.documents import Object
 from trainrender.kube.limits import MAX_INT32
 from trainrender.kube.provenance import Overlay
 from trainrender.legacy.shape import Shape
-from trainrender.plan import Gang, Job, Plan
+from trainrender.plan import Gang, Plan, ReplicatedJob
 from trainrender.policies.deadline import set_deadline
 
 PATH = ("spec", "runPolicy")
@@ -45,7 +45,7 @@ def apply(plan: Plan, policy: Object) -> None:
     _warn(plan, policy)
 
 
-def _set_restart(job: Job, restart: str, backoff_limit: int) -> None:
+def _set_restart(job: ReplicatedJob, restart: str, backoff_limit: int) -> None:
     job.endless = restart == "Always"
     job.pod["restartPolicy"] = "OnFailure" if restart in ("OnFailure", "Always") else "Never"
     job.spec["backoffLimit"] = 0 if restart == "Never" else backoff_limit

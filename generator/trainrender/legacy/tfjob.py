@@ -8,7 +8,7 @@ from trainrender.kube.limits import MAX_INT32
 from trainrender.kube.schema import BOOLEAN, choice
 from trainrender.legacy import roles
 from trainrender.legacy.shape import Role, Shape
-from trainrender.plan import Job, Plan
+from trainrender.plan import Plan, ReplicatedJob
 from trainrender.policies import containers
 
 SHAPE = Shape(
@@ -59,14 +59,14 @@ def apply(plan: Plan, spec: Object) -> None:
     roles.decide_success(plan, plan.nodes[:1] if chief or workers else plan.jobs)
 
 
-def _seen_by(plan: Plan, job: Job, cluster: Object) -> Object:
+def _seen_by(plan: Plan, job: ReplicatedJob, cluster: Object) -> Object:
     """With dynamic workers, a pod sees itself and the parameter servers, and a server only itself."""
     itself = f"{plan.name}-{job.name}-0-$({_INDEX}).{plan.subdomain}:{roles.port_of(job, SHAPE)}"
     # Keyed by index even for a server: in the operator's list of one, server 1 would look for itself in vain.
     return {"ps": cluster.get("ps", []), job.name: {f"$({_INDEX})": itself}}
 
 
-def _config(cluster: Object, job: Job, dynamic: bool) -> str:
+def _config(cluster: Object, job: ReplicatedJob, dynamic: bool) -> str:
     config = {"cluster": cluster, "task": {"type": job.name, "index": None}} | (
         {} if dynamic else {"environment": "cloud"}
     )

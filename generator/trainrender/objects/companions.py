@@ -5,11 +5,7 @@ from functools import cached_property
 
 from trainrender.documents import Document, Object
 from trainrender.findings import Refusal, finding
-from trainrender.kube import names
-from trainrender.kube.admission.faults import Faults
-from trainrender.kube.check import check
 from trainrender.kube.limits import MAX_ANNOTATION_BYTES, MAX_DATA_BYTES
-from trainrender.kube.schema import STRING, record, ref
 from trainrender.objects.context import context
 from trainrender.objects.jobset import stamped
 from trainrender.objects.keys import KeyPair
@@ -17,7 +13,6 @@ from trainrender.plan import Plan
 from trainrender.templating.templates import Templates
 
 _ROOM_FOR_METADATA = 1024
-_HEADER = record("apiVersion", "kind", "metadata", apiVersion=STRING, kind=STRING, metadata=ref("ObjectMeta"))
 _POD_GROUP_NAMES = {
     "minMember": "min_member",
     "minResources": "min_resources",
@@ -78,37 +73,15 @@ class Companions:
     def _context(self) -> Object:
         return context(self._plan)
 
-    def _make(self, template: str, more: Object, wanted: tuple[str, str] = ("", "")) -> list[Document]:
+    def _make(self, template: str, more: Object, wanted: tuple[str, str] | None = None) -> list[Document]:
         """`wanted` is the kind and name that the JobSet refers to."""
         documents = self._templates.documents(template, self._context | more)
         if self._templates.is_users(template):
-            documents = [self._checked(document) for document in documents]
-            alike = [document for document in documents if document.kind == wanted[0]]
-            if alike and all(document.name != wanted[1] for document in alike):
-                message = f"must be {wanted[1]}, which the JobSet refers to"
-                raise Refusal(alike[0].finding("template", ("metadata", "name"), message))
+            from trainrender.objects.custom_objects import check_name, checked
+
+            documents = [checked(document, self._plan.namespace) for document in documents]
+            if wanted:
+                check_name(documents, *wanted)
         return [
             made.revised({**made.data, "metadata": stamped(self._plan, made.data["metadata"])}) for made in documents
         ]
-
-    def _checked(self, document: Document) -> Document:
-        """Its kind may be any, so only what all objects share is checked."""
-        header, findings = check(
-            document.revised({key: document.data.get(key) for key in _HEADER["properties"]}), _HEADER, ()
-        )
-        faults, metadata = Faults(), header.data["metadata"]
-        name = metadata.get("name", "")
-        faults.name(
-            names.dns_subdomain(name.replace(":", "-") if header.group.startswith("rbac.") else name),
-            ("metadata", "name"),
-        )
-        if "items" in document.data:
-            faults.add("template", ("items",), "a list of objects is not allowed", "put --- between them")
-        faults.metadata(metadata, ("metadata",))
-        if header.namespace not in ("", self._plan.namespace):
-            faults.add("template", ("metadata", "namespace"), "must be the job's own", "leave it out")
-        if header.group.endswith("kubeflow.org") and header.kind.endswith(("Job", "TrainingRuntime")):
-            faults.add("template", ("kind",), "a template can't make a job or runtime")
-        if findings or faults:
-            raise Refusal(*findings, *map(document.locate, faults))
-        return document.revised(document.data | header.data)

@@ -5,6 +5,7 @@ from typing import Any
 from trainrender.annotations import TEMPLATE, is_on
 from trainrender.documents import Document, Object, dig
 from trainrender.findings import Path, Refusal, shown
+from trainrender.kube.env import expandable
 from trainrender.kube.merge import merge
 from trainrender.kube.provenance import Overlay, trace
 from trainrender.objects.context import context
@@ -28,15 +29,10 @@ def customise(plan: Plan, templates: Templates) -> None:
 
 
 def _evaluate(plan: Plan, runtime: Document, templates: Templates, names: Object) -> None:
-    def value(text: str) -> str:
-        return templates.evaluate(text, runtime, names) if isinstance(text, Templated) else text
-
     for container in (container for job in plan.jobs for container in job.containers):
-        for field in filter(container.get, ("command", "args")):
-            container[field] = list(map(value, container[field]))
-        for entry in container.get("env", ()):
-            if "value" in entry:
-                entry["value"] = value(entry["value"])
+        for holder, key, _ in expandable(container):
+            if isinstance(holder[key], Templated):
+                holder[key] = templates.evaluate(holder[key], runtime, names)
 
 
 def _apply(plan: Plan, patch: Document) -> None:

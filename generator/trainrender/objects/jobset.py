@@ -9,7 +9,7 @@ def finish(plan: Plan) -> None:
     """JobSet's webhook fills its defaults in at creation only. Left out, they make a second apply a refused change."""
     for job in plan.jobs:
         job.data["replicas"] = job.replicas
-        job.count = job.count
+        job.spec["parallelism"] = job.spec["completions"] = job.count
         job.spec.setdefault("completionMode", "Indexed")
         job.pod.setdefault("restartPolicy", "OnFailure")
         for container in job.containers:

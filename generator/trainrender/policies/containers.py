@@ -2,17 +2,15 @@
 
 from trainrender.documents import Object, dig
 from trainrender.kube.merge import index_of, upsert
-from trainrender.plan import Job, Plan
+from trainrender.plan import Plan, ReplicatedJob
 
 
-def inject(plan: Plan, job: Job, container: Object, variables: list[Object]) -> None:
+def inject(plan: Plan, job: ReplicatedJob, container: Object, variables: list[Object]) -> None:
     """Set a policy's variables, over any of the same name."""
     by_name = {entry["name"]: entry for entry in variables}
+    jobs_own = dig(plan.source.data, "spec", "trainer", "env") or ()  # these are errors already
     for index, entry in enumerate(container.get("env", ())):
-        # A TrainJob's own entry is an error already.
-        if by_name.get(entry["name"], entry) != entry and entry not in (
-            dig(plan.source.data, "spec", "trainer", "env") or ()
-        ):
+        if entry["name"] in by_name and entry != by_name[entry["name"]] and entry not in jobs_own:
             message = f"{entry['name']} is replaced by the value that {plan.framework} needs"
             plan.blame("env-replaced", plan.container_path(job, container, "env", index), message, "remove it")
     upsert(container, "env", variables)

@@ -7,7 +7,7 @@ from trainrender.kube.env import variable
 from trainrender.kube.limits import MAX_INT32
 from trainrender.kube.merge import upsert
 from trainrender.kube.schema import choice
-from trainrender.plan import HEAD, Job, Plan
+from trainrender.plan import HEAD, Plan, ReplicatedJob
 from trainrender.policies import layout
 
 POLICY_FIELDS = {"successPolicy": choice(("", "AllWorkers"), ""), "failurePolicy": choice(("", "ByMinReplicas"), "")}
@@ -36,8 +36,8 @@ def variables(bounds: Bounds, endpoint: str, settings: Object) -> list[Object]:
 
 
 def split_head(
-    plan: Plan, job: Job, bounds: Bounds, name: str = HEAD, hosts_store: bool = True
-) -> tuple[Job, Job | None]:
+    plan: Plan, job: ReplicatedJob, bounds: Bounds, name: str = HEAD, hosts_store: bool = True
+) -> tuple[ReplicatedJob, ReplicatedJob | None]:
     """The job's containers have their variables by now. Returns the head, and the rest if there is any."""
     parts = layout.split(plan, job, {name: 1})
     plan.spare_nodes = max(plan.node_count - bounds.least, 0)
@@ -46,7 +46,7 @@ def split_head(
     return parts[name], parts.get(job.name)
 
 
-def let_shrink(head: Job, rest: Job | None, settings: Object) -> None:
+def let_shrink(head: ReplicatedJob, rest: ReplicatedJob | None, settings: Object) -> None:
     """Volcano may take any node but the head. Under ByMinReplicas, any of those may also fail."""
     tolerant = settings.get("failurePolicy") == "ByMinReplicas"
     head.mark_pods("labels", "volcano.sh/preemptable", "false")
@@ -64,7 +64,7 @@ def let_shrink(head: Job, rest: Job | None, settings: Object) -> None:
         _ignore_evictions(rest)
 
 
-def _ignore_evictions(job: Job) -> None:
+def _ignore_evictions(job: ReplicatedJob) -> None:
     """Being preempted is not failing."""
     rule = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
     job.spec["podReplacementPolicy"] = "Failed"

@@ -4,7 +4,7 @@ from trainrender.documents import Object, dig
 from trainrender.kube import resources
 from trainrender.kube.quantity import LARGEST
 from trainrender.kube.schema import INTEGER, choice, record
-from trainrender.plan import INITIALIZERS, POD, Gang, Job, Plan
+from trainrender.plan import INITIALIZERS, POD, Gang, Plan, ReplicatedJob
 
 QUEUE = "scheduling.volcano.sh/queue-name"
 
@@ -29,13 +29,13 @@ def form(plan: Plan, gang: Gang) -> Object:
     return {"scheduleTimeoutSeconds": 60, **spec}
 
 
-def _members(plan: Plan) -> list[Job]:
+def _members(plan: Plan) -> list[ReplicatedJob]:
     """A pod that starts later than the gang must stay out of it, or each waits for the other for ever."""
     awaited = set(plan.awaited(plan.anchor)) if plan.anchor else set()
     return [job for job in plan.jobs if job.role not in INITIALIZERS and set(plan.awaited(job)) == awaited]
 
 
-def _needs(plan: Plan, members: list[Job], size: int) -> Object:
+def _needs(plan: Plan, members: list[ReplicatedJob], size: int) -> Object:
     """The requests of `size` pods. Nodes come last, as they are what an elastic job can spare."""
     parts = []
     for job in sorted(members, key=lambda job: job in plan.nodes):
@@ -49,7 +49,7 @@ def _needs(plan: Plan, members: list[Job], size: int) -> Object:
     return {name: str(amount) for name, amount in needs.items()}
 
 
-def _volcano(plan: Plan, members: list[Job], spec: Object) -> Object:
+def _volcano(plan: Plan, members: list[ReplicatedJob], spec: Object) -> Object:
     queue = spec.get("queue") or dig(plan.jobset, "metadata", "annotations", QUEUE)
     if queue == "":
         plan.blame(

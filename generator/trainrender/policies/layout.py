@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from trainrender.documents import Object, clone, dig
 from trainrender.findings import Refusal
-from trainrender.plan import Job, Plan
+from trainrender.plan import Plan, ReplicatedJob
 
 
-def remove(plan: Plan, job: Job, heir: Job) -> None:
+def remove(plan: Plan, job: ReplicatedJob, heir: ReplicatedJob) -> None:
     """Jobs that waited for it wait for what it did. Where it alone decided or coordinated, the heir does."""
     for other in plan.jobs:
         dependencies = other.data.get("dependsOn", [])
@@ -47,7 +47,7 @@ def _set_list(holder: Object, field: str, entries: list[Object]) -> None:
         del holder[field]
 
 
-def split(plan: Plan, job: Job, parts: dict[str, int]) -> dict[str, Job]:
+def split(plan: Plan, job: ReplicatedJob, parts: dict[str, int]) -> dict[str, ReplicatedJob]:
     """Take parts with these names and counts off the front of a job. Returns them, and the rest if any is left."""
     for name in parts:
         if taken := plan.job(name):
@@ -76,19 +76,19 @@ def split(plan: Plan, job: Job, parts: dict[str, int]) -> dict[str, Job]:
     return copies
 
 
-def start_after(plan: Plan, job: Job, first: Job) -> None:
+def start_after(plan: Plan, job: ReplicatedJob, first: ReplicatedJob) -> None:
     """A job may only wait for one that is listed before it."""
     job.data["dependsOn"] = [{"name": first.name, "status": "Ready"}]
     plan.jobs.sort(key=lambda each: each is job)
     plan.spec["replicatedJobs"] = [each.data for each in plan.jobs]
 
 
-def decide_success(plan: Plan, jobs: Iterable[Job]) -> None:
+def decide_success(plan: Plan, jobs: Iterable[ReplicatedJob]) -> None:
     """The JobSet succeeds when all of these have."""
     plan.spec["successPolicy"] = {"operator": "All", "targetReplicatedJobs": [job.name for job in jobs]}
 
 
-def _covering(name: str, job: Job, copies: dict[str, Job]) -> list[str]:
+def _covering(name: str, job: ReplicatedJob, copies: dict[str, ReplicatedJob]) -> list[str]:
     return list(copies) if name == job.name else [name]
 
 

@@ -2,7 +2,7 @@
 
 from trainrender.kube.quantity import parse
 from trainrender.kube.schema import BOOLEAN, COUNT, record, text
-from trainrender.plan import POD, TRAINER, Job, Plan
+from trainrender.plan import POD, TRAINER, Plan, ReplicatedJob
 from trainrender.policies import layout, mpirun, trainer
 from trainrender.policies.trainer import CONTAINER_FIELDS, TRAINER_PATH, Request
 
@@ -18,7 +18,7 @@ RESERVED = tuple(mpirun.variables(mpirun.OPEN_MPI, 1))
 def apply(plan: Plan, request: Request) -> None:
     settings, launcher = request.settings, plan.job("launcher")
     as_node = settings.get("runLauncherAsNode", False)
-    workers = _count(plan, request, launcher, plan.job("node"), as_node)
+    workers = _size(plan, request, launcher, plan.job("node"), as_node)
     _override(plan, request, launcher, workers, as_node)
 
     for job in (job for job in (launcher, workers) if job and not job.main):
@@ -38,10 +38,12 @@ def apply(plan: Plan, request: Request) -> None:
     mpirun.connect(plan, launcher, workers, setup)
 
 
-def _count(plan: Plan, request: Request, launcher: Job | None, workers: Job | None, as_node: bool) -> Job | None:
-    """Returns the workers, unless none are left."""
-    for job in plan.with_role(TRAINER)[:1]:
-        job.count = 1 if job is launcher else (request.ml_policy or {}).get("numNodes", 1)
+def _size(
+    plan: Plan, request: Request, launcher: ReplicatedJob | None, workers: ReplicatedJob | None, as_node: bool
+) -> ReplicatedJob | None:
+    """Set the counts, and leave the workers out if the launcher is the only node. Returns them, if they stay."""
+    if trainers := plan.with_role(TRAINER):
+        trainers[0].count = 1 if trainers[0] is launcher else (request.ml_policy or {}).get("numNodes", 1)
     own_count = workers and workers.role != TRAINER and "parallelism" in workers.spec
     nodes = request.trainer.get("numNodes") if own_count else trainer.requested_nodes(request)
     if nodes is None:
@@ -54,11 +56,13 @@ def _count(plan: Plan, request: Request, launcher: Job | None, workers: Job | No
     if as_node and nodes == 1 and launcher and workers.role != TRAINER:
         layout.remove(plan, workers, heir=launcher)
         return None
-    workers.count = max(nodes - as_node, 1)
+    workers.count = max(nodes - 1, 1) if as_node else nodes
     return workers
 
 
-def _override(plan: Plan, request: Request, launcher: Job | None, workers: Job | None, as_node: bool) -> None:
+def _override(
+    plan: Plan, request: Request, launcher: ReplicatedJob | None, workers: ReplicatedJob | None, as_node: bool
+) -> None:
     shares = {job: list(CONTAINER_FIELDS) for job in plan.with_role(TRAINER)}
     if workers and workers not in shares and (as_node or launcher in shares):
         shares[workers] = ["env", "resourcesPerNode"]
@@ -74,7 +78,7 @@ def _override(plan: Plan, request: Request, launcher: Job | None, workers: Job |
     trainer.warn_unplaced(plan, (field for field in CONTAINER_FIELDS if field in request.trainer.keys() - placed))
 
 
-def _warn_if_lowered(plan: Plan, request: Request, workers: Job) -> None:
+def _warn_if_lowered(plan: Plan, request: Request, workers: ReplicatedJob) -> None:
     """Trainer gives these resources to the launcher, so small ones were probably meant for it."""
     for side in ("requests", "limits"):
         own = workers.main.get("resources", {}).get(side, {})

@@ -6,7 +6,7 @@ from trainrender.documents import Object
 from trainrender.kube.env import variable
 from trainrender.kube.merge import upsert
 from trainrender.kube.schema import choice
-from trainrender.plan import POD, Hostfile, Job, Plan
+from trainrender.plan import POD, Hostfile, Plan, ReplicatedJob
 from trainrender.policies import containers
 
 OPEN_MPI = "OpenMPI"
@@ -59,7 +59,7 @@ def variables(implementation: str, slots: int) -> Object:
     }
 
 
-def connect(plan: Plan, launcher: Job | None, workers: Job | None, setup: Setup) -> None:
+def connect(plan: Plan, launcher: ReplicatedJob | None, workers: ReplicatedJob | None, setup: Setup) -> None:
     """The plan's nodes and processes per node are the hostfile's hosts and slots."""
     names = f"{plan.name}-mpi-hostfile", f"{plan.name}-mpi-ssh-auth"
     plan.hostfile = Hostfile(setup.implementation, *names, discover_hosts=setup.as_operator)
@@ -75,7 +75,7 @@ def connect(plan: Plan, launcher: Job | None, workers: Job | None, setup: Setup)
         plan.blame("empty-hostfile", ("spec", "replicatedJobs"), message, "add workers, or run the launcher as a node")
 
 
-def _prepare_launcher(plan: Plan, launcher: Job, configmap_name: str, setup: Setup) -> None:
+def _prepare_launcher(plan: Plan, launcher: ReplicatedJob, configmap_name: str, setup: Setup) -> None:
     if setup.ssh_folder.rstrip("/") == _FOLDER:
         plan.report("conflicting-fields", (), f"sshAuthMountPath can't be {_FOLDER}, where the hostfile is mounted")
     modes = {"hostfile": 0o444, "discover_hosts.sh": 0o555} if setup.as_operator else {"hostfile": 0o444}
@@ -98,7 +98,7 @@ def _prepare_launcher(plan: Plan, launcher: Job, configmap_name: str, setup: Set
     containers.offer(launcher.main, version_5)
 
 
-def _await_workers(launcher: Job) -> None:
+def _await_workers(launcher: ReplicatedJob) -> None:
     """Open MPI exits when ssh can't reach a worker, and is restarted. Hydra waits for ever, holding the job's GPUs."""
     main = launcher.main
     if main.get("image"):
@@ -112,7 +112,7 @@ def _await_workers(launcher: Job) -> None:
         upsert(launcher.pod, "initContainers", [container])
 
 
-def _add_search_domain(plan: Plan, jobs: list[Job], implementation: str) -> None:
+def _add_search_domain(plan: Plan, jobs: list[ReplicatedJob], implementation: str) -> None:
     """Under MPICH and Intel MPI, workers call the launcher back by its bare hostname."""
     if not plan.namespace:
         message = f"{implementation} needs a DNS search domain, which holds the namespace"
@@ -124,7 +124,7 @@ def _add_search_domain(plan: Plan, jobs: list[Job], implementation: str) -> None
         searches += [] if domain in searches else [domain]
 
 
-def _mount(plan: Plan, job: Job, folder: str, volume: Object) -> None:
+def _mount(plan: Plan, job: ReplicatedJob, folder: str, volume: Object) -> None:
     for index, mount in enumerate(job.main.get("volumeMounts", ())):
         if mount["mountPath"] == folder and mount["name"] != volume["name"]:
             path = plan.container_path(job, job.main, "volumeMounts", index)
@@ -133,7 +133,7 @@ def _mount(plan: Plan, job: Job, folder: str, volume: Object) -> None:
     upsert(job.main, "volumeMounts", [{"name": volume["name"], "mountPath": folder}])
 
 
-def _mount_key(plan: Plan, job: Job, secret_name: str, setup: Setup) -> None:
+def _mount_key(plan: Plan, job: ReplicatedJob, secret_name: str, setup: Setup) -> None:
     security = {**job.pod.get("securityContext", {}), **job.main.get("securityContext", {})}
     user, has_group = security.get("runAsUser"), "fsGroup" in security
     is_root = user == 0 or (user is None and setup.ssh_folder.startswith("/root/"))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from trainrender.documents import Object
 from trainrender.kube.env import UNBUFFERED, from_field, variable
 from trainrender.kube.schema import NATURAL, record
-from trainrender.plan import HEAD, Job, Plan
+from trainrender.plan import HEAD, Plan, ReplicatedJob
 from trainrender.policies import containers, layout, trainer
 from trainrender.policies.trainer import Request
 
@@ -39,7 +39,7 @@ def apply(plan: Plan, request: Request) -> None:
         containers.offer(part.main, [UNBUFFERED])
 
 
-def variables(plan: Plan, job: Job, servers: Collection[Job]) -> list[Object]:
+def variables(plan: Plan, job: ReplicatedJob, servers: Collection[ReplicatedJob]) -> list[Object]:
     """For one of the plan's nodes. With no servers the mode is collective."""
     entries = [variable("PADDLE_JOB_ID", plan.name), variable("PADDLE_NNODES", plan.node_count)]
     if job is plan.nodes[0]:  # a pod serves the rendezvous only if it finds its own IP there, as text

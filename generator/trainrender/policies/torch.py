@@ -7,7 +7,7 @@ from trainrender.findings import did_you_mean, shown
 from trainrender.kube import resources
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.kube.schema import COUNT_OR_WORD, array, older, record, text
-from trainrender.plan import MAIN_CONTAINER, Job, Plan
+from trainrender.plan import MAIN_CONTAINER, Plan, ReplicatedJob
 from trainrender.policies import containers, torch_elastic, torchtune, trainer
 from trainrender.policies.trainer import PORT, TRAINER_PATH, Request
 
@@ -58,7 +58,7 @@ def cpu_processes(per_node: Object, merged: Object) -> int:
     return resources.cpus(per_node) or resources.cpus(merged) or 1
 
 
-def _processes(plan: Plan, request: Request, job: Job) -> int | str:
+def _processes(plan: Plan, request: Request, job: ReplicatedJob) -> int | str:
     wanted: int | str = request.trainer.get("numProcPerNode") or request.settings.get("numProcPerNode", "auto")
     if wanted == "gpu" and job.gpus:
         wanted = "auto"
@@ -69,7 +69,7 @@ def _processes(plan: Plan, request: Request, job: Job) -> int | str:
     return wanted
 
 
-def _warn_of_accelerator(plan: Plan, job: Job, processes: int) -> None:
+def _warn_of_accelerator(plan: Plan, job: ReplicatedJob, processes: int) -> None:
     extended = filter(resources.is_extended, resources.requests(job.main.get("resources", {})))
     devices = [name for name in extended if not resources.is_gpu(name) and not _is_network_device(name)]
     devices += [f"the resource claim {claim['name']}" for claim in job.pod.get("resourceClaims", ())]
@@ -83,7 +83,7 @@ def _is_network_device(name: str) -> bool:
     return any(word.startswith(_NETWORK_DEVICES) or word in ("ib", "hca") for word in words)
 
 
-def _injection_targets(plan: Plan, request: Request) -> Iterator[tuple[Job, Object]]:
+def _injection_targets(plan: Plan, request: Request) -> Iterator[tuple[ReplicatedJob, Object]]:
     def refuse(code: str, path: tuple[str | int, ...], message: str, fix: str) -> None:
         where = ("spec", "mlPolicy", "torch", "envInjection", "targets", *path)
         plan.findings.append(request.runtime.finding(code, where, message, fix))

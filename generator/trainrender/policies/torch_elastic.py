@@ -4,7 +4,7 @@ from trainrender.documents import Object
 from trainrender.kube.env import UNBUFFERED, variable
 from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import ANYTHING, NATURAL, array, record
-from trainrender.plan import HEAD, INITIALIZERS, Job, Plan
+from trainrender.plan import HEAD, INITIALIZERS, Plan, ReplicatedJob
 from trainrender.policies import containers, elastic, layout, trainer
 from trainrender.policies.trainer import PORT, Request
 
@@ -19,7 +19,9 @@ def default_nodes(settings: Object) -> int:
     return int(settings.get("maxNodes") or settings.get("minNodes") or 1)
 
 
-def apply(plan: Plan, request: Request, job: Job, processes: int | str, targets: list[tuple[Job, Object]]) -> None:
+def apply(
+    plan: Plan, request: Request, job: ReplicatedJob, processes: int | str, targets: list[tuple[ReplicatedJob, Object]]
+) -> None:
     settings = request.settings["elasticPolicy"]
     bounds = _bounds(plan, request, job, settings)
     variables = elastic.variables(bounds, f"{plan.address(HEAD)}:{PORT}", settings)
@@ -41,7 +43,7 @@ def apply(plan: Plan, request: Request, job: Job, processes: int | str, targets:
         layout.decide_success(plan, (other for other in deciding if other is not rest or settings.get("successPolicy")))
 
 
-def _bounds(plan: Plan, request: Request, job: Job, settings: Object) -> elastic.Bounds:
+def _bounds(plan: Plan, request: Request, job: ReplicatedJob, settings: Object) -> elastic.Bounds:
     """With no maxNodes, a job may have as many as it asks for."""
     most: int = settings.get("maxNodes") or max(job.count, settings.get("minNodes", 1))
     least: int = settings.get("minNodes", most)

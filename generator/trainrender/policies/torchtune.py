@@ -1,7 +1,7 @@
 """torchtune: torch, with a recipe and config chosen from the model and the shape of the job."""
 
 from trainrender.findings import did_you_mean, shown
-from trainrender.plan import TRAINER, Job, Plan
+from trainrender.plan import TRAINER, Plan, ReplicatedJob
 from trainrender.policies import trainer
 from trainrender.policies.trainer import PORT, TRAINER_PATH, Request
 
@@ -19,7 +19,9 @@ def runtime_overrides(plan: Plan) -> list[str]:
     return [word for command in commands[:1] for word in command if word.partition("=")[0] in _MANAGED_KEYS]
 
 
-def extend_command(plan: Plan, request: Request, job: Job, processes: int | str, overrides: list[str]) -> None:
+def extend_command(
+    plan: Plan, request: Request, job: ReplicatedJob, processes: int | str, overrides: list[str]
+) -> None:
     model, method = _model(plan), _method(request.trainer.get("args", []))
     single = job.count == 1 and (processes == 1 or job.gpus == 1)
     _check(plan, request, job, model, method, single)
@@ -51,7 +53,7 @@ def _method(args: list[str]) -> str:
     return "lora" if any("model.lora_attn_modules" in arg for arg in args) else "full"
 
 
-def _check(plan: Plan, request: Request, job: Job, model: str, method: str, single: bool) -> None:
+def _check(plan: Plan, request: Request, job: ReplicatedJob, model: str, method: str, single: bool) -> None:
     args = (*TRAINER_PATH, "args")
     for index, arg in enumerate(request.trainer.get("args", ())):
         if (key := arg.partition("=")[0]) in _MANAGED_KEYS:

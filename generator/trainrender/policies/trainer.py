@@ -6,7 +6,7 @@ from typing import NamedTuple
 from trainrender.documents import Document, Object
 from trainrender.kube.merge import merge, upsert
 from trainrender.kube.provenance import Overlay
-from trainrender.plan import POD, ROLE_LABEL, TRAINER, Job, Plan
+from trainrender.plan import POD, ROLE_LABEL, TRAINER, Plan, ReplicatedJob
 
 PORT = 29500
 CONTAINER_FIELDS = ("image", "command", "args", "env", "resourcesPerNode")
@@ -22,7 +22,7 @@ class Request(NamedTuple):
     settings: Object  # the policy's own part of that
 
 
-def assign(plan: Plan, request: Request, default_nodes: int = 1) -> Job | None:
+def assign(plan: Plan, request: Request, default_nodes: int = 1) -> ReplicatedJob | None:
     """All trainer jobs get the overrides. The first gets the count, holds the nodes and is returned."""
     trainers = plan.with_role(TRAINER)
     plan.port = PORT
@@ -53,7 +53,7 @@ def refuse_nodes(plan: Plan, request: Request, message: str, fix: str = "") -> N
         plan.findings.append(request.runtime.finding("invalid-value", ("spec", "mlPolicy", "numNodes"), message, fix))
 
 
-def override(plan: Plan, job: Job, trainer: Object, fields: Iterable[str]) -> None:
+def override(plan: Plan, job: ReplicatedJob, trainer: Object, fields: Iterable[str]) -> None:
     main, target = job.main, job.target(*POD, "containers", job.main_name)
     for field in fields:
         if field not in trainer:

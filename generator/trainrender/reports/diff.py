@@ -19,7 +19,8 @@ _WIDTH = 200
 
 def diff(old: Rendering, new: Rendering) -> tuple[str, bool]:
     """The report, and whether anything differs."""
-    verdicts = [verdict for before, after in _pairs(old.jobs, new.jobs) if (verdict := _judge(before, after))]
+    trainers = {(each.namespace, each.name) for each in _passed_through(old) if each.kind == "TrainJob"}
+    verdicts = [verdict for pair in _pairs(old.jobs, new.jobs) if (verdict := _judge(*pair, trainers))]
     blocks = [lines for _, lines in verdicts]
     if others := list(_object_lines(_passed_through(old), _passed_through(new))):
         blocks.append(["Other objects", *others])
@@ -41,7 +42,10 @@ def _pairs(old: Sequence[Rendered], new: Sequence[Rendered]) -> Iterator[tuple[R
     yield from ((job, None) for jobs in former.values() for job in jobs)
 
 
-def _judge(old: Rendered | None, new: Rendered | None) -> tuple[str, list[str]] | None:
+def _judge(old: Rendered | None, new: Rendered | None, trainers: set[tuple[str, str]]) -> tuple[str, list[str]] | None:
+    """`trainers` are the jobs that were left to Trainer."""
+    if new and not old and (new.source.namespace, new.plan.name) in trainers:
+        return REFUSED, [f"{_title(new)}: {REFUSED}: Trainer's own JobSet has this name; rename the job"]
     if not old or not new:
         verdict = ANEW if new else REMOVED
         return verdict, [f"{_title(job)}: {verdict}{': it is new' if new else ''}" for job in (old, new) if job]
@@ -99,9 +103,8 @@ def _visible(document: Document) -> Object:
 
 
 def _path(path: Path) -> str:
-    return "".join(f"[{step}]" if isinstance(step, Entry) else dotted(("_", step))[1:] for step in path).removeprefix(
-        "."
-    )
+    steps = (f"[{step}]" if isinstance(step, Entry) else dotted(("_", step))[1:] for step in path)
+    return "".join(steps).removeprefix(".")
 
 
 def _values(change: Change) -> str:

@@ -8,7 +8,7 @@ from trainrender.findings import describe
 from trainrender.inventory import Rendered
 from trainrender.kube import resources
 from trainrender.kube.quantity import ONE, Quantity
-from trainrender.plan import Job, Plan
+from trainrender.plan import Plan, ReplicatedJob
 from trainrender.trainjob.catalog import BUNDLED
 
 _COLUMNS = ("job", "starts", "pods", "processes", "GPUs", "CPU", "memory")
@@ -47,7 +47,7 @@ def _rows(plan: Plan) -> list[Sequence[str]]:
     return [_COLUMNS, *rows, ("total", "", *_cells(*map(sum, zip(*figures, strict=True))))]
 
 
-def _figures(plan: Plan, job: Job) -> list[int]:
+def _figures(plan: Plan, job: ReplicatedJob) -> list[int]:
     needs = resources.pod_requests(job.pod)
     gpus = resources.gpus({"requests": {name: str(amount) for name, amount in needs.items()}})
     cpu, memory = (needs.get(name, Quantity(0)).nanos for name in ("cpu", "memory"))
@@ -60,7 +60,7 @@ def _cells(pods: int, processes: int, gpus: int, cpu: int, memory: int) -> list[
     return [str(pods), *(cell if cell != "0" else "-" for cell in (str(processes), str(gpus), cores, size))]
 
 
-def _start(plan: Plan, job: Job) -> str:
+def _start(plan: Plan, job: ReplicatedJob) -> str:
     states = {entry["name"]: entry["status"] for entry in job.data.get("dependsOn", ())}
     awaited = list(states) or plan.awaited(job)[-1:]
     return f"after {', '.join(f'{name} is ' + states.get(name, 'Ready') for name in awaited)}" if awaited else "at once"

@@ -7,7 +7,7 @@ from trainrender.findings import Path, shown
 from trainrender.kube.env import variable
 from trainrender.kube.merge import index_of, upsert
 from trainrender.kube.provenance import Overlay
-from trainrender.plan import POD, ROLE_LABEL, Job, Plan
+from trainrender.plan import POD, ROLE_LABEL, Plan, ReplicatedJob
 
 
 def apply_initializers(plan: Plan, initializers: Object) -> None:
@@ -39,7 +39,7 @@ def _check_uri(plan: Plan, settings: Object, path: Path) -> None:
         plan.report("storage-uri-shadowed", path, "has no effect, as STORAGE_URI in env wins", "remove one of the two")
 
 
-def _configure(plan: Plan, job: Job, name: str, settings: Object, path: Path) -> None:
+def _configure(plan: Plan, job: ReplicatedJob, name: str, settings: Object, path: Path) -> None:
     if not (container := job.container(name)):
         return
     target = job.target(*POD, "containers", name)

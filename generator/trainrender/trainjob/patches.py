@@ -5,7 +5,7 @@ from trainrender.findings import Path, did_you_mean, shown
 from trainrender.kube import names
 from trainrender.kube.merge import merge
 from trainrender.kube.provenance import Overlay
-from trainrender.plan import INITIALIZERS, MAIN_CONTAINER, POD, Job, Plan
+from trainrender.plan import INITIALIZERS, MAIN_CONTAINER, POD, Plan, ReplicatedJob
 
 _ENV_FIELDS = {
     MAIN_CONTAINER: "spec.trainer.env",
@@ -47,7 +47,7 @@ def _patch_job(plan: Plan, patch: Object, path: Path) -> None:
     plan.overlays.append(Overlay(plan.source, path, job.target()))
 
 
-def _containers_exist(plan: Plan, job: Job, pod: Object, path: Path) -> bool:
+def _containers_exist(plan: Plan, job: ReplicatedJob, pod: Object, path: Path) -> bool:
     exist = True
     for field, noun in (("containers", "container"), ("initContainers", "init container")):
         known = [container["name"] for container in job.pod.get(field, ())]

@@ -5,7 +5,7 @@ from trainrender.documents import Document, clone
 from trainrender.findings import Refusal
 from trainrender.kube.check import check
 from trainrender.kube.provenance import Overlay
-from trainrender.options import Options
+from trainrender.options import GANG_SCHEDULERS, Options
 from trainrender.plan import Gang, Plan
 from trainrender.policies import POLICIES, policy, trainer
 from trainrender.policies.deadline import set_deadline
@@ -57,7 +57,7 @@ def _start(job: Document, name: str, runtime: Runtime, options: Options) -> Plan
         plan.spec["suspend"] = True
         plan.overlays.append(Overlay(job, ("spec", "suspend"), ("spec", "suspend")))
     for scheduler, settings in runtime.spec.get("podGroupPolicy", {}).items():
-        if scheduler in ("coscheduling", "volcano"):
+        if scheduler in GANG_SCHEDULERS:
             plan.gang = Gang(scheduler, settings)
     return plan
 

@@ -8,8 +8,10 @@ from trainrender.documents import Document, Object, dig
 from trainrender.findings import Fault, Finding, Path, Refusal, has_errors, settle, shown
 from trainrender.kube import names
 from trainrender.kube.check import check
+from trainrender.kube.env import expandable
 from trainrender.kube.limits import MAX_PODS
 from trainrender.kube.merge import index_of
+from trainrender.options import GANG_SCHEDULERS
 from trainrender.plan import INITIALIZERS, MAIN_CONTAINER, POD, ROLE_LABEL, TRAINER
 from trainrender.policies import POLICIES
 from trainrender.templating.templates import Templated
@@ -19,7 +21,7 @@ from trainrender.trainjob.upgrade import upgrade_runtime, without_workload_refer
 JOBSET_SPEC: Path = ("spec", "template", "spec")
 
 _ML_POLICIES = (*POLICIES, "flux")
-_CHOICES = {"mlPolicy": _ML_POLICIES, "podGroupPolicy": ("coscheduling", "volcano")}
+_CHOICES = {"mlPolicy": _ML_POLICIES, "podGroupPolicy": sorted(GANG_SCHEDULERS)}
 
 
 class Runtime(NamedTuple):
@@ -43,8 +45,9 @@ class Runtime(NamedTuple):
 def prepare(written: Document, allowed: Collection[str]) -> Runtime:
     written, dropped = without_workload_references(written)
     ml_policy = dig(written.data, "spec", "mlPolicy")
+    schema = runtime_schema(named=list(ml_policy) if isinstance(ml_policy, dict) else [])
     try:
-        document, findings = check(written, runtime_schema(ml_policy if isinstance(ml_policy, dict) else ()), allowed)
+        document, findings = check(written, schema, allowed)
     except Refusal as refusal:
         return Runtime(written, list(refusal.findings))
     faults = [*_metadata_faults(document), *_policy_faults(written, document)]
@@ -57,17 +60,17 @@ def prepare(written: Document, allowed: Collection[str]) -> Runtime:
 
 
 def _mark_templates(runtime: Document) -> None:
+    for at, container in _containers(runtime):
+        for holder, key, place in expandable(container):
+            if "{" in holder[key]:
+                holder[key] = Templated(holder[key], (*at, *place))
+
+
+def _containers(runtime: Document) -> Iterator[tuple[Path, Object]]:
     for index, job in enumerate(dig(runtime.data, *JOBSET_SPEC, "replicatedJobs")):
         for field in ("initContainers", "containers"):
             for position, container in enumerate(dig(job, *POD, field) or ()):
-                places: list[Path] = [
-                    (part, i) for part in ("command", "args") for i in range(len(container.get(part, ())))
-                ]
-                places += (("env", i, "value") for i in range(len(container.get("env", ()))))
-                for place in places:
-                    if "{" in (text := dig(container, *place) or ""):
-                        path = (*JOBSET_SPEC, "replicatedJobs", index, *POD, field, position, *place)
-                        dig(container, *place[:-1])[place[-1]] = Templated(text, path)
+                yield (*JOBSET_SPEC, "replicatedJobs", index, *POD, field, position), container
 
 
 def _metadata_faults(document: Document) -> Iterator[Fault]:
@@ -84,7 +87,9 @@ def _policy_faults(written: Document, document: Document) -> Iterator[Fault]:
         if len(chosen) > 1:
             yield Fault("conflicting-fields", ("spec", section), f"sets {' and '.join(chosen)}", "keep one of them")
         as_written = dig(written.data, "spec", section)
-        for name in choices if isinstance(as_written, dict) and not chosen else ():
+        if chosen or not isinstance(as_written, dict):
+            continue
+        for name in choices:
             if as_written.get(name, "") is None:
                 message = "is null, which Kubernetes reads as absent, so the policy does not apply"
                 yield Fault("null-policy", ("spec", section, name), message, f"write `{name}: {{}}`")

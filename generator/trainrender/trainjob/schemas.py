@@ -102,12 +102,12 @@ TRAINJOB = resource(
 )
 
 
-def runtime_schema(policies: Collection[str] = POLICIES) -> Schema:
-    """The settings of any other policy are not checked."""
+def runtime_schema(named: Collection[str] = POLICIES) -> Schema:
+    """For a runtime that names these policies. It has no settings for the others, so they need no import."""
     ml_policy = record(
         numNodes=POD_COUNT,
         flux=record(numProcPerNode={**COUNT, "default": 1}),
-        **{name: policy(name).SCHEMA if name in policies else ANYTHING for name in POLICIES},
+        **{name: policy(name).SCHEMA if name in named else ANYTHING for name in POLICIES},
     )
     template = _template(ref("JobSetSpec"))
     return resource(record("template", mlPolicy=ml_policy, podGroupPolicy=gang.SCHEMA, template=template))

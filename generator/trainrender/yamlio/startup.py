@@ -11,20 +11,18 @@ from typing import Any
 
 
 class _Deferred:
-    """Stands for a pattern, and compiles it if the program around us does use that parser."""
+    """Stands for a pattern, and compiles it if it is used after all, as where PyYAML was built without libyaml."""
 
     def __init__(self, compile_now: Callable[[], re.Pattern[Any]]) -> None:
         self._compile_now = compile_now
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):  # copy and pickle ask before __init__ has run
-            raise AttributeError(name)
         setattr(self, name, found := getattr(self._compile_now(), name))
         return found
 
 
 def import_pyyaml() -> None:
-    """Only PyYAML's own modules get a stand-in, so other code and other threads see no difference."""
+    """For the command alone: a program that imports us may want PyYAML's real patterns."""
     original = re.compile
 
     def defer(*arguments: Any, **keywords: Any) -> Any:

@@ -22,9 +22,9 @@ _RESERVED = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "nul
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 _UNPRINTABLE = "\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff"
 _LONGEST_SIMPLE_KEY = 1000
-# Fields whose value, or whose entries, most jobs of a run have alike.
-_FAMILIAR = ("env", "resources", "ports", "volumeMounts", "items", "tolerations", "securityContext", "affinity")
-_LARGEST_FAMILIAR = 2000
+# Most jobs of a run have these alike, so their text is kept.
+_CACHED_FIELDS = ("env", "resources", "ports", "volumeMounts", "items", "tolerations", "securityContext", "affinity")
+_LARGEST_CACHED = 2000
 
 _Write = Callable[[Object, str, str, list[str]], None]
 
@@ -83,20 +83,20 @@ def _mapping(mapping: Object, lead: str, pad: str, out: list[str]) -> None:
             out.append(f"{label}{value if type(value) is int else _scalar(value, pad)}\n")
 
 
-def _familiar_mapping(mapping: Object, lead: str, pad: str, out: list[str]) -> None:
+def _cached_mapping(mapping: Object, lead: str, pad: str, out: list[str]) -> None:
     """Looks it up by its marshalled form, which is quick to make and, unlike ==, tells true from 1."""
     try:
         packed = marshal.dumps(mapping, 2)
     except ValueError:  # it holds a subclass of str
         packed = b""
-    if 0 < len(packed) < _LARGEST_FAMILIAR:
-        out.append(_unpacked(packed, lead, pad))
+    if 0 < len(packed) < _LARGEST_CACHED:
+        out.append(_cached_text(packed, lead, pad))
     else:
         _mapping(mapping, lead, pad, out)
 
 
 @lru_cache(maxsize=1024)
-def _unpacked(packed: bytes, lead: str, pad: str) -> str:
+def _cached_text(packed: bytes, lead: str, pad: str) -> str:
     out: list[str] = []
     _mapping(marshal.loads(packed), lead, pad, out)
     return "".join(out)
@@ -123,7 +123,7 @@ def _layout(keys: tuple[str, ...], lead: str, pad: str) -> tuple[str, list[tuple
     for key in sorted(keys, key=lambda key: (_RANKS.get(key, 0), key)):
         text = _string(str(key))
         label = f"{lead}{text}:" if len(text.encode()) < _LONGEST_SIMPLE_KEY else f"{lead}? {text}\n{pad}:"
-        labels.append((key, f"{label} ", f"{label}\n", _familiar_mapping if key in _FAMILIAR else _mapping))
+        labels.append((key, f"{label} ", f"{label}\n", _cached_mapping if key in _CACHED_FIELDS else _mapping))
         lead = pad
     return f"{pad}  ", labels
 

@@ -1,0 +1,50 @@
+"""Where a run's time goes: `python -m benchmarks.stages FILE` renders it, and prints each stage's share as JSON.
+
+The stack is sampled every millisecond, since cProfile would inflate the many small calls.
+"""
+
+import json
+import signal
+import sys
+from collections import Counter
+from types import FrameType
+from typing import NoReturn
+
+OTHER = "Other"
+# By the function that is nearest the top of the stack.
+STAGES = {
+    "_find_and_load": "Imports",
+    "read_values": "Reading YAML",
+    "check": "Schema pass",
+    "_plan": "Runtime, overrides and policy",
+    "_complete": "Defaults and admission",
+    "pair": "Keys",
+    "_render": "Templates",
+    "write_stream": "Writing YAML",
+}
+
+
+def stage(frame: FrameType | None) -> str:
+    while frame and frame.f_code.co_name not in STAGES:
+        frame = frame.f_back
+    return STAGES[frame.f_code.co_name] if frame else OTHER
+
+
+def main(path: str) -> None:
+    samples: Counter[str] = Counter()
+    signal.signal(signal.SIGALRM, lambda _, frame: samples.update([stage(frame)]))
+    signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+
+    from trainrender.cli.main import run
+
+    def report(code: int) -> NoReturn:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        print(json.dumps({name: count / samples.total() for name, count in samples.items()}), file=sys.stderr)
+        sys.exit(code)
+
+    sys.argv[1:] = ["render", path]
+    run(report)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
