@@ -16,16 +16,27 @@ USERS = "root:*:0:0::/root:/bin/sh\nmpiuser:*:1000:1000::/home/mpiuser:/bin/sh\n
 ALL_REDUCE = r"""
 #include <mpi.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 int main(int argc, char **argv) {
-    int rank, sum;
-    char host[256];
+    int rank, size, sum;
+    char host[64], line[160], lines[16][160];
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
     int mine = rank + 1;
     MPI_Allreduce(&mine, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     gethostname(host, sizeof host);
-    printf("RESULT rank=%d sum=%d host=%s uid=%d\n", rank, sum, host, getuid());
+    snprintf(line, sizeof line, "RESULT rank=%d sum=%d host=%s uid=%d", rank, sum, host, getuid());
+    MPI_Gather(line, sizeof line, MPI_CHAR, lines, sizeof line, MPI_CHAR, 0, MPI_COMM_WORLD);
+    for (int i = 0; rank == 0 && i < size; i++) puts(lines[i]);
+    fflush(stdout);
+#ifdef SKIP_FINALIZE
+    /* MPICH 4.0 on UCX can deadlock in MPI_Finalize, so rank 0 ends the job once mpirun has taken its output. */
+    for (int unread; ioctl(1, FIONREAD, &unread) == 0 && unread;) usleep(1000);
+    if (rank == 0) MPI_Abort(MPI_COMM_WORLD, 0);
+    pause();
+#endif
     return MPI_Finalize();
 }
 """
@@ -58,7 +69,7 @@ def mpi_image(implementation, folder):
     (folder / "all_reduce.c").write_text(ALL_REDUCE)
     compiler = {
         "openmpi4": lambda: [program("mpicc.openmpi")],
-        "mpich": lambda: [program("mpicc.mpich")],
+        "mpich": lambda: [program("mpicc.mpich"), "-DSKIP_FINALIZE"],
         "openmpi5": lambda: [program("gcc"), f"-I{prefix}/include", "-Wl,--no-as-needed", f"{prefix}/lib/libmpi.so"],
         # Intel's runtime has no headers, but MPICH's ABI.
         "intel": lambda: [
