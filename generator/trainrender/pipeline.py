@@ -37,6 +37,12 @@ class Rendering(NamedTuple):
     jobs: Sequence[Rendered] = ()
     consumed: Collection[Document] = ()  # the jobs and runtimes of the input
 
+    @property
+    def passed_through(self) -> list[Document]:
+        """The documents that no job made."""
+        made = {document for job in self.jobs for document in job.objects}
+        return [document for document in self.documents if document not in made]
+
 
 def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> Rendering:
     catalog, inventory = Catalog(documents, supplies.runtimes, options), Inventory(documents, options)

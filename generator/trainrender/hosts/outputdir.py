@@ -95,15 +95,13 @@ class OutputDir:
         return Update(files, created, changed, stale, findings)
 
     def _lay_out(self, rendering: Rendering) -> dict[str, Content]:
-        made = {document for job in rendering.jobs for document in job.objects}
         groups = [
             (job.source, job.plan.namespace, job.source.name.removesuffix("-"), job.objects, bool(job.key_holders))
             for job in rendering.jobs
         ]
         groups += [
             (other, other.namespace, f"{other.kind.lower()}_{other.name}", [other], False)
-            for other in rendering.documents
-            if other not in made
+            for other in rendering.passed_through
         ]
         files, mode = {}, usual_mode()
         owners: dict[str, Document] = {}

@@ -59,12 +59,12 @@ class ResourceList:
         if has_errors(rendering.findings):
             return self.items, rendering.findings
         before, after = Inventory(self.own_items, options), Inventory(rendering.documents, options)
-        made = {output for job in rendering.jobs for output in job.objects}
+        passed_through = set(rendering.passed_through)
         items, findings = [], list(rendering.findings)
         for document in rendering.documents:
             if document in rendering.consumed:
                 document = _marked(document, findings)
-            elif document in made and (earlier := before.earlier(document)):
+            elif document not in passed_through and (earlier := before.earlier(document)):
                 document = _in_place_of(earlier, document)
             items.append(document)
         for gone in (item for item in self.own_items if SOURCE in item.annotations and not after.earlier(item)):

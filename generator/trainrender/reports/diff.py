@@ -19,10 +19,10 @@ _WIDTH = 200
 
 def diff(old: Rendering, new: Rendering) -> tuple[str, bool]:
     """The report, and whether anything differs."""
-    trainers = {(each.namespace, each.name) for each in _passed_through(old) if each.kind == "TrainJob"}
+    trainers = {(each.namespace, each.name) for each in old.passed_through if each.kind == "TrainJob"}
     verdicts = [verdict for pair in _pairs(old.jobs, new.jobs) if (verdict := _judge(*pair, trainers))]
     blocks = [lines for _, lines in verdicts]
-    if others := list(_object_lines(_passed_through(old), _passed_through(new))):
+    if others := list(_object_lines(old.passed_through, new.passed_through)):
         blocks.append(["Other objects", *others])
     counts = Counter(verdict for verdict, _ in verdicts)
     summary = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS)
@@ -74,11 +74,6 @@ def _renamed(job: Rendered, name: str) -> list[Document]:
             for made in job.objects
         ]
     return [Document(json.loads(json.dumps(made.data).replace(job.plan.name, name))) for made in job.objects]
-
-
-def _passed_through(rendering: Rendering) -> list[Document]:
-    made = {document for job in rendering.jobs for document in job.objects}
-    return [document for document in rendering.documents if document not in made]
 
 
 def _object_lines(old: Sequence[Document], new: Sequence[Document], mark_refused: bool = False) -> Iterator[str]:
