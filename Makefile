@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test e2e bench lint snapshots
+.PHONY: demo test coverage e2e bench lint snapshots
 
 # The example's Secret holds a throwaway key, so a random one will do.
 demo: .venv/.installed
@@ -9,6 +9,9 @@ demo: .venv/.installed
 
 test: .venv/.installed
 	$(BIN)/pytest -q --numprocesses auto
+
+coverage: .venv/.installed
+	$(BIN)/pytest -q --numprocesses auto --cov
 
 e2e: .venv/.installed
 	$(BIN)/pytest -q tests/e2e

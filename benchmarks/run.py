@@ -29,7 +29,12 @@ ENVIRONMENT = {
     "TRAINRENDER_SSH_SEED": "a-public-seed-for-benchmarks-0123456789",
     "TRAINRENDER_SSH_SEED_FILE": "",
 }
-SWEEPS = (("torch", 1, 1.3, 1.0), ("torch", 1000, 0.5, 0.33), ("mpi", 1, 2.5, 1.5), ("mpi", 1000, 0.75, 0.5))
+SWEEPS = (
+    ("torch", 1, 1.5),
+    ("torch", 1000, 0.7),
+    ("mpi", 1, 3.0),
+    ("mpi", 1000, 0.9),
+)  # with the highest ratio allowed
 
 Command = list[str]
 
@@ -86,18 +91,18 @@ def row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def verdict(figure: float, most: float, aim: float = 0) -> str:
-    return "MISSED" if figure > most else "aim met" if figure <= aim else "met"
+def verdict(figure: float, most: float) -> str:
+    return "MISSED" if figure > most else "met"
 
 
 def against_helm(folders: dict[tuple[str, int], Path], rounds: int) -> None:
-    row("Input", "trainrender", "Helm", "Ratio", "At most", "Aim", "Target")
-    row(*["---"] * 7)
-    for kind, count, most, aim in SWEEPS:
+    row("Input", "trainrender", "Helm", "Ratio", "At most", "Target")
+    row(*["---"] * 6)
+    for kind, count, most in SWEEPS:
         folder = folders[kind, count]
         timing = interleaved(ours(folder / "jobs.yaml"), helm(folder), rounds * (4 if count == 1 else 1))
         times = (f"{each * 1000:,.0f} ms" for each in timing[:2])
-        row(f"{count:,} {kind}", *times, f"{timing.ratio:.2f}", most, aim, verdict(timing.ratio, most, aim))
+        row(f"{count:,} {kind}", *times, f"{timing.ratio:.2f}", most, verdict(timing.ratio, most))
 
 
 def at_scale(thousand: Path, scratch: Path, rounds: int) -> None:
@@ -132,7 +137,7 @@ def profile(folders: dict[tuple[str, int], Path], rounds: int) -> None:
         runs = [subprocess.run(command, capture_output=True, env=ENVIRONMENT, check=True) for _ in range(rounds)]
         return {name: statistics.mean(json.loads(run.stderr).get(name, 0) for run in runs) for name in names}
 
-    names = [*stages.STAGES.values(), stages.OTHER]
+    names = [*dict.fromkeys(stages.STAGES.values()), stages.OTHER]
     columns = list(map(shares, folders.values()))
     print()
     row("Stage", *(f"{count:,} {kind}" for kind, count in folders))

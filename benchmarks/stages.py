@@ -3,23 +3,25 @@
 The stack is sampled every millisecond, since cProfile would inflate the many small calls.
 """
 
+import gc
 import json
 import signal
 import sys
 from collections import Counter
 from types import FrameType
-from typing import NoReturn
 
 OTHER = "Other"
 # By the function that is nearest the top of the stack.
 STAGES = {
     "_find_and_load": "Imports",
     "read_values": "Reading YAML",
-    "check": "Schema pass",
-    "_plan": "Runtime, overrides and policy",
-    "_complete": "Defaults and admission",
+    "validate": "Schema pass",
+    "plan_trainjob": "Runtime, overrides and framework",
+    "finish_jobset": "Defaults and admission",
+    "check_jobset": "Defaults and admission",
     "pair": "Keys",
-    "_render": "Templates",
+    "_make": "Templates",
+    "hostfile": "Templates",
     "write_stream": "Writing YAML",
 }
 
@@ -35,15 +37,13 @@ def main(path: str) -> None:
     signal.signal(signal.SIGALRM, lambda _, frame: samples.update([stage(frame)]))
     signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
 
-    from trainrender.cli.main import run
+    from trainrender.cli import main as command
 
-    def report(code: int) -> NoReturn:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        print(json.dumps({name: count / samples.total() for name, count in samples.items()}), file=sys.stderr)
-        sys.exit(code)
-
-    sys.argv[1:] = ["render", path]
-    run(report)
+    gc.disable()  # as the command does
+    code = command.main(["render", path])
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    print(json.dumps({name: count / samples.total() for name, count in samples.items()}), file=sys.stderr)
+    sys.exit(code)
 
 
 if __name__ == "__main__":

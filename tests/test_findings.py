@@ -10,10 +10,8 @@ from tests.manifests import (
     attempt,
     codes,
     dump,
-    load,
     main_of,
     mpi_runtime,
-    only,
     patched,
     pod_of,
     refusal,
@@ -36,8 +34,6 @@ spec:
   trainer:
     numNodes: 2
 """
-PATCH = "spec.runtimePatches[{}].trainingRuntimeSpec.template.spec.replicatedJobs[0].template.spec.template.spec"
-RUNTIME_POD = "spec.template.spec.replicatedJobs[0].template.spec.template.spec"
 
 
 def test_a_finding_has_file_line_object_path_and_fix(cli, folder):
@@ -117,100 +113,9 @@ def test_other_vendors_kinds_pass_through():
     assert render(*others) == others
 
 
-def test_a_fault_in_the_output_is_traced_to_its_author():
-    mounts = [{"name": "shm", "mountPath": "/dev/shm"}, {"name": "gone", "mountPath": "/a"}]
-    pod = {"volumes": [{"name": "shm", "emptyDir": {}}], "nodeSelector": {"a": "fine"}}
-    base = runtime(
-        jobs=[replicated(pod=pod, container={"volumeMounts": mounts, "resources": {"requests": {"cpu": 8}}})]
-    )
-    patches = patched(
-        {
-            "nodeSelector": {"a": "not fine"},
-            "containers": [{"name": "node", "volumeMounts": [{"name": "typo", "mountPath": "/b"}]}],
-        },
-        {"nodeSelector": {"b": "fine"}, "tolerations": [{"operator": "Exists", "value": "a"}]},
-    )
-    job = trainjob(spec=patches, resourcesPerNode={"limits": {"cpu": 4}}, env=[{"name": "A", "valueFrom": {}}])
-    assert {(found.kind, found.path) for found in attempt(base, job).findings} == {
-        ("ClusterTrainingRuntime", f"{RUNTIME_POD}.containers[0].volumeMounts[1].name"),
-        ("TrainJob", f"{PATCH.format(0)}.containers[0].volumeMounts[0].name"),
-        ("TrainJob", f"{PATCH.format(0)}.nodeSelector.a"),
-        ("TrainJob", f"{PATCH.format(1)}.tolerations[0].value"),
-        ("TrainJob", "spec.trainer.resourcesPerNode.limits.cpu"),
-        ("TrainJob", "spec.trainer.env[0].valueFrom"),
-    }
-
-
-def test_a_fault_in_an_older_field_is_reported_there():
-    overrides = [{"targetJobs": [{"name": "node"}, {"name": "nod"}], "nodeSelector": {"a": "not fine"}}]
-    job = trainjob(spec={"podSpecOverrides": overrides, **patched({"serviceAccountName": "Bad"})})
-    assert {found.path for found in attempt(runtime(), job).findings} == {
-        "spec.podSpecOverrides",
-        "spec.podSpecOverrides[0].targetJobs[1].name",
-        "spec.podSpecOverrides[0].nodeSelector.a",
-        f"{PATCH.format(0)}.serviceAccountName",
-    }
-
-
 def test_a_runtimes_fault_is_reported_once_even_if_no_job_uses_it():
     broken = runtime(jobs=[replicated(pod={"nodeSelectors": {}})])
     assert codes(broken) == codes(broken, trainjob(), trainjob(metadata={"name": "b"})) == ["unknown-field"]
-
-
-@pytest.mark.parametrize(
-    ("jobset", "path"),
-    [
-        ({"network": {"subdomain": "a.b"}}, "network.subdomain"),
-        ({"managedBy": "me"}, "managedBy"),
-        ({"coordinator": {"replicatedJob": "node", "podIndex": 1}}, "coordinator.podIndex"),
-        ({"failurePolicy": {"rules": [{"name": "a-b", "action": "FailJobSet"}]}}, "failurePolicy.rules[0].name"),
-        (
-            {"failurePolicy": {"rules": [{"name": "a", "action": "FailJobSet", "onJobFailureReasons": ["Oops"]}]}},
-            "failurePolicy.rules[0].onJobFailureReasons[0]",
-        ),
-        ({"failurePolicy": {"restartStrategy": "InPlaceRestart"}}, "failurePolicy.restartStrategy"),
-        (
-            {"jobs": [replicated(dependsOn=[{"name": "node", "status": "Ready"}])]},
-            "replicatedJobs[0].dependsOn[0].name",
-        ),
-        ({"jobs": [replicated(), replicated("Two", None)]}, "replicatedJobs[1].name"),
-        (
-            {
-                "volumeClaimPolicies": [
-                    {
-                        "templates": [
-                            {
-                                "metadata": {"name": "a"},
-                                "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": 1}}},
-                            }
-                        ]
-                    }
-                ]
-            },
-            "volumeClaimPolicies[0].templates[0].metadata.name",
-        ),
-    ],
-)
-def test_what_jobsets_webhook_refuses(jobset, path):
-    assert refusal(runtime(**jobset), trainjob(spec={"activeDeadlineSeconds": 1})).path == f"spec.template.spec.{path}"
-
-
-@pytest.mark.parametrize(
-    ("base", "metadata", "nodes", "longest"),
-    [
-        (runtime(), {}, 11, 47),
-        (mpi_runtime(), {}, 2, 44),
-        (runtime(coordinator={"replicatedJob": "node"}), {}, 2, 26),
-        (runtime(), {"annotations": {"trainrender/name-hash": "true"}}, 2, 42),
-    ],
-)
-def test_a_long_name_is_told_the_longest_that_fits(base, metadata, nodes, longest):
-    assert codes(base, trainjob(metadata={**metadata, "name": "a" * longest}, numNodes=nodes)) == []
-    assert refusal(base, trainjob(metadata={**metadata, "name": "a" * 70}, numNodes=nodes)).fix.endswith(f" {longest}")
-    assert (
-        refusal(base, trainjob(metadata={**metadata, "name": "a" * (longest + 1)}, numNodes=nodes)).code
-        == "name-too-long"
-    )
 
 
 def workers(**security):
@@ -320,35 +225,6 @@ def test_skip_passes_a_job_and_its_runtime_through():
     assert [item["kind"] for item in objects[2:]] == ["JobSet"]
 
 
-def hashed_name(base=None, annotations=None, **fields):
-    job = trainjob(metadata={"annotations": {"trainrender/name-hash": "true", **(annotations or {})}}, **fields)
-    return only(render(base or runtime(), job), "JobSet")["metadata"]["name"]
-
-
-def test_the_name_hash_is_pinned_and_follows_only_what_it_should():
-    assert hashed_name(numNodes=2) == "demo-a7lbw"
-    defaults = {"suspend": True, "runtimeRef": {"name": "base", "kind": "ClusterTrainingRuntime"}}
-    older = runtime({"torch": {"numProcPerNode": "auto"}})
-    assert hashed_name(older, {"note": "a"}, spec=defaults, numNodes=2, numProcPerNode="auto") == "demo-a7lbw"
-    others = [
-        hashed_name(numNodes=3),
-        hashed_name(runtime({}), numNodes=2),
-        hashed_name(None, {"trainrender/run": "2"}, numNodes=2),
-    ]
-    assert len({"demo-a7lbw", *others}) == 4
-
-
-def test_the_time_of_a_patch_is_not_hashed():
-    stamped = {"runtimePatches": [{"manager": "a/b", "time": "2026-01-01T00:00:00Z"}]}
-    assert hashed_name(spec=stamped) == hashed_name(spec={"runtimePatches": [{"manager": "a/b"}]})
-
-
-def test_generate_name_gets_the_same_five_characters(cli):
-    job = trainjob(metadata={"name": None, "generateName": "run-"}, numNodes=2)
-    metadata = only(load(cli(stdin=dump(runtime(), job)).out), "JobSet")["metadata"]
-    assert metadata == {"name": "run-a7lbw", "annotations": {"trainrender/source": "TrainJob/run-a7lbw"}}
-
-
 def test_the_docs_list_every_code_that_the_source_uses():
     sections = re.split(r"(?m)^## (?:Errors|Warnings|Notes)$", (ROOT / "docs/findings.md").read_text())[1:]
     documented = [re.findall(r"(?m)^\| `([a-z-]+)` \|", section) for section in sections]
@@ -356,7 +232,7 @@ def test_the_docs_list_every_code_that_the_source_uses():
     source = "".join(path.read_text() for path in (ROOT / "generator").rglob("*.py") if path.name != "findings.py")
     used = set(
         re.findall(
-            r'\b(?:finding|Fault|report|blame|add|refuse|_refusal)\(\s*(?:event,\s*)?"([a-z][a-z-]+)"\s*,', source
+            r'\b(?:finding|Fault|add_\w+_finding|add|refuse|_refusal)\(\s*(?:event,\s*)?"([a-z][a-z-]+)"\s*,', source
         )
     )
     assert used == {*ERRORS, *WARNINGS, *NOTES}

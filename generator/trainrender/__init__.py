@@ -1,25 +1,8 @@
 """Render Kubeflow TrainJobs into JobSets at build time."""
 
-from typing import TYPE_CHECKING
-
+from trainrender.api import Result, render
 from trainrender.findings import Finding
 from trainrender.options import Options
 from trainrender.version import __version__
-
-if TYPE_CHECKING:
-    from trainrender.api import Result, render
-else:
-
-    def __getattr__(name: str) -> object:
-        """On first use, so that the command can turn the garbage collector off before it imports the rest."""
-        if name not in ("Result", "render"):
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from trainrender import api
-
-        return getattr(api, name)
-
-    def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
-
 
 __all__ = ["Finding", "Options", "Result", "__version__", "render"]

@@ -1,5 +1,5 @@
-import sys
+"""Run the command as `python -m trainrender`."""
 
 from trainrender.cli.main import run
 
-run(sys.exit)  # so that profilers and coverage can report
+run()

@@ -1,13 +1,13 @@
-"""A Kubernetes object, with where it came from."""
+"""Hold a Kubernetes object together with the place that it came from."""
 
 import re
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from trainrender.findings import Fault, Finding, Path, describe, dotted, finding, shown
+from trainrender.findings import Fault, FieldPath, Finding, describe, dotted, finding, shown
 
 Object = dict[str, Any]
-Move = tuple[Path, Path]  # where a field is now, and where the user wrote it
+Move = tuple[FieldPath, FieldPath]  # where a field is now, and where the user wrote it
 
 SOURCE = "trainrender/source"
 LOCAL_CONFIG = "config.kubernetes.io/local-config"
@@ -18,20 +18,28 @@ NO = frozenset(("n", "N", "no", "No", "NO", "off", "Off", "OFF"))
 _ATOMS = frozenset((str, int, bool))
 
 
-class Word(str):
-    """An unquoted yes or no. kubectl reads a boolean and kustomize a string, so the field's type settles it."""
+class YesOrNo(str):
+    """A YesOrNo is an unquoted word such as yes, no, on or off.
+
+    kubectl reads it as a boolean and kustomize as a string, so the type of its field decides.
+    """
 
 
 class Origin(Protocol):
-    """The text that a document was read from."""
+    """An Origin is the text that a document was read from."""
 
-    def line(self, path: Path) -> int | None: ...
+    def line(self, path: FieldPath) -> int | None:
+        """Return the line of the deepest part of the path that the text has."""
 
-    def text(self) -> str | None: ...
+    def text(self) -> str | None:
+        """Return the document as it was written, or None if that text can't stand alone."""
 
 
 class Document:
-    """The data may be anything that the user wrote, so the fields read from it here are never trusted."""
+    """A Document is one object, with its file and origin.
+
+    The data may be anything that the user wrote, so a name or kind of the wrong type reads as empty here.
+    """
 
     def __init__(self, data: Object, file: str = "", origin: Origin | None = None, moves: Sequence[Move] = ()) -> None:
         self.data = data
@@ -52,17 +60,20 @@ class Document:
 
     @property
     def place(self) -> str:
+        """Return the file and line, as a message names them."""
         line = self.origin and self.origin.line(())
         return f"{self.file}:{line}" if line else self.file or "the input"
 
     def annotation(self, key: str) -> str:
+        """Return an annotation's value, or an empty string."""
         return _text(self.annotations.get(key))
 
     def revised(self, data: Object, moves: Sequence[Move] = ()) -> "Document":
-        """The same document with its data tidied or upgraded. Findings still point at what the user wrote."""
+        """Return the same document with normalized or upgraded data. Findings still point at what the user wrote."""
         return Document(data, self.file, self.origin, (*moves, *self.moves))
 
-    def finding(self, code: str, path: Path, message: str, fix: str = "") -> Finding:
+    def finding(self, code: str, path: FieldPath, message: str, fix: str = "") -> Finding:
+        """Make a finding about the field at this path, placed on the line where the user wrote it."""
         value = dig(self.data, *path)
         if code in ("wrong-type", "invalid-value", "invalid-name") and re.search(PLACEHOLDER, _text(value)):
             code, message, fix = "unexpanded-placeholder", f"{shown(value)} holds an unexpanded variable", EXPAND_FIRST
@@ -73,17 +84,18 @@ class Document:
         )
 
     def locate(self, fault: Fault) -> Finding:
+        """Turn a fault into a finding about this document."""
         return self.finding(fault.code, fault.path, fault.message, fault.fix)
 
 
 def is_tool_annotation(key: str) -> bool:
-    """Whether kustomize or kpt keeps its books in this annotation."""
+    """Tell whether kustomize or kpt keeps its books in this annotation."""
     domain, slash, _ = key.partition("/")
     return bool(slash) and domain.endswith(("config.kubernetes.io", "config.k8s.io", "internal.kpt.dev"))
 
 
 def dig(value: Any, *path: str | int) -> Any:
-    """The value at a path, or None."""
+    """Return the value at a path, or None if there is none."""
     for step in path:
         if isinstance(value, dict):
             value = value.get(step)
@@ -95,7 +107,7 @@ def dig(value: Any, *path: str | int) -> Any:
 
 
 def clone(value: Any) -> Any:
-    """A deep copy of plain data, several times faster than copy.deepcopy."""
+    """Copy plain data deeply, several times faster than copy.deepcopy."""
     if isinstance(value, dict):
         copy = value.copy()
         for key, item in value.items():

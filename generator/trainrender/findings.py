@@ -1,9 +1,9 @@
-"""What we have to say about the input, as records. docs/findings.md explains each code."""
+"""Record the errors, warnings and notes about the input. docs/findings.md explains each code."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-Path = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 
 ERRORS = (
     "unreadable",
@@ -74,17 +74,17 @@ CODES = (*ERRORS, *WARNINGS, *NOTES)
 
 
 class Fault(NamedTuple):
-    """Something wrong at a path, before we know which file it came from."""
+    """A Fault is something wrong with a field, before we know which file the field came from."""
 
     code: str
-    path: Path
+    path: FieldPath
     message: str
     fix: str = ""
-    rival: Path = ()  # the other field of a conflict; whichever of the two was written last is to blame
+    rival: FieldPath = ()  # the other field of a conflict; the finding names whichever of the two was written last
 
 
 class Finding(NamedTuple):
-    """An error, warning or note, placed in the user's own files as far as that is known."""
+    """A Finding is an error, a warning or a note, placed in the user's own files as far as that is known."""
 
     severity: str
     code: str
@@ -100,14 +100,17 @@ class Finding(NamedTuple):
 
     @property
     def object(self) -> str:
+        """Name the object that it is about, as in `TrainJob ml/sft`."""
         return describe(self.kind, self.namespace, self.name)
 
     @property
     def advice(self) -> str:
+        """Return the message with its fix."""
         return f"{self.message}; {self.fix}" if self.fix else self.message
 
     @property
     def detail(self) -> str:
+        """Return all that it says, apart from its place, severity and code."""
         return ": ".join(filter(None, (self.object, self.path, self.advice)))
 
     def __str__(self) -> str:
@@ -118,40 +121,71 @@ class Finding(NamedTuple):
 
 
 class Refusal(Exception):
-    """Bad input that stops the current step."""
+    """A Refusal is raised for bad input that stops the current step.
+
+    It carries the findings that say why, unless they are in the log already.
+    """
 
     def __init__(self, *findings: Finding) -> None:
         super().__init__(*findings)
         self.findings = findings
 
 
+class FindingLog:
+    """A FindingLog collects the findings of one run. Only here are warnings ignored, or made into errors."""
+
+    def __init__(self) -> None:
+        self._entries: list[tuple[Finding, Collection[str]]] = []
+        self._ignored: Collection[str] = ()
+
+    def ignoring(self, codes: Collection[str]) -> "FindingLog":
+        """Return a view that adds to this log, for a job or runtime that asks to ignore these codes."""
+        view = FindingLog()
+        view._entries, view._ignored = self._entries, (*self._ignored, *codes)
+        return view
+
+    def add(self, *findings: Finding) -> None:
+        """Add findings to the log."""
+        self._entries.extend((found, self._ignored) for found in findings)
+
+    def discard(self, code: str) -> None:
+        """Take back every finding with this code."""
+        self._entries[:] = [entry for entry in self._entries if entry[0].code != code]
+
+    def to_report(self, ignore: Collection[str], strict: bool) -> list[Finding]:
+        """Return each finding once, less the ignored ones. An error can't be ignored."""
+        kept = dict.fromkeys(
+            found
+            for found, ignored in self._entries
+            if found.severity == "error" or not (found.code in ignore or found.code in ignored)
+        )
+        return [found._replace(severity="error") if strict and found.severity == "warning" else found for found in kept]
+
+
 def finding(code: str, message: str, fix: str = "", file: str = "", line: int | None = None) -> Finding:
+    """Make a finding with the severity that its code has."""
     severity = "warning" if code in WARNINGS else "info" if code in NOTES else "error"
     return Finding(severity, code, message, fix, file, line)
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:
+    """Tell whether any of the findings is an error."""
     return any(found.severity == "error" for found in findings)
 
 
-def settle(findings: Iterable[Finding], ignore: Collection[str], strict: bool = False) -> list[Finding]:
-    """Each finding once, less the ignored ones. An error can't be ignored."""
-    kept = [found for found in dict.fromkeys(findings) if found.severity == "error" or found.code not in ignore]
-    return [found._replace(severity="error") if strict and found.severity == "warning" else found for found in kept]
-
-
 def describe(kind: str, namespace: str, name: str) -> str:
+    """Name an object, as in `TrainJob ml/sft`."""
     return f"{kind} {namespace}/{name}" if namespace and name else f"{kind} {name}".strip()
 
 
-def dotted(path: Path) -> str:
-    """spec.env[0].name, or metadata.labels[example.com/team]."""
+def dotted(path: FieldPath) -> str:
+    """Spell a field path, as in `spec.env[0].name` or `metadata.labels[example.com/team]`."""
     steps = (f"[{step}]" if isinstance(step, int) or "." in step or "/" in step else f".{step}" for step in path)
     return "".join(steps).removeprefix(".")
 
 
 def shown(value: object) -> str:
-    """A value as a message names it: short, on one line, and in YAML's words."""
+    """Spell a value for a message: short, on one line, and in YAML's words."""
     if isinstance(value, dict | list):
         return "a mapping" if isinstance(value, dict) else "a list"
     if value is None or isinstance(value, bool):
@@ -160,6 +194,7 @@ def shown(value: object) -> str:
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """Return the known word that is most like this one, or None if none is close."""
     from difflib import get_close_matches
     from unicodedata import normalize
 
@@ -169,7 +204,7 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """The nearest known word; failing that, all of them if they are few."""
+    """Suggest the nearest known word, or failing that list them all if they are few."""
     choices = [name for name in known if name]
     if match := nearest(word, choices):
         return f"did you mean {match}?"

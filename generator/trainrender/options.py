@@ -1,4 +1,4 @@
-"""The one options record, whether filled from flags, a config or a program."""
+"""Define the one record of options, whether it is filled from flags, a config or a program."""
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 
 class Options(NamedTuple):
-    """Each field is the config key of the same name in snake case; docs/cli.md describes them."""
+    """Options say how to render. Each field is a config key in snake case, and docs/cli.md describes them."""
 
     runtimes: Sequence[str] = ()
     namespace: str | None = None

@@ -1,86 +1,75 @@
-"""The flow, from documents to documents. It reads none of the user's files, no environment and no clock."""
+"""This is the flow from documents to documents. It reads none of the user's files, no environment and no clock."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from trainrender.batch import Batch
 from trainrender.documents import Document
-from trainrender.findings import Finding, has_errors, settle
-from trainrender.intake import take_in
-from trainrender.inventory import Inventory, Rendered
-from trainrender.objects.companions import Companions
-from trainrender.objects.customise import customise
-from trainrender.objects.jobset import finish
-from trainrender.objects.keys import KeyPair, Keys
-from trainrender.objects.review import review
+from trainrender.findings import FindingLog, Refusal
+from trainrender.inputs.annotations import ignored_codes, validate_annotations
+from trainrender.inputs.classify import classify
+from trainrender.inputs.kinds import KINDS
+from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.options import Options
-from trainrender.plan import Plan
-from trainrender.policies import gang
+from trainrender.outputs.checks import check_jobset
+from trainrender.outputs.gang import form_gang
+from trainrender.outputs.inventory import Inventory, RenderedJob
+from trainrender.outputs.jobset import finish_jobset
+from trainrender.outputs.keys import Keys
+from trainrender.outputs.supporting import SupportingObjects
+from trainrender.outputs.user_templates import apply_user_templates
 from trainrender.templating.templates import Templates
-from trainrender.trainjob.catalog import Catalog
-from trainrender.trainjob.planning import plan_trainjob
 
 
-class Supplies(NamedTuple):
-    """What a host has loaded for the run."""
+class RunContext(NamedTuple):
+    """A RunContext holds what all the jobs of one run share. The caller has loaded it from the user's files."""
 
-    runtimes: Sequence[Document]
+    options: Options
+    catalog: Catalog
     templates: Templates
     keys: Keys
 
 
 class Rendering(NamedTuple):
-    """With any error, there are only findings."""
+    """A Rendering is the output of one run."""
 
-    findings: list[Finding]
-    documents: Sequence[Document] = ()
-    jobs: Sequence[Rendered] = ()
+    documents: Sequence[Document] = ()  # all that is printed, in order
+    jobs: Sequence[RenderedJob] = ()
     consumed: Collection[Document] = ()  # the jobs and runtimes of the input
 
     @property
     def passed_through(self) -> list[Document]:
-        """The documents that no job made."""
+        """Return the documents that no job made."""
         made = {document for job in self.jobs for document in job.objects}
         return [document for document in self.documents if document not in made]
 
 
-def run(documents: Sequence[Document], options: Options, supplies: Supplies) -> Rendering:
-    catalog, inventory = Catalog(documents, supplies.runtimes, options), Inventory(documents, options)
-    intake = take_in(documents, catalog)
-    batch, templates = Batch(intake.jobs), supplies.templates
+def render_job(job: Document, context: RunContext, inventory: Inventory, log: FindingLog) -> RenderedJob:
+    """Take one job from its source to its objects. Raises Refusal if a step leaves the next nothing to work on."""
+    log.add(*validate_annotations(job))
+    plan = KINDS[job.kind].plan(job, context.catalog, context.options, log)
+    apply_user_templates(plan, context.templates)
+    form_gang(plan)
+    finish_jobset(plan)
+    check_jobset(plan)
 
-    plans = batch.each(lambda job: _plan(job, catalog, options))
-    batch.each(lambda job: _complete(plans[job], templates))
-    keys = batch.each(lambda job: None if inventory.secret(plans[job]) else supplies.keys.pair(plans[job]))
-    rendered = list(batch.each(lambda job: _render(job, plans[job], keys[job], templates)).values())
-
-    findings = [*intake.findings, *batch.findings(plans), *catalog.check_unused(intake.runtimes)]
-    findings = settle(findings + inventory.clashes(rendered), options.ignore, options.strict)
-    if has_errors(findings):
-        return Rendering(findings)
-    consumed = {*intake.jobs, *intake.runtimes}
-    return Rendering(findings, inventory.arrange(rendered, consumed, options.inputs == "keep"), rendered, consumed)
+    supporting = SupportingObjects(plan, context.templates)
+    secrets = [] if inventory.secret(plan) else supporting.ssh_secret(context.keys.pair(plan))
+    others = [*supporting.hostfile(), *supporting.pod_group(), *supporting.custom_objects()]
+    return RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
 
 
-def _plan(job: Document, catalog: Catalog, options: Options) -> Plan:
-    if job.kind == "TrainJob":
-        return plan_trainjob(job, catalog, options)
-
-    from trainrender.legacy.planning import plan_legacy
-
-    return plan_legacy(job, options)
-
-
-def _complete(plan: Plan, templates: Templates) -> None:
-    customise(plan, templates)
-    if plan.gang:
-        plan.pod_group = gang.form(plan, plan.gang)
-    finish(plan)
-    review(plan)
-
-
-def _render(job: Document, plan: Plan, key: KeyPair | None, templates: Templates) -> Rendered:
-    companions = Companions(plan, templates)
-    secrets = companions.ssh_secret(key)
-    others = [*companions.hostfile(), *companions.pod_group(), *companions.users_own()]
-    return Rendered(job, plan, [*secrets, *others, Document(plan.jobset)], key_holders=secrets)
+def render_all(documents: Sequence[Document], context: RunContext, log: FindingLog) -> Rendering:
+    """Replace each job among the documents by its objects. The result is of no use if the log has an error."""
+    inventory = Inventory(documents, context.options)
+    sources = classify(documents, context.catalog, log)
+    rendered = []
+    for job in sources.jobs:
+        job_log = log.ignoring(ignored_codes(job))
+        try:
+            rendered.append(render_job(job, context, inventory, job_log))
+        except Refusal as refusal:
+            job_log.add(*refusal.findings)
+    context.catalog.validate_unused(sources.runtimes, log)
+    inventory.check_clashes(rendered, log)
+    consumed = {*sources.jobs, *sources.runtimes}
+    return Rendering(inventory.arrange(rendered, consumed, context.options.inputs == "keep"), rendered, consumed)

@@ -1,4 +1,4 @@
-"""Standard output and error, in UTF-8 with \\n whatever the locale."""
+"""Write to standard output and error, in UTF-8 and with \\n whatever the locale."""
 
 import sys
 from collections.abc import Sequence
@@ -11,10 +11,11 @@ USAGE = 2
 
 
 class UsageError(Exception):
-    """The command line makes no sense."""
+    """A UsageError is raised when the command line makes no sense."""
 
 
-def emit(text: str) -> None:
+def write_stdout(text: str) -> None:
+    """Write the command's result. Raises Refusal if that fails, or BrokenPipeError if the reader has gone."""
     if sys.stdout is None:
         raise Refusal(finding("unwritable", "is closed", file="<stdout>"))
     rest = memoryview(text.encode("utf-8", "backslashreplace"))
@@ -28,13 +29,14 @@ def emit(text: str) -> None:
         raise Refusal(finding("unwritable", f"can't be written: {error.strerror}", file="<stdout>")) from None
 
 
-def say(line: str) -> None:
+def write_stderr(line: str) -> None:
+    """Write one line for the user."""
     sys.stderr.buffer.write(f"{line}\n".encode("utf-8", "backslashreplace"))
     sys.stderr.buffer.flush()
 
 
-def report(findings: Sequence[Finding]) -> int:
-    """Prints the findings, and returns the exit code that follows from them."""
+def print_findings(findings: Sequence[Finding]) -> int:
+    """Print the findings, and return the exit code that follows from them."""
     if findings:
-        say("\n".join(map(str, findings)))
+        write_stderr("\n".join(map(str, findings)))
     return FAILED if has_errors(findings) else DONE

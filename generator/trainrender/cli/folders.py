@@ -1,64 +1,39 @@
-"""The commands that render into a folder."""
+"""Render into an output folder. The commands `render --output-dir` and `hook` share this."""
 
 import shlex
-from typing import TYPE_CHECKING
 
-from trainrender.cli import commands, console
-from trainrender.cli.commands import Arguments, load
-from trainrender.findings import Finding, Refusal, finding, has_errors, settle
-from trainrender.hosts.files import STDIN
+from trainrender.cli import console
+from trainrender.cli.arguments import Arguments, load
+from trainrender.findings import Finding, Refusal, finding
+from trainrender.outputs.keys import KeySettings
 from trainrender.pipeline import Rendering
-
-if TYPE_CHECKING:
-    from trainrender.hosts.outputdir import Update
-
-
-def render(arguments: Arguments) -> int:
-    if arguments.output_dir is None and not (arguments.check or arguments.prune):
-        return commands.render(arguments)
-    update = _update_folder(arguments)
-    return console.FAILED if arguments.check and update.differences else console.DONE
+from trainrender.project.files import STDIN
+from trainrender.project.output_folder import OutputFolder, Update
 
 
-def hook(arguments: Arguments) -> int:
-    """pre-commit fails a hook that changes a tracked file, but not one that creates a file which the commit lacks."""
-    from trainrender.hosts.git import untracked
-
-    update, folder = _update_folder(arguments._replace(paths=arguments.paths or ["."])), str(arguments.output_dir)
-    pending = [path for _, path in update.differences]
-    if not arguments.check and (pending := list(dict.fromkeys(pending + untracked(folder, update.files)))):
-        # git refuses the name of a file that is gone and was never tracked, but not that of its folder.
-        console.say(f"stage the rendered files: git add -- {shlex.join([folder] if update.removed else pending)}")
-    return console.FAILED if pending else console.DONE
-
-
-def _update_folder(arguments: Arguments) -> "Update":
-    """With --check, only says what it would do. Raises Refusal."""
-    from trainrender.hosts.outputdir import OutputDir
-
+def update_folder(arguments: Arguments) -> Update:
+    """Bring the output folder up to date, or with --check only say what that would take. Raises Refusal."""
     if not arguments.output_dir:
         raise console.UsageError("this needs --output-dir DIR")
-    folder = OutputDir(arguments.output_dir, arguments.paths or ["-"])
+    folder = OutputFolder(arguments.output_dir, arguments.paths or ["-"])
     invocation = load(arguments)
-    options = invocation.options
     if invocation.resource_list:
         raise console.UsageError("a ResourceList is answered on standard output, so --output-dir can't be used with it")
-    if set(arguments.paths) <= {"-"} and not (invocation.documents or invocation.files.findings):
+    if set(arguments.paths) <= {"-"} and not (invocation.documents or invocation.failed):
         message = "is empty, as when the command before a pipe has failed, so the output folder is left as it is"
         raise Refusal(finding("no-input", message, file=STDIN))
-    if options.ssh_keys == "auto":  # the folder is for committing
-        invocation.options = options._replace(ssh_keys="external")
-    rendering = invocation.render()
-    if has_errors(rendering.findings):
-        raise Refusal(*rendering.findings)
+    without_keys = invocation.options.ssh_keys == "auto"  # the folder is for committing
+    rendering = invocation.render(KeySettings("external") if without_keys else None)
+    if invocation.failed:
+        raise Refusal(*invocation.findings)
 
     update = folder.compare(rendering, arguments.prune)
-    notes = _secrets_to_make(rendering, arguments) if options.ssh_keys == "auto" else []
-    console.report(settle([*rendering.findings, *notes, *update.findings], options.ignore))
+    invocation.log.add(*(_secrets_to_make(rendering, arguments) if without_keys else ()), *update.findings)
+    console.print_findings(invocation.findings)
     if not arguments.check:
         folder.apply(update)
     for verb, path in update.differences:
-        console.say(f"would {verb} {path}" if arguments.check else f"{verb}d {path}")
+        console.write_stderr(f"would {verb} {path}" if arguments.check else f"{verb}d {path}")
     return update
 
 

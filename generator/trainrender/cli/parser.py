@@ -1,15 +1,14 @@
-"""The commands and flags."""
+"""Declare the commands and their flags, and parse the command line."""
 
 import argparse
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, NoReturn
 
-from trainrender.cli import commands, folders, reports
-from trainrender.cli.commands import Arguments
+from trainrender.cli.arguments import Arguments
 from trainrender.findings import nearest
-from trainrender.hosts import config
 from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, SSH_KEY_MODES, Options
+from trainrender.project import config
 from trainrender.version import __version__
 
 Parser = argparse.ArgumentParser
@@ -18,24 +17,22 @@ _ABOUT = """\
 Render Kubeflow TrainJobs into JobSets, hostfiles, SSH Secrets and PodGroups.
 With no command it is a filter: a YAML stream or a KRM ResourceList on standard input."""
 _EXIT_CODES = "exit codes: 0 done, 1 errors in the input or a difference found, 2 usage, 70 a bug in trainrender"
-# With a fixed width argparse needn't import shutil.
 _Formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=110)
 
 
 class _Command(NamedTuple):
-    name: str
-    run: Callable[[Arguments], int]
+    name: str  # also that of its module in commands/
     summary: str
     arguments: tuple[Callable[[Parser], object], ...]
 
 
-def _paths(parser: Parser) -> None:
+def _add_paths(parser: Parser) -> None:
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help="a file, a folder, or - for standard input (the default)"
     )
 
 
-def _options(parser: Parser) -> None:
+def _add_options(parser: Parser) -> None:
     add = parser.add_argument_group("options of a render").add_argument
     add("--config", metavar="FILE", help="a RenderConfig or ConfigMap with these options; flags win")
     add("--runtimes", metavar="PATH", action="append", help="more runtimes to look in (repeatable)")
@@ -58,30 +55,30 @@ def _options(parser: Parser) -> None:
     add("--strict", action="store_true", help="warnings are errors")
 
 
-def _output(parser: Parser) -> None:
+def _add_output(parser: Parser) -> None:
     parser.add_argument("--output-dir", metavar="DIR", help="write one file for each job or other object")
     parser.add_argument("--check", action="store_true", help="only compare with that folder, and exit 1 if it differs")
     parser.add_argument("--prune", action="store_true", help="remove its stale files, even if it came from other paths")
 
 
-def _files(parser: Parser) -> None:
+def _add_files(parser: Parser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file or a folder")
 
 
-def _old_and_new(parser: Parser) -> None:
+def _add_old_and_new(parser: Parser) -> None:
     for name in ("OLD", "NEW"):
         parser.add_argument("paths", action="append", metavar=name, help="a file or a folder of sources")
 
 
-def _formats(*choices: str) -> Callable[[Parser], object]:
+def _format_flag(*choices: str) -> Callable[[Parser], object]:
     return lambda parser: parser.add_argument("--format", choices=("text", *choices))
 
 
-def _kind(parser: Parser) -> None:
+def _add_kind(parser: Parser) -> None:
     parser.add_argument("name", metavar="KIND", help="such as TrainJob or ClusterTrainingRuntime")
 
 
-def _runtime_name(parser: Parser) -> None:
+def _add_runtime_name(parser: Parser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME")
 
 
@@ -93,26 +90,25 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 _COMMANDS = (
-    _Command("render", folders.render, "print the objects that the jobs become", (_paths, _output, _options)),
-    _Command("validate", reports.validate, "print the findings only", (_paths, _formats("json", "github"), _options)),
-    _Command("explain", reports.explain, "show what each job will run", (_paths, _formats("markdown"), _options)),
-    _Command("diff", reports.diff, "show what changes, and whether it applies in place", (_old_and_new, _options)),
-    _Command("migrate", reports.migrate, "rewrite older Trainer fields in place", (_files, _options)),
-    _Command("schema", reports.schema, "print a kind's JSON Schema, for editors", (_kind,)),
-    _Command("ssh-secret", commands.ssh_secret, "print only the SSH Secrets, to pipe to kubectl", (_paths, _options)),
-    _Command("runtimes", commands.runtimes, "list the bundled runtimes, or print one to start from", (_runtime_name,)),
-    _Command("argocd", commands.argocd, "the generate command of an Argo CD plugin", ()),
+    _Command("render", "print the objects that the jobs become", (_add_paths, _add_output, _add_options)),
+    _Command("validate", "print the findings only", (_add_paths, _format_flag("json", "github"), _add_options)),
+    _Command("explain", "show what each job will run", (_add_paths, _format_flag("markdown"), _add_options)),
+    _Command("diff", "show what changes, and whether it applies in place", (_add_old_and_new, _add_options)),
+    _Command("migrate", "rewrite older Trainer fields in place", (_add_files, _add_options)),
+    _Command("schema", "print a kind's JSON Schema, for editors", (_add_kind,)),
+    _Command("ssh-secret", "print only the SSH Secrets, to pipe to kubectl", (_add_paths, _add_options)),
+    _Command("runtimes", "list the bundled runtimes, or print one to start from", (_add_runtime_name,)),
+    _Command("argocd", "the generate command of an Argo CD plugin", ()),
     _Command(
-        "hook", folders.hook, "pre-commit's render: fails until the outputs are staged", (_paths, _output, _options)
+        "hook", "pre-commit's render: fails until the outputs are staged", (_add_paths, _add_output, _add_options)
     ),
-    _Command(
-        "hook-validate", reports.validate_hook, "pre-commit's validate", (_paths, _formats("json", "github"), _options)
-    ),
+    _Command("hook-validate", "pre-commit's validate", (_add_paths, _format_flag("json", "github"), _add_options)),
 )
 
 
-def parse(argv: Sequence[str]) -> tuple[Callable[[Arguments], int], Arguments]:
-    command, rest = _choose(argv)
+def parse(argv: Sequence[str]) -> tuple[str, Arguments]:
+    """Return the name of the command and its arguments. With no command, it is `render`."""
+    command, rest = _choose(argv or ["render"])
     parser = Parser(
         f"trainrender {command.name}",
         description=command.summary,
@@ -128,7 +124,7 @@ def parse(argv: Sequence[str]) -> tuple[Callable[[Arguments], int], Arguments]:
         flags["values"] = dict(flags["values"])
     for fault in config.faults(flags):
         parser.error("; ".join(filter(None, (f"{fault.path[0]}: {fault.message}", fault.fix))))
-    return command.run, Arguments(flags=flags, **given)
+    return command.name, Arguments(flags=flags, **given)
 
 
 def _choose(argv: Sequence[str]) -> tuple[_Command, Sequence[str]]:
@@ -150,7 +146,7 @@ def _explain_usage(word: str) -> NoReturn:
         formatter_class=_Formatter,
     )
     parser.add_argument("--version", action="version", version=f"trainrender {__version__}")
-    _options(parser)
+    _add_options(parser)
     parser.parse_known_args([word])  # prints the help or the version, and exits
     meant = nearest(word, (command.name for command in _COMMANDS)) or f"render {word}"
     parser.error(f"there is no command {word!r}; did you mean `trainrender {meant}`?")

@@ -1,1 +1,1 @@
-"""Kubernetes' own rules."""
+"""This package holds Kubernetes' own rules: schemas, names, quantities, merging and admission."""

@@ -1,26 +1,28 @@
-"""A container's environment variables."""
+"""Make and order a container's environment variables."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from trainrender.documents import Object
-from trainrender.findings import Path
+from trainrender.findings import FieldPath
 
 COMPLETION_INDEX = "metadata.annotations['batch.kubernetes.io/job-completion-index']"
 UNBUFFERED = {"name": "PYTHONUNBUFFERED", "value": "1"}
 
 
 def variable(name: str, value: object) -> Object:
+    """Return an env entry with a fixed value."""
     return {"name": name, "value": str(value)}
 
 
 def from_field(name: str, field_path: str) -> Object:
+    """Return an env entry that takes its value from a field of the pod."""
     return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field_path}}}
 
 
-def expandable(container: Object) -> Iterator[tuple[Any, str | int, Path]]:
-    """Each string in which Kubernetes expands $(NAME): what holds it, its key there, and its path."""
+def expandable(container: Object) -> Iterator[tuple[Any, str | int, FieldPath]]:
+    """Yield each string in which Kubernetes expands $(NAME), as what holds it, its key there, and its path."""
     for field in ("command", "args"):
         for index in range(len(container.get(field, ()))):
             yield container[field], index, (field, index)
@@ -30,7 +32,7 @@ def expandable(container: Object) -> Iterator[tuple[Any, str | int, Path]]:
 
 
 def in_expansion_order(env: list[Object]) -> list[Object]:
-    """$(NAME) sees only earlier entries, so each entry moves to just after the last one that it refers to."""
+    """Move each entry to just after the last one that it refers to, since $(NAME) sees only earlier ones."""
     if not any("$(" in entry.get("value", "") for entry in env):
         return env
     by_name = {entry["name"]: entry for entry in env}

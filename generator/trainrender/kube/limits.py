@@ -1,4 +1,4 @@
-"""Kubernetes' bounds on what we emit."""
+"""These are Kubernetes' bounds on what we emit."""
 
 from trainrender.kube.schema import COUNT
 

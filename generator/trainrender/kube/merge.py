@@ -1,4 +1,4 @@
-"""Strategic merge, for the lists that a JobSet has."""
+"""Merge a patch as Kubernetes' strategic merge does, for the lists that a JobSet has."""
 
 from typing import Any
 
@@ -17,9 +17,10 @@ MERGE_KEYS = {
 
 
 def merge(target: Object, patch: Object, appended: tuple[str, ...] = ()) -> None:
-    """Maps and keyed lists merge, with new entries last. Other lists are replaced, unless named in `appended`.
+    """Merge the patch into the target.
 
-    A null or an empty list removes its field, as Kubernetes stores neither. `$patch` may delete or replace a map.
+    Maps and keyed lists merge, with new entries last. Other lists are replaced, unless they are named in `appended`. A
+    null or an empty list removes its field, as Kubernetes stores neither. `$patch` may delete or replace a map.
     """
     if patch.get(_DIRECTIVE) == "replace":
         target.clear()
@@ -59,7 +60,7 @@ def upsert(holder: Object, field: str, entries: list[Object]) -> None:
 
 
 def index_of(entries: Any, key: str, wanted: object) -> int | None:
-    """Where the entry with this key is."""
+    """Return the position of the entry whose key has the wanted value, or None."""
     for index, entry in enumerate(entries if isinstance(entries, list) else ()):
         if isinstance(entry, dict) and entry.get(key) == wanted:
             return index

@@ -1,4 +1,4 @@
-"""Kubernetes quantities, exact, as whole numbers of billionths."""
+"""Read, add and spell Kubernetes quantities exactly, as whole numbers of billionths."""
 
 import re
 from functools import lru_cache
@@ -12,21 +12,26 @@ _PATTERN = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[
 
 
 class Quantity(NamedTuple):
+    """A Quantity is an amount such as 500m or 16Gi."""
+
     nanos: int
     style: str = "decimal"  # or binary, or exponent: Kubernetes keeps the kind of suffix
 
     @property
     def ceiling(self) -> int:
+        """Round it up to a whole number."""
         return -(-self.nanos // ONE)
 
     def plus(self, other: "Quantity") -> "Quantity":
+        """Add another quantity, and keep the style of the first that is not zero."""
         return Quantity(self.nanos + other.nanos, self.style if self.nanos else other.style)
 
     def times(self, count: int) -> "Quantity":
+        """Multiply it by a count."""
         return Quantity(self.nanos * count, self.style)
 
     def __str__(self) -> str:
-        """The spelling that the API server gives back: 2Gi for 2048Mi, 500m for 0.5."""
+        """Spell it as the API server gives it back: 2Gi for 2048Mi, and 500m for 0.5."""
         if not self.nanos:
             return "0"
         if self.style == "binary" and self.nanos % ONE == 0 and abs(self.nanos) >= 1024 * ONE:
@@ -37,12 +42,12 @@ class Quantity(NamedTuple):
 
 
 class TooLarge(ValueError):
-    """Beyond 2^63 - 1."""
+    """TooLarge is raised for a quantity beyond 2^63 - 1."""
 
 
 @lru_cache(maxsize=1024, typed=True)
 def parse(value: str | float) -> Quantity:
-    """Raises ValueError."""
+    """Read a quantity. Raises ValueError."""
     text = str(value)
     match = _PATTERN.fullmatch(text)
     if not match or len(text) > 200:
@@ -63,6 +68,7 @@ def parse(value: str | float) -> Quantity:
 
 @lru_cache(maxsize=1024, typed=True)
 def canonical(value: str | float) -> str:
+    """Respell a quantity as the API server does. Raises ValueError."""
     return str(parse(value))
 
 

@@ -1,4 +1,4 @@
-"""What containers and pods ask of a node."""
+"""Work out what containers and pods ask of a node."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -12,27 +12,29 @@ _SHARES = ("mem", "core", "percent", "ratio")
 
 
 def requests(resources: Object) -> Amounts:
-    """A limit stands in for a missing request, as the API server has it."""
+    """Return a container's requests. A limit stands in for a missing request, as the API server has it."""
     amounts = {**resources.get("limits", {}), **resources.get("requests", {})}
     return {name: parse(amount) for name, amount in amounts.items()}
 
 
 def is_gpu(name: str) -> bool:
+    """Tell whether a resource is a GPU, or a slice or share of one."""
     return "gpu" in name.lower() or name.startswith("nvidia.com/mig-")
 
 
 def is_extended(name: str) -> bool:
+    """Tell whether a resource is a vendor's, not one of Kubernetes' own."""
     return "/" in name and "kubernetes.io/" not in name
 
 
 def gpus(resources: Object) -> int:
-    """Shares of a GPU's memory or cores are not devices, but a container that has only those still has one."""
+    """Count a container's GPUs. Shares of memory or cores are not devices, but a container with only those has one."""
     return _gpus(*resources.get("limits", {}).items(), *resources.get("requests", {}).items())
 
 
 @lru_cache(maxsize=256)
 def _gpus(*entries: tuple[str, str]) -> int:
-    """Of two entries for one resource the later wins, so a request overrides its limit."""
+    """Count the GPUs among names and amounts. Of two entries the later wins, so a request overrides its limit."""
     parsed = {name: parse(amount) for name, amount in entries if is_gpu(name)}
     amounts = {name: amount for name, amount in parsed.items() if amount.nanos > 0}
     devices = (amount for name, amount in amounts.items() if not any(share in name.lower() for share in _SHARES))
@@ -40,13 +42,16 @@ def _gpus(*entries: tuple[str, str]) -> int:
 
 
 def cpus(resources: Object) -> int:
-    """Whole CPUs: the request, else the limit, rounded up."""
+    """Count a container's whole CPUs: the request, or else the limit, rounded up."""
     request, limit = (parse(resources.get(side, {}).get("cpu", 0)).ceiling for side in ("requests", "limits"))
     return request or limit
 
 
 def pod_requests(pod: Object) -> Amounts:
-    """The scheduler's rule: all that runs at once, or the most that an init container needs beside the sidecars."""
+    """Sum a pod's requests as the scheduler does.
+
+    That is all that runs at once, or the most that an init container needs beside the sidecars.
+    """
     sidecars: Amounts = {}
     peaks = []
     for container in pod.get("initContainers", ()):
@@ -64,6 +69,7 @@ def pod_requests(pod: Object) -> Amounts:
 
 
 def total(parts: Iterable[Amounts]) -> Amounts:
+    """Add amounts up, resource by resource."""
     summed: Amounts = {}
     for part in parts:
         for name, amount in part.items():

@@ -1,4 +1,4 @@
-"""What jsonschema finds wrong with a value, in our words. Slow to import, so only a doubtful document gets here."""
+"""Say in our own words what jsonschema finds wrong. It is slow to import, so only a doubtful document gets here."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -7,10 +7,10 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 
-from trainrender.findings import Fault, Path, did_you_mean, dotted, nearest, shown
+from trainrender.findings import Fault, FieldPath, did_you_mean, dotted, nearest, shown
 from trainrender.kube import quantity
+from trainrender.kube.normalize import identity
 from trainrender.kube.schema import INTEGER_BITS, LIST_KEYS, Schema, resolved, standalone
-from trainrender.kube.tidy import identity
 
 _MOST_PER_DOCUMENT = 200
 _TYPE_NAMES = {
@@ -31,7 +31,11 @@ _BOUNDS = {
 }
 
 
-def schema_faults(value: Any, schema: Schema, allowed: Collection[str] = ()) -> list[Fault]:
+def schema_faults(value: Any, schema: Schema, allowed: Collection[str] | None = None) -> list[Fault]:
+    """Return one fault for each field that doesn't fit.
+
+    `allowed` names unknown fields to let through. It is None for a document to which --allow-field doesn't apply.
+    """
     keywords = {LIST_KEYS: _unique_by_keys, "uniqueItems": _unique_by_keys, "format": _format}
     validator = validators.extend(Draft202012Validator, keywords)(standalone(schema))  # type: ignore[no-untyped-call]
     faults = (fault for error in validator.iter_errors(value) for fault in _explain(error, allowed))
@@ -62,14 +66,14 @@ def _format(validator: Any, name: str, value: Any, schema: Schema) -> Iterator[V
         yield ValidationError(f"{shown(value)} does not fit in {INTEGER_BITS[name] + 1} bits")
 
 
-def _explain(error: Any, allowed: Collection[str]) -> Iterator[Fault]:
+def _explain(error: Any, allowed: Collection[str] | None) -> Iterator[Fault]:
     path, value, keyword, bound = tuple(error.absolute_path), error.instance, error.validator, error.validator_value
     if keyword == "additionalProperties":
-        unknown = (key for key in value if key not in error.schema["properties"] and key not in allowed)
-        yield from (Fault("unknown-field", (*path, key), "unknown field", _meant(key, error.schema)) for key in unknown)
+        for key in _unknown_fields(error, allowed):
+            way_out = "" if allowed is None else f"if it is newer than trainrender, pass --allow-field {key[:80]}"
+            yield Fault("unknown-field", (*path, key), "unknown field", _meant(key, error.schema) or way_out)
     elif keyword == "required":
-        unknown = (key for key in value if key not in error.schema["properties"])
-        misspelt = {nearest(key, bound) for key in unknown if key not in allowed}
+        misspelt = {nearest(key, bound) for key in _unknown_fields(error, allowed)}
         missing = (key for key in bound if key not in value and key not in misspelt)
         yield from (Fault("missing-field", (*path, key), "this field is required") for key in missing)
     elif keyword == "type":
@@ -87,7 +91,11 @@ def _explain(error: Any, allowed: Collection[str]) -> Iterator[Fault]:
         yield Fault("invalid-value" if keyword == "format" else "duplicate-entry", path, error.message)
 
 
-def _wrong_type(path: Path, value: Any, expected: list[str]) -> Fault:
+def _unknown_fields(error: Any, allowed: Collection[str] | None) -> list[str]:
+    return [key for key in error.instance if key not in error.schema["properties"] and key not in (allowed or ())]
+
+
+def _wrong_type(path: FieldPath, value: Any, expected: list[str]) -> Fault:
     fix = ""
     if "string" in expected and isinstance(value, int | float):
         fix = "quote it"
@@ -105,9 +113,9 @@ def _wrong_type(path: Path, value: Any, expected: list[str]) -> Fault:
 
 
 def _meant(key: str, schema: Schema) -> str:
-    """A known field of nearly that name; or that very field further in, as when it is indented too little."""
+    """Suggest a known field of nearly that name, or that very field further in, as when it is indented too little."""
     fields = [name for name, field in schema["properties"].items() if "deprecated" not in field]
-    level: list[tuple[Path, Schema]] = [((), schema)]
+    level: list[tuple[FieldPath, Schema]] = [((), schema)]
     match = nearest(key, fields, 0.85)
     for _ in range(3):
         level = [
@@ -117,7 +125,7 @@ def _meant(key: str, schema: Schema) -> str:
         if inner and not match:
             return f"did you mean {dotted((*inner, key))}?"
     match = match or nearest(key, fields, 0.65)
-    return f"did you mean {match}?" if match else f"if it is newer than trainrender, pass --allow-field {key[:80]}"
+    return f"did you mean {match}?" if match else ""
 
 
 def _quantity_meant(text: str) -> str:

@@ -1,11 +1,11 @@
-"""What differs between two versions of an object, and which differences a live JobSet refuses."""
+"""Find what differs between two versions of an object, and which differences a live JobSet refuses."""
 
 import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from trainrender.documents import Object, dig
-from trainrender.findings import Path
+from trainrender.findings import FieldPath
 from trainrender.kube.merge import MERGE_KEYS
 
 _MUTABLE = ("suspend", "ttlSecondsAfterFinished", "coordinator")
@@ -25,16 +25,19 @@ _FILLED_AT_CREATION: dict[str, Object] = {
 
 
 class Entry(str):
-    """A step of a path that names a list entry by its key."""
+    """An Entry is a step of a path that names an item of a list by its key."""
 
 
 class Change(NamedTuple):
-    path: Path
+    """A Change is one field that differs, with both of its values."""
+
+    path: FieldPath
     old: Any  # None if absent
     new: Any
 
 
-def changes(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
+def changes(old: Any, new: Any, path: FieldPath = ()) -> Iterator[Change]:
+    """Yield each field that differs. The items of a keyed list are matched by key."""
     if old == new and json.dumps(old, sort_keys=True) == json.dumps(new, sort_keys=True):  # to Python, 1 is True
         return
     if path[-1:] == ("metadata",) or (path[-2:-1] == ("metadata",) and path[-1] in ("labels", "annotations")):
@@ -52,7 +55,7 @@ def changes(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
 
 
 def is_refused(change: Change, old: Object, new: Object) -> bool:
-    """Whether a JobSet that was created as `old` refuses this change towards `new`."""
+    """Tell whether a JobSet that was created as `old` refuses this change towards `new`."""
     if change.path[0] != "spec" or (field := str(change.path[1])) in _MUTABLE:
         return False
     before, after = old["spec"].get(field), new["spec"].get(field)
@@ -67,7 +70,7 @@ def is_refused(change: Change, old: Object, new: Object) -> bool:
     return not (suspended and change.path[3:6] == _POD_TEMPLATE and change.path[6:8] in _MUTABLE_WHILE_SUSPENDED)
 
 
-def _by_key(entries: Any, path: Path) -> dict[str, Any]:
+def _by_key(entries: Any, path: FieldPath) -> dict[str, Any]:
     key = MERGE_KEYS.get(str(path[-1])) if path else None
     if not key or not isinstance(entries, list):
         return {}

@@ -1,1 +1,1 @@
-"""What the commands other than render print."""
+"""This package writes what the commands other than `render` print."""

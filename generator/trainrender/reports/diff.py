@@ -1,4 +1,4 @@
-"""What a change to the sources changes in the output, and whether the cluster takes it."""
+"""Report what a change to the sources changes in the output, and whether the cluster takes it."""
 
 import json
 from collections import Counter
@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from trainrender.documents import Document, Object
-from trainrender.findings import Path, describe, dotted
-from trainrender.inventory import Rendered
+from trainrender.findings import FieldPath, describe, dotted
 from trainrender.kube.updates import Change, Entry, changes, is_refused
+from trainrender.outputs.inventory import RenderedJob
 from trainrender.pipeline import Rendering
 
 IN_PLACE, REFUSED, ANEW, REMOVED = VERDICTS = ("in place", "refused", "started anew", "removed")
@@ -18,7 +18,7 @@ _WIDTH = 200
 
 
 def diff(old: Rendering, new: Rendering) -> tuple[str, bool]:
-    """The report, and whether anything differs."""
+    """Return the report, and whether anything differs."""
     trainers = {(each.namespace, each.name) for each in old.passed_through if each.kind == "TrainJob"}
     verdicts = [verdict for pair in _pairs(old.jobs, new.jobs) if (verdict := _judge(*pair, trainers))]
     blocks = [lines for _, lines in verdicts]
@@ -29,11 +29,13 @@ def diff(old: Rendering, new: Rendering) -> tuple[str, bool]:
     return "".join("\n".join(lines) + "\n\n" for lines in blocks) + f"{summary}\n", bool(blocks)
 
 
-def _pairs(old: Sequence[Rendered], new: Sequence[Rendered]) -> Iterator[tuple[Rendered | None, Rendered | None]]:
-    """By rendered name. A job whose hash changed is paired with its former self."""
+def _pairs(
+    old: Sequence[RenderedJob], new: Sequence[RenderedJob]
+) -> Iterator[tuple[RenderedJob | None, RenderedJob | None]]:
+    """Pair the jobs by rendered name. A job whose hash changed is paired with its former self."""
     unmatched = {(job.plan.namespace, job.plan.name): job for job in old}
     same_name = [unmatched.pop((job.plan.namespace, job.plan.name), None) for job in new]
-    former: dict[tuple[str, str], list[Rendered]] = {}
+    former: dict[tuple[str, str], list[RenderedJob]] = {}
     for job in unmatched.values():
         former.setdefault((job.plan.namespace, job.source.name), []).append(job)
     for before, job in zip(same_name, new, strict=True):
@@ -42,8 +44,10 @@ def _pairs(old: Sequence[Rendered], new: Sequence[Rendered]) -> Iterator[tuple[R
     yield from ((job, None) for jobs in former.values() for job in jobs)
 
 
-def _judge(old: Rendered | None, new: Rendered | None, trainers: set[tuple[str, str]]) -> tuple[str, list[str]] | None:
-    """`trainers` are the jobs that were left to Trainer."""
+def _judge(
+    old: RenderedJob | None, new: RenderedJob | None, trainers: set[tuple[str, str]]
+) -> tuple[str, list[str]] | None:
+    """Return the verdict on a pair of jobs, with its lines. `trainers` are the jobs that were left to Trainer."""
     if new and not old and (new.source.namespace, new.plan.name) in trainers:
         return REFUSED, [f"{_title(new)}: {REFUSED}: Trainer's own JobSet has this name; rename the job"]
     if not old or not new:
@@ -60,12 +64,12 @@ def _judge(old: Rendered | None, new: Rendered | None, trainers: set[tuple[str, 
     return IN_PLACE, [f"{_title(new)}: applies {IN_PLACE}", *lines]
 
 
-def _title(job: Rendered) -> str:
+def _title(job: RenderedJob) -> str:
     return describe(job.source.kind, job.plan.namespace, job.plan.name)
 
 
-def _renamed(job: Rendered, name: str) -> list[Document]:
-    """Under its successor's name, so that the real changes aren't lost among the addresses."""
+def _renamed(job: RenderedJob, name: str) -> list[Document]:
+    """Return a job's objects under its successor's name, so that the real changes aren't lost among the addresses."""
     if job.plan.name == job.source.name:  # with no hash, the name may be any word that the objects use
         return [
             Document(
@@ -90,14 +94,14 @@ def _object_lines(old: Sequence[Document], new: Sequence[Document], mark_refused
 
 
 def _visible(document: Document) -> Object:
-    """A Secret's data is neither shown nor compared."""
+    """Return what may be shown of an object. A Secret's data is neither shown nor compared."""
     if document.kind != "Secret":
         return document.data
     annotations = {key: value for key, value in document.annotations.items() if key != _LAST_APPLIED}
     return {"type": document.data.get("type"), "metadata": {"labels": document.labels, "annotations": annotations}}
 
 
-def _path(path: Path) -> str:
+def _path(path: FieldPath) -> str:
     steps = (f"[{step}]" if isinstance(step, Entry) else dotted(("_", step))[1:] for step in path)
     return "".join(steps).removeprefix(".")
 

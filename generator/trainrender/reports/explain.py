@@ -1,27 +1,29 @@
-"""What each job will run, as a table."""
+"""Show what each job will run, as a table."""
 
 import re
 from collections.abc import Sequence
 
 from trainrender.documents import dig
 from trainrender.findings import describe
-from trainrender.inventory import Rendered
+from trainrender.inputs.trainjob.catalog import BUNDLED
 from trainrender.kube import resources
 from trainrender.kube.quantity import ONE, Quantity
-from trainrender.plan import Plan, ReplicatedJob
-from trainrender.trainjob.catalog import BUNDLED
+from trainrender.outputs.inventory import RenderedJob
+from trainrender.plan.plan import Plan
+from trainrender.plan.replicated_job import ReplicatedJob
 
 _COLUMNS = ("job", "starts", "pods", "processes", "GPUs", "CPU", "memory")
 _TEXT_COLUMNS = 2
 
 
-def explain(jobs: Sequence[Rendered], markdown: bool) -> str:
+def explain(jobs: Sequence[RenderedJob], markdown: bool) -> str:
+    """Return the facts and the table of each job, as text or as Markdown."""
     layout = _markdown if markdown else _text
     titled = ((describe(job.source.kind, job.plan.namespace, job.plan.name), job) for job in jobs)
     return "\n".join(layout(title, _facts(job), _rows(job.plan)) for title, job in titled)
 
 
-def _facts(job: Rendered) -> dict[str, str]:
+def _facts(job: RenderedJob) -> dict[str, str]:
     plan, facts = job.plan, {"source": job.source.place}
     if runtime := plan.runtime:
         facts["runtime"] = f"{runtime} ({'bundled' if runtime.file.startswith(BUNDLED) else runtime.place})"
@@ -37,7 +39,7 @@ def _facts(job: Rendered) -> dict[str, str]:
 
 
 def _processes(plan: Plan) -> int:
-    """On each node. With no policy, only the command knows."""
+    """Count the processes on each node, or return 0 with no framework, where only the command knows."""
     return 0 if plan.framework == "plain" else plan.procs_per_node
 
 

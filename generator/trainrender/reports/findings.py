@@ -1,4 +1,4 @@
-"""Findings for programs: as JSON, and as GitHub's workflow commands."""
+"""Write findings for programs to read."""
 
 import json
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ _JSON_FIELDS = ("severity", "code", "file", "line", "object", "path", "message",
 
 
 def as_json(findings: Sequence[Finding]) -> str:
+    """Write the findings as a JSON array."""
     return (
         json.dumps([{field: getattr(found, field) or None for field in _JSON_FIELDS} for found in findings], indent=2)
         + "\n"
@@ -16,6 +17,7 @@ def as_json(findings: Sequence[Finding]) -> str:
 
 
 def as_github(findings: Sequence[Finding]) -> str:
+    """Write the findings as GitHub's workflow commands, which annotate a pull request."""
     return "".join(map(_annotation, findings))
 
 

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from trainrender.documents import SOURCE, Document, dig
 from trainrender.findings import Finding
-from trainrender.plan import POD
+from trainrender.plan.replicated_job import POD
 
 _FIX = "run trainrender in the last overlay, after namePrefix, nameSuffix and namespace"
 
 
-def renames(documents: Sequence[Document]) -> Iterator[Finding]:
+def find_renamed_outputs(documents: Sequence[Document]) -> Iterator[Finding]:
+    """Yield an error for each JobSet whose name or namespace is not the one that it was rendered for."""
     for jobset in (document for document in documents if document.kind == "JobSet" and document.annotation(SOURCE)):
         name = jobset.annotation(SOURCE).partition("/")[2]
         if jobset.name != name:

@@ -1,1 +1,1 @@
-"""Jinja templates in which `{{ x }}` is always a value."""
+"""This package runs Jinja templates in which `{{ x }}` is always a value."""

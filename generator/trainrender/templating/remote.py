@@ -8,8 +8,9 @@ import sys
 from collections.abc import Mapping
 
 from trainrender.documents import Object
-from trainrender.findings import Finding, Refusal, finding
-from trainrender.templating.slots import STOPPED, Draft
+from trainrender.findings import Finding, Refusal
+from trainrender.templating.slots import Draft
+from trainrender.templating.stopped import stopped
 from trainrender.yamlio.plain import plain_data
 
 # The path is set before any import, so that nothing comes from the working folder, which is the user's.
@@ -18,6 +19,8 @@ _NEEDED_BY_PYTHON = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
 
 
 class RemoteSandbox:
+    """A RemoteSandbox runs the user's templates in a worker process."""
+
     def __init__(self, sources: Mapping[str, str]) -> None:
         environment = {name: os.environ[name] for name in _NEEDED_BY_PYTHON if name in os.environ}
         self._process = subprocess.Popen(
@@ -31,20 +34,23 @@ class RemoteSandbox:
         self._send(dict(sources))
 
     def draft(self, name: str, context: Object, source: str | None = None) -> Draft:
-        """Raises Refusal. Once one template has been stopped, no other runs."""
+        """Render a template or a source in the worker. Raises Refusal. Once one has been stopped, no other runs."""
         if self._stopped:
             raise Refusal(self._stopped)
         self._send([name, source, context])
         line = self._process.stdout.readline() if self._process.stdout else b""
-        ended = finding("template", f"{STOPPED}runs too long, or needs too much memory", "", name, 1)
-        answer = json.loads(line) if line.endswith(b"\n") else {"finding": ended}
+        if not line.endswith(b"\n"):
+            self._stopped = stopped("runs too long, or needs too much memory", name).findings[0]
+            raise Refusal(self._stopped)
+        answer = json.loads(line)
         if "draft" in answer:
             return Draft(*plain_data(answer["draft"], name))
         found = Finding(*answer["finding"])
-        self._stopped = found if found.message.startswith(STOPPED) else None
+        self._stopped = found if answer["stopped"] else None
         raise Refusal(found)
 
     def close(self) -> None:
+        """End the worker."""
         with contextlib.suppress(OSError), self._process:
             self._process.kill()
 

@@ -12,7 +12,10 @@ _CAPTURES = (nodes.Macro, nodes.AssignBlock, nodes.CallBlock, nodes.FilterBlock)
 
 
 def keep_line_ends(source: str) -> str:
-    """A tag alone on its line takes the line with it. Jinja would also eat the end of `a: {% if x %}1{% endif %}`."""
+    """Keep the end of a line that has both a tag and text, such as `a: {% if x %}1{% endif %}`.
+
+    Only a tag that is alone on its line should take the line with it, but Jinja would drop both.
+    """
 
     def keep(line: re.Match[str]) -> str:
         others = re.sub(r"\{%.*?%\}|\{#.*?#\}", "", line[0]).strip()
@@ -23,7 +26,7 @@ def keep_line_ends(source: str) -> str:
 
 
 def rewritten(body: list[Any], name: str, captured: bool) -> list[Any]:
-    """Sends what each expression gives through `_output`. Text that a macro or block captures is one value."""
+    """Send what each expression gives through `_output`. Text that a macro or block captures is one value."""
     statements: list[Any] = []
     for node in body:
         if isinstance(node, nodes.Block | nodes.Extends) or getattr(node, "recursive", False):
@@ -65,6 +68,6 @@ def _filter(node: Any, name: str, *arguments: Any) -> Any:
 
 
 def check_concatenations(tree: nodes.Template) -> None:
-    """`~` would spell out any object, with its address in memory."""
+    """Let `~` join only plain data. It would spell out any object, with its address in memory."""
     for node in list(tree.find_all(nodes.Concat)):
         node.nodes = [_filter(part, "_data") for part in node.nodes]

@@ -1,4 +1,4 @@
-"""Jinja, set up to be strict, repeatable and value-safe."""
+"""Set Jinja up to be strict, repeatable and value-safe."""
 
 import binascii
 import json
@@ -12,18 +12,18 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from trainrender.documents import Object
 from trainrender.findings import Refusal, finding
 from trainrender.templating.rewrite import check_concatenations, keep_line_ends, rewritten
-from trainrender.templating.slots import SLOT, STOPPED, Draft, as_text
-from trainrender.templating.templates import YAML_SUFFIX
+from trainrender.templating.slots import SLOT, YAML_SUFFIX, Draft, as_text
+from trainrender.templating.stopped import stopped
 
 _LARGEST_NUMBER_BITS = 4096
 
 
-class Stopped(Exception):
-    """A template has passed a limit."""
+class PastLimit(Exception):
+    """PastLimit is raised inside a template that has passed a limit."""
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    """Each template is compiled once. One whose name ends in .yaml.j2 gives slots, and any other gives text."""
+    """A Sandbox compiles each template once. One whose name ends in .yaml.j2 gives slots, and any other gives text."""
 
     intercepted_binops = frozenset(("*", "**"))
 
@@ -55,24 +55,24 @@ class Sandbox(ImmutableSandboxedEnvironment):
         }
 
     def draft(self, name: str, context: Object, source: str | None = None, room: int = sys.maxsize) -> Draft:
-        """From the named template or from the source, in at most `room` characters. Raises Refusal."""
+        """Render the named template, or else the source, in at most `room` characters. Raises Refusal."""
         self._values, self._structured, self._room = [], name.endswith(YAML_SUFFIX), room
         try:
             if source is not None and source not in self._inline:
                 self._inline[source] = self.from_string(source)
             text = (self.get_template(name) if source is None else self._inline[source]).render(context)
             if room < sys.maxsize and len(text) + len(json.dumps(self._values)) > room:
-                raise Stopped("gives too much text")
+                raise PastLimit("gives too much text")
             return Draft(text, self._values)
         except Exception as error:  # a template can raise whatever Python can
             raise self._refusal(error, name) from None
 
     def make_globals(self, d: MutableMapping[str, Any] | None) -> Object:
-        """Jinja copies them for every render, which is slow for the ChainMap that it would make."""
+        """Return the globals as a dict. Jinja copies them for every render, which is slow for its ChainMap."""
         return {**self.globals, **(d or {})}
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        """One such step can take minutes or gigabytes, and no signal interrupts it."""
+        """Refuse a product or power that is too large. One can take minutes, and no signal interrupts it."""
         sizes = [
             abs(side) if isinstance(side, int) else len(side) if isinstance(side, Sized) else 0
             for side in (left, right)
@@ -82,14 +82,15 @@ class Sandbox(ImmutableSandboxedEnvironment):
         else:
             too_large = sizes[0] * sizes[1] > self._room
         if too_large:
-            raise Stopped("makes a value that is too large")
+            raise PastLimit("makes a value that is too large")
         return super().call_binop(context, operator, left, right)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """`values.items` is the user's key, if there is one, and only otherwise the method."""
+        """Prefer a key to a method, so that `values.items` is the user's key if there is one."""
         return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
 
     def compile(self, source: Any, name: Any = None, filename: Any = None, *args: Any, **kwargs: Any) -> Any:
+        """Compile a template with its output sent through our filters."""
         tree = self.parse(keep_line_ends(source), name, name)
         tree.body = rewritten(tree.body, name, captured=False)
         check_concatenations(tree)
@@ -118,9 +119,9 @@ class Sandbox(ImmutableSandboxedEnvironment):
                 name, line = frame.f_code.co_filename, number
         if isinstance(error, jinja2.TemplateNotFound):
             message = f"there is no template {error.name!r} in the templates folder"
-        elif isinstance(error, Stopped | MemoryError | RecursionError):
+        elif isinstance(error, PastLimit | MemoryError | RecursionError):
             reasons: dict[type, str] = {MemoryError: "needs too much memory", RecursionError: "recurses too deep"}
-            message = STOPPED + reasons.get(type(error), str(error))
+            return stopped(reasons.get(type(error), str(error)), name, line)
         else:
             message = getattr(error, "message", None) or str(error) or type(error).__name__
         return Refusal(finding("template", message[:300], "", name, line))
@@ -149,5 +150,5 @@ def _b64encode(value: Any) -> str:
 
 
 def _shellquote(value: Any) -> str:
-    """One word for a shell. Kubernetes expands $(NAME) first, so that is escaped as well."""
+    """Quote a value as one word for a shell. Kubernetes expands $(NAME) first, so that is escaped as well."""
     return "'" + _text(value).replace("'", "'\\''").replace("$", "$$") + "'"

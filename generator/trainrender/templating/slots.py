@@ -1,7 +1,7 @@
-"""Value-safe YAML templates.
+"""Fill a YAML template with values that can't change its structure.
 
 A template renders to a draft: its own text, with a numbered slot wherever `{{ x }}` stood. The draft is parsed, and
-only then do the values go in. So no value is ever read as YAML, and none can change the structure around it.
+only then do the values go in. So no value is ever read as YAML.
 """
 
 import json
@@ -10,32 +10,35 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from trainrender.documents import Document, Origin
-from trainrender.findings import Path, Refusal, finding, shown
+from trainrender.findings import FieldPath, Refusal, finding, shown
 from trainrender.yamlio.reader import read_values
 from trainrender.yamlio.scalars import resolve
+
+YAML_SUFFIX = ".yaml.j2"  # of the templates that give slots
 
 # Private-use characters, which YAML takes for letters.
 SLOT = "\ue000{}\ue001"
 LINE_MARK = "\ue002{}\ue001"  # ends each line of a draft, with the template's line that wrote it
-STOPPED = "stopped: it "  # how the message about a runaway template starts
 _SLOT = re.compile(SLOT.format("([0-9]{1,9})"))
 _LINE_MARK = re.compile(LINE_MARK.format("([0-9]{1,9})"))
 
 
 class Draft(NamedTuple):
+    """A Draft is a template's output with slots in it, and the values for those slots."""
+
     text: str
     values: list[Any]
 
 
 class _Alone(str):
-    """An unquoted scalar that is one slot. Its value keeps its type."""
+    """An _Alone is an unquoted scalar that is one slot. Its value keeps its type."""
 
 
 class _TemplateOrigin(NamedTuple):
     parsed: Origin
     lines: list[int]
 
-    def line(self, path: Path) -> int | None:
+    def line(self, path: FieldPath) -> int | None:
         return _template_line(self.lines, self.parsed.line(path))
 
     def text(self) -> None:
@@ -43,12 +46,12 @@ class _TemplateOrigin(NamedTuple):
 
 
 def as_text(value: object) -> str:
-    """A value as part of a string."""
+    """Spell a value as part of a string."""
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, sort_keys=True)
 
 
 def fill(draft: Draft, file: str) -> list[Document]:
-    """Raises Refusal."""
+    """Parse a draft, and return its documents with the values in their slots. Raises Refusal."""
     documents, unused = [], dict(enumerate(draft.values))
     for value, origin in _parse(draft.text, file):
         try:
@@ -87,7 +90,7 @@ def _resolve(text: str) -> object:
 
 
 def _filled(node: Any, values: dict[int, Any]) -> Any:
-    """Each value goes in once, so that a small draft can't grow large here."""
+    """Copy a parsed draft with the values in. Each goes in once, so that a small draft can't grow large here."""
     if isinstance(node, _Alone):
         return values.pop(int(node[1:-1]))
     if isinstance(node, str):

@@ -1,4 +1,7 @@
-"""The templates of one run: the user's, and ours where they have none. Jinja is imported when the first is used."""
+"""Offer the templates of one run: the user's, and ours where they have none.
+
+Jinja is imported when the first is used.
+"""
 
 from __future__ import annotations
 
@@ -8,37 +11,25 @@ from typing import TYPE_CHECKING
 
 from trainrender import bundled
 from trainrender.documents import Document, Object
-from trainrender.findings import Finding, Path, Refusal
+from trainrender.findings import Finding, Refusal
+from trainrender.templating.slots import YAML_SUFFIX, Draft, fill
+from trainrender.templating.templated import Templated
 
 if TYPE_CHECKING:
     from trainrender.templating.remote import RemoteSandbox
     from trainrender.templating.sandbox import Sandbox
-    from trainrender.templating.slots import Draft
 
-YAML_SUFFIX = ".yaml.j2"
 PATCHES = "patches/"
 OBJECTS = "objects/"
 
 
-class Templated(str):
-    """A string of a templated runtime. Nothing else is ever evaluated, so a job's own text can't be."""
-
-    path: Path
-
-    def __new__(cls, text: str, path: Path) -> Templated:
-        marked = super().__new__(cls, text)
-        marked.path = path
-        return marked
-
-    def __add__(self, text: str) -> Templated:
-        return Templated(f"{self}{text}", self.path)
-
-
 class Templates:
-    """Each method raises Refusal if its template fails."""
+    """Templates renders by name. Each method raises Refusal if its template fails.
+
+    The sources are the user's templates, by their names within the folder.
+    """
 
     def __init__(self, sources: Mapping[str, str], folder: str) -> None:
-        """The user's templates, by their names within the folder."""
         self._sources = sources
         self._folder = folder.rstrip("/")
         self._remote: RemoteSandbox | None = None
@@ -53,17 +44,19 @@ class Templates:
         )
 
     def is_users(self, name: str) -> bool:
+        """Tell whether the user has a template of this name."""
         return name in self._sources
 
     def text(self, name: str, context: Object) -> str:
+        """Render a template that gives plain text."""
         return self._draft(name, context).text
 
     def documents(self, name: str, context: Object) -> list[Document]:
-        from trainrender.templating.slots import fill
-
+        """Render a template that gives YAML."""
         return fill(self._draft(name, context), self._file(name))
 
     def evaluate(self, text: Templated, runtime: Document, context: Object) -> str:
+        """Render one string of a templated runtime."""
         try:
             return self._theirs.draft("", context, str(text)).text
         except Refusal as refusal:
@@ -73,6 +66,7 @@ class Templates:
             ) from None
 
     def close(self) -> None:
+        """End the worker process, if one was started."""
         if self._remote:
             self._remote.close()
 
@@ -83,7 +77,7 @@ class Templates:
             raise self._once(refusal.findings[0], refusal.findings[0], context) from None
 
     def _once(self, fault: Finding, placed: Finding, context: Object) -> Refusal:
-        """A fault is told of the first job that meets it, and not again for a thousand others."""
+        """Name the first job that meets a fault, so that it is not reported again for a thousand others."""
         named = placed._replace(
             file=self._file(placed.file), message=f"{placed.message} (for the job {context['name']})"
         )

@@ -1,9 +1,7 @@
-"""The process in which users' templates run.
+"""This is the process in which users' templates run.
 
-Jinja's sandbox keeps a template from Python's internals, but not from filling the memory or never ending. A process
-can be limited and killed, and this one has no seed in its memory or environment.
-
-It reads the sources as a line of JSON, and then answers each line [name, source or null, context] with one.
+Jinja's sandbox keeps a template from Python's internals, but not from filling the memory or never ending. A process can
+be limited and killed, and this one has no seed in its memory or environment.
 """
 
 import contextlib
@@ -14,7 +12,8 @@ import sys
 from collections.abc import Iterator
 
 from trainrender.findings import Refusal
-from trainrender.templating.sandbox import Sandbox, Stopped
+from trainrender.templating.sandbox import PastLimit, Sandbox
+from trainrender.templating.stopped import Stopped
 
 _MEMORY = 384 * 2**20
 _LARGEST_ANSWER = 2 * 2**20
@@ -22,7 +21,7 @@ _WALL_SECONDS = 6  # for what a signal can't interrupt
 
 
 class _Allowance:
-    """Starts full, and each template adds a little back, so that many jobs can't multiply a near miss."""
+    """An _Allowance starts full and each template adds a little back, so that many jobs can't multiply a near miss."""
 
     def __init__(self, most: float, refill: float) -> None:
         self.left = self._most = most
@@ -33,6 +32,7 @@ class _Allowance:
 
 
 def serve() -> None:
+    """Read the sources as a line of JSON, and then answer each line [name, source or null, context] with one."""
     with contextlib.suppress(ImportError, ValueError, OSError):  # Linux has this limit
         import resource
 
@@ -49,14 +49,17 @@ def serve() -> None:
                 )
             output.spend(len(answer))
         except Refusal as refusal:
-            answer = json.dumps({"finding": refusal.findings[0]})
+            answer = json.dumps({"finding": refusal.findings[0], "stopped": isinstance(refusal, Stopped)})
         faulthandler.cancel_dump_traceback_later()
         print(answer, flush=True)
 
 
 @contextlib.contextmanager
 def _timed(seconds: _Allowance) -> Iterator[None]:
-    """By processor time, so that a busy machine stops no honest template."""
+    """Stop the block when its allowance is spent.
+
+    This is processor time, so a busy machine stops no honest template.
+    """
     if not hasattr(signal, "setitimer"):
         yield
         return
@@ -69,4 +72,4 @@ def _timed(seconds: _Allowance) -> Iterator[None]:
 
 
 def _stop(*_: object) -> None:
-    raise Stopped("runs too long")
+    raise PastLimit("runs too long")

@@ -1,1 +1,1 @@
-"""Reading and writing YAML as Kubernetes' tools understand it."""
+"""This package reads, writes and edits YAML as Kubernetes' tools understand it."""

@@ -13,13 +13,13 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from trainrender.documents import clone
-from trainrender.yamlio.origins import holds
+from trainrender.yamlio.origins import parses_to
 from trainrender.yamlio.reader import with_plain_line_ends
 from trainrender.yamlio.splice import comments, spliced
 
 
 def edited(text: str, value: Any, edit: Callable[[Any], None]) -> str | None:
-    """One document's text after the edit, with all its comments. None if that can't be had."""
+    """Return one document's text after the edit, with all its comments, or None if that can't be had."""
     wanted = clone(value)
     edit(wanted)
     crlf, text = "\r\n" in text, with_plain_line_ends(text)
@@ -36,14 +36,14 @@ def edited(text: str, value: Any, edit: Callable[[Any], None]) -> str | None:
 
 
 def _edited_yaml(text: str, value: Any, wanted: Any, edit: Callable[[Any], None]) -> str | None:
-    """ruamel restyles lines that it needn't, so its whole text is the last resort."""
+    """Edit as few lines as will do. ruamel restyles lines that it needn't, so its whole text is the last resort."""
     restyled = _round_trip(text, edit)
     attempts = []
     for spelling in (restyled, ""):
         with suppress(LookupError, TypeError, yaml.YAMLError):
             attempts.append(spliced(text, value, wanted, spelling))
     attempts.append(restyled)
-    return next((new for new in attempts if holds(new, wanted) and not comments(text) - comments(new)), None)
+    return next((new for new in attempts if parses_to(new, wanted) and not comments(text) - comments(new)), None)
 
 
 def _is_json(text: str) -> bool:

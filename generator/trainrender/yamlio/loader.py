@@ -1,4 +1,7 @@
-"""Values from libyaml's events: twice as fast as CSafeLoader, with Go's scalars and no silent duplicate keys."""
+"""Build values from libyaml's events, with Go's scalars and no silent duplicate keys.
+
+CSafeLoader takes twice as long.
+"""
 
 import binascii
 from collections.abc import Callable, Iterator
@@ -16,7 +19,7 @@ from yaml.events import (
     SequenceStartEvent,
 )
 
-from trainrender.documents import EXPAND_FIRST, YES, Object, Word
+from trainrender.documents import EXPAND_FIRST, YES, Object, YesOrNo
 from trainrender.findings import Finding, Refusal, finding, shown
 from trainrender.yamlio.scalars import resolve
 
@@ -30,6 +33,8 @@ Resolver = Callable[[str], object]  # what an unquoted scalar means
 
 
 class Parsed(NamedTuple):
+    """A Parsed is the value of one document, with its place in the stream."""
+
     value: Any
     start: int  # the lines that it spans, from 0, with the comments above it
     end: int
@@ -38,12 +43,12 @@ class Parsed(NamedTuple):
 
 
 def events(text: str) -> Callable[[], Any]:
-    """A function that gives the next event, and None after the last."""
+    """Return a function that gives the text's next event, and None after the last."""
     return getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text).get_event
 
 
 def is_plain(text: str) -> bool:
-    """Whether the text is free of what YAML readers disagree on."""
+    """Tell whether the text is free of what YAML readers disagree on."""
     text = text.removeprefix("\ufeff")
     try:
         odd = any(getattr(e, "tag", None) or getattr(e, "value", None) == "<<" for e in iter(events(text), None))
@@ -53,7 +58,7 @@ def is_plain(text: str) -> bool:
 
 
 class Loader:
-    """Reads one stream. An alias shares its anchor's value, so callers copy before they change anything."""
+    """A Loader reads one stream. An alias shares its anchor's value, so callers copy before they change anything."""
 
     def __init__(self, text: str, file: str = "", resolve: Resolver = resolve) -> None:
         self._resolve = resolve
@@ -65,7 +70,7 @@ class Loader:
         self._aliased_nodes = 0
 
     def documents(self) -> Iterator[Parsed]:
-        """Raises yaml.YAMLError or Refusal where reading can't go on."""
+        """Yield each document. Raises yaml.YAMLError or Refusal where reading can't go on."""
         start = 0
         while event := self._next():
             if type(event) is DocumentStartEvent:
@@ -147,7 +152,7 @@ class Loader:
         if tag not in _TAGGED_TYPES:
             raise self._refusal(event, "yaml-syntax", "this YAML tag is not supported", "quote text that starts with !")
         value = resolve(event.value)
-        value = value in YES if isinstance(value, Word) else value
+        value = value in YES if isinstance(value, YesOrNo) else value
         if not isinstance(value, _TAGGED_TYPES[tag]):  # type: ignore[arg-type]
             raise self._refusal(event, "yaml-syntax", f"the value does not fit its tag !!{tag}")
         return value
@@ -168,7 +173,7 @@ class Loader:
         return value
 
     def _size(self, value: Any) -> tuple[int, int]:
-        """Nodes and height. Long text counts as several nodes, or a few aliases could still fill the memory."""
+        """Count a value's nodes and its height. Long text counts as several, or a few aliases could fill the memory."""
         if not isinstance(value, dict | list):
             return 1 + (len(value) // 64 if isinstance(value, str) else 0), 0
         if id(value) not in self._sizes:

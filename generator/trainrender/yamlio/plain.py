@@ -1,4 +1,4 @@
-"""Values that didn't come through the YAML loader: JSON, and a program's objects."""
+"""Take in the values that don't come through the YAML loader: JSON, and a program's objects."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from trainrender.yamlio.loader import MAX_ALIASED_NODES, MAX_DEPTH, TOO_DEEP, Pa
 
 
 def plain_data(root: object, file: str = "") -> Any:
-    """A copy that YAML can hold, within the limits that apply to YAML."""
+    """Copy a value as data that YAML can hold, within the limits that apply to YAML. Raises Refusal."""
     seen: set[int] = set()
     shared_nodes = 0
 
@@ -45,7 +45,10 @@ def plain_data(root: object, file: str = "") -> Any:
 
 
 def json_values(text: str, file: str) -> list[Parsed]:
-    """JSON has escapes that libyaml refuses, and may be several objects in a row. Empty if the text is not JSON."""
+    """Return the values of a JSON text, or none if it is not JSON.
+
+    JSON has escapes that libyaml refuses, and may be several objects in a row.
+    """
 
     def without_duplicates(pairs: list[tuple[str, Any]]) -> Object:
         if len(mapping := dict(pairs)) < len(pairs):

@@ -1,6 +1,6 @@
-"""From bytes or text to documents, in whatever form people save them."""
+"""Read documents from bytes or text, in whatever form people save them."""
 
-import codecs
+import json
 from typing import Any
 
 import yaml
@@ -15,32 +15,25 @@ from trainrender.yamlio.scalars import resolve
 
 MAX_BYTES = 64 * 2**20
 TOO_LARGE = "the input is larger than the limit of 64 MiB"
-_MARKED_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 def encoding_of(raw: bytes) -> str:
-    """Windows PowerShell writes UTF-16. Without a byte order mark, the zero bytes give it away."""
-    unmarked = "utf-16-be" if raw[:1] == b"\0" else "utf-16-le" if raw[1:2] == b"\0" else "utf-8"
-    return next((name for mark, name in _MARKED_ENCODINGS if raw.startswith(mark)), unmarked)
+    """Name the encoding of a file. YAML has the same rules for that as JSON."""
+    return json.detect_encoding(raw)
 
 
 def decode(raw: bytes, file: str) -> str:
-    encoding = encoding_of(raw)
+    """Return the text of a file. Raises Refusal."""
     try:
-        return raw.decode(encoding)
+        return raw.decode(encoding_of(raw))
     except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        message = f"the text is not valid {encoding.upper()}"
+        line = error.object.count(b"\n", 0, error.start) + 1
+        message = f"the text is not valid {error.encoding.upper()}"
         raise Refusal(finding("unreadable", message, "save the file as UTF-8", file, line)) from None
 
 
 def read(text: str, file: str = "") -> tuple[list[Document], list[Finding]]:
-    """The objects of a YAML stream or JSON, with each List unpacked."""
+    """Return the objects of a YAML stream or of JSON, with each List unpacked, and the findings."""
     documents: list[Document] = []
     values, findings = read_values(text, file)
     for value, origin in values:
@@ -51,7 +44,7 @@ def read(text: str, file: str = "") -> tuple[list[Document], list[Finding]]:
 def read_values(
     text: str, file: str, resolve: Resolver = resolve
 ) -> tuple[list[tuple[Any, DocumentOrigin]], list[Finding]]:
-    """The value of each document that has one, as far as the text can be read."""
+    """Return the value of each document that has one, as far as the text can be read, and the findings."""
     if len(text) > MAX_BYTES:
         return [], [finding("limit-exceeded", TOO_LARGE, file=file)]
     stream = Stream(with_plain_line_ends(text))
@@ -71,8 +64,8 @@ def read_values(
     return values, findings
 
 
-def adopt(values: list[Any], file: str = "") -> tuple[list[Document], list[Finding]]:
-    """The objects that a program hands us, copied as plain data."""
+def from_objects(values: list[Any], file: str = "") -> tuple[list[Document], list[Finding]]:
+    """Copy the objects that a program hands us into documents, and return them with the findings."""
     documents: list[Document] = []
     findings: list[Finding] = []
     for value in values:
@@ -105,6 +98,7 @@ def _is_list(value: Object) -> bool:
 
 
 def with_plain_line_ends(text: str) -> str:
+    """Return the text with \\n after every line, and without byte order marks."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\ufeff" in text:  # `cat` leaves each file's byte order mark at the start of a line

@@ -1,10 +1,13 @@
-"""What an unquoted scalar means. These are Go's rules, which no stock Python loader follows: no dates, no base 60."""
+"""Say what an unquoted scalar means.
+
+These are Go's rules, which no stock Python loader follows: no dates, no base 60.
+"""
 
 import math
 import re
 from functools import lru_cache
 
-from trainrender.documents import NO, YES, Word
+from trainrender.documents import NO, YES, YesOrNo
 
 _CONSTANTS: dict[str, object] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -19,11 +22,12 @@ _FLOAT = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 
 @lru_cache(maxsize=4096)
 def resolve(text: str) -> object:
+    """Return the null, boolean, number or string that this unquoted text stands for."""
     if text in _CONSTANTS:
         return _CONSTANTS[text]
     if text[0] in "0123456789+-." and not text.startswith("--"):
         return _number(text)
-    return Word(text) if text in YES or text in NO else text
+    return YesOrNo(text) if text in YES or text in NO else text
 
 
 def _number(text: str) -> object:

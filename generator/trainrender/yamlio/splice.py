@@ -4,41 +4,37 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
-from yaml.events import CollectionEndEvent, CollectionStartEvent, MappingStartEvent, NodeEvent
 
 from trainrender.documents import dig
-from trainrender.findings import Path
-from trainrender.yamlio.loader import events
+from trainrender.findings import FieldPath
+from trainrender.yamlio.outline import Entry, outline
 from trainrender.yamlio.writer import write
 
 
-class _Entry(NamedTuple):
-    start: int  # its lines, without the comments around it
-    end: int
-    column: int
-    is_block: bool  # whether the entries of its value have lines of their own
-
-
 def spliced(text: str, old: Any, new: Any, restyled: str) -> str:
-    """New entries are taken from `restyled`, another spelling of the new document. Raises LookupError or YAMLError."""
-    lines, entries = text.splitlines(keepends=True), _entries(text)
+    """Change the text of the old value into that of the new. Raises LookupError or YAMLError.
+
+    New entries are taken from `restyled`, which is another spelling of the new value.
+    """
+    lines, entries = text.splitlines(keepends=True), dict(outline(text))
     for path, keys in _changes(old, new, (), entries):
         regions = [entries[(*path, key)] for key in keys if (*path, key) in entries]
-        had = comments("".join("".join(lines[entry.start : entry.end]) for entry in regions))
-        pad, fresh = " " * regions[0].column, ""
+        had = comments("".join("".join(lines[entry.start.line : entry.end]) for entry in regions))
+        pad, fresh = " " * regions[0].start.column, ""
         for key in (key for key in keys if key in dig(new, *path)):
             fresh += textwrap.indent(_spelling((*path, key), dig(new, *path, key), restyled, had), pad)
         lost = had - comments(fresh)
         for entry in regions:  # emptied, not removed, so that the other entries stay where they were
-            lines[entry.start : entry.end] = [""] * (entry.end - entry.start)
-        lines[regions[0].start] = "".join(f"{pad}{comment}\n" for comment in lost.elements()) + fresh
+            lines[entry.start.line : entry.end] = [""] * (entry.end - entry.start.line)
+        lines[regions[0].start.line] = "".join(f"{pad}{comment}\n" for comment in lost.elements()) + fresh
     return "".join(lines)
 
 
 def comments(text: str) -> Counter[str]:
+    """Count each comment of the text."""
     gaps, position = [], 0
     for token in yaml.scan(text):
         if isinstance(token, yaml.ScalarToken):
@@ -48,8 +44,10 @@ def comments(text: str) -> Counter[str]:
     return Counter(comment.rstrip() for gap in (*gaps, text[position:]) for comment in re.findall("#.*", gap))
 
 
-def _changes(old: Any, new: Any, path: Path, entries: dict[Path, _Entry]) -> Iterator[tuple[Path, list[Any]]]:
-    """Each block mapping with keys that go, come or change, those that it had first."""
+def _changes(
+    old: Any, new: Any, path: FieldPath, entries: dict[FieldPath, Entry]
+) -> Iterator[tuple[FieldPath, list[Any]]]:
+    """Yield each block mapping with its keys that go, come or change, those that it had first."""
     keys = []
     for key in range(len(old)) if isinstance(old, list) else {**old, **new}:
         before, after = dig(old, key), dig(new, key)
@@ -65,38 +63,15 @@ def _changes(old: Any, new: Any, path: Path, entries: dict[Path, _Entry]) -> Ite
         yield path, keys
 
 
-def _spelling(path: Path, value: Any, restyled: str, own_comments: Counter[str]) -> str:
-    """One entry, not indented."""
+def _spelling(path: FieldPath, value: Any, restyled: str, own_comments: Counter[str]) -> str:
+    """Return the text of one entry, not indented."""
     try:
-        entry = _entries(restyled)[path] if isinstance(value, dict | list) and value else None
+        entry = dict(outline(restyled))[path] if isinstance(value, dict | list) and value else None
     except (KeyError, yaml.YAMLError):
         entry = None
     if not entry:
         return write({str(path[-1]): value})
-    lines = restyled.splitlines(keepends=True)[entry.start : entry.end]
+    lines = restyled.splitlines(keepends=True)[entry.start.line : entry.end]
     # ruamel takes along the comments after a moved node, and those belong to the next entry.
     strays = comments("".join(lines)) - own_comments
-    return "".join(re.sub(f"^ {{0,{entry.column}}}", "", line) for line in lines if line.strip() not in strays)
-
-
-def _entries(text: str) -> dict[Path, _Entry]:
-    next_event, found = events(text), {}
-
-    def read(start: Any, path: Path) -> int:
-        """Returns the line after the node's last."""
-        end, index, last = 0, 0, start
-        while isinstance(start, CollectionStartEvent) and not isinstance(last := next_event(), CollectionEndEvent):
-            keyed = isinstance(start, MappingStartEvent)
-            step, value = (getattr(last, "value", ""), next_event()) if keyed else (index, last)
-            end, index = read(value, (*path, step)), index + 1
-            is_block = isinstance(value, CollectionStartEvent) and not value.flow_style
-            found[(*path, step)] = _Entry(last.start_mark.line, end, last.start_mark.column, is_block)
-        if isinstance(start, CollectionStartEvent) and not start.flow_style:
-            return end
-        return int(last.end_mark.line + (last.end_mark.column > 0))
-
-    while (event := next_event()) and not isinstance(event, NodeEvent):
-        pass
-    if event:
-        read(event, ())
-    return found
+    return "".join(re.sub(f"^ {{0,{entry.start.column}}}", "", line) for line in lines if line.strip() not in strays)

@@ -1,16 +1,15 @@
-"""Block YAML that kubectl, kustomize and PyYAML all read alike.
+"""Write block YAML that kubectl, kustomize and PyYAML all read alike.
 
 Stock dumpers leave `y` and `1e-4` bare, which Go reads as a boolean and a number, and they are ten times slower.
 """
 
-import marshal
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from trainrender.documents import Document, Object, Word
+from trainrender.documents import Document, Object, YesOrNo
 
 # Keys are sorted, so that the bytes don't depend on how the input was ordered. These go first and last for the reader.
 _FIRST = ("apiVersion", "kind", "name", "namespace", "metadata", "image", "command", "args")
@@ -22,14 +21,10 @@ _RESERVED = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "nul
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 _UNPRINTABLE = "\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff"
 _LONGEST_SIMPLE_KEY = 1000
-# Most jobs of a run have these alike, so their text is kept.
-_CACHED_FIELDS = ("env", "resources", "ports", "volumeMounts", "items", "tolerations", "securityContext", "affinity")
-_LARGEST_CACHED = 2000
-
-_Write = Callable[[Object, str, str, list[str]], None]
 
 
 def write(value: Object) -> str:
+    """Write one mapping as a document."""
     if not value:
         return "{}\n"
     out: list[str] = []
@@ -38,17 +33,18 @@ def write(value: Object) -> str:
 
 
 def text_of(document: Document) -> str:
-    """As the user wrote it, comments included, where we have that."""
+    """Return a document as the user wrote it, comments included, or else write its data."""
     return (document.origin and document.origin.text()) or write(document.data)
 
 
 def write_stream(documents: Iterable[Document]) -> str:
+    """Write the documents as one stream."""
     text = "---\n".join(map(text_of, documents))
     return f"---\n{text}" if text[:1000].lstrip().startswith("{") else text  # or kubectl takes it all for JSON
 
 
 def write_items(documents: Iterable[Document]) -> str:
-    """The documents as the entries of a block sequence."""
+    """Write the documents as the entries of a block sequence."""
     out: list[str] = []
     for document in documents:
         if text := document.origin and document.origin.text():
@@ -59,7 +55,7 @@ def write_items(documents: Iterable[Document]) -> str:
 
 
 def _as_entry(text: str) -> str:
-    """A leading comment goes after the dash, as kpt has it. Before the dash, kpt would write it twice."""
+    """Indent a document under a dash. A leading comment goes after the dash, or kpt would write it twice."""
     body = text[:-1].replace("\n", "\n  ")
     if "\n\n" in text:
         body = re.sub(r"\n  (?=\n|\Z)", "\n", body)
@@ -67,46 +63,27 @@ def _as_entry(text: str) -> str:
 
 
 def _mapping(mapping: Object, lead: str, pad: str, out: list[str]) -> None:
-    """`lead` starts the first line, and `pad` the others."""
-    inner, labels = _layout(tuple(mapping), lead, pad)
-    for key, label, heading, write_mapping in labels:
+    """Append the lines of a mapping. `lead` starts the first line, and `pad` the others."""
+    inner, labels = _key_labels(tuple(mapping), lead, pad)
+    for key, label, heading in labels:
         value = mapping[key]
         if type(value) is str and "\n" not in value:
             out.append(f"{label}{_string(value)}\n")
         elif value and isinstance(value, dict):
             out.append(heading)
-            write_mapping(value, inner, inner, out)
+            _mapping(value, inner, inner, out)
         elif value and isinstance(value, list):
             out.append(heading)
-            _sequence(value, pad, pad, out, write_mapping)
+            _sequence(value, pad, pad, out)
         else:
             out.append(f"{label}{value if type(value) is int else _scalar(value, pad)}\n")
 
 
-def _cached_mapping(mapping: Object, lead: str, pad: str, out: list[str]) -> None:
-    """Looks it up by its marshalled form, which is quick to make and, unlike ==, tells true from 1."""
-    try:
-        packed = marshal.dumps(mapping, 2)
-    except ValueError:  # it holds a subclass of str
-        packed = b""
-    if 0 < len(packed) < _LARGEST_CACHED:
-        out.append(_cached_text(packed, lead, pad))
-    else:
-        _mapping(mapping, lead, pad, out)
-
-
-@lru_cache(maxsize=1024)
-def _cached_text(packed: bytes, lead: str, pad: str) -> str:
-    out: list[str] = []
-    _mapping(marshal.loads(packed), lead, pad, out)
-    return "".join(out)
-
-
-def _sequence(items: list[Any], lead: str, pad: str, out: list[str], write_mapping: _Write = _mapping) -> None:
+def _sequence(items: list[Any], lead: str, pad: str, out: list[str]) -> None:
     dash, next_dash, inner = f"{lead}- ", f"{pad}- ", f"{pad}  "
     for item in items:
         if item and isinstance(item, dict):
-            write_mapping(item, dash, inner, out)
+            _mapping(item, dash, inner, out)
         elif type(item) is str and "\n" not in item:
             out.append(f"{dash}{_string(item)}\n")
         elif isinstance(item, list) and item:
@@ -117,20 +94,20 @@ def _sequence(items: list[Any], lead: str, pad: str, out: list[str], write_mappi
 
 
 @lru_cache(maxsize=1024)
-def _layout(keys: tuple[str, ...], lead: str, pad: str) -> tuple[str, list[tuple[str, str, str, _Write]]]:
-    """The next indent, and for each key in order: its text before a scalar, its text as a line, and its writer."""
-    labels: list[tuple[str, str, str, _Write]] = []
+def _key_labels(keys: tuple[str, ...], lead: str, pad: str) -> tuple[str, list[tuple[str, str, str]]]:
+    """Return the next indent, and each key in order with its text before a scalar and as a line of its own."""
+    labels: list[tuple[str, str, str]] = []
     for key in sorted(keys, key=lambda key: (_RANKS.get(key, 0), key)):
         text = _string(str(key))
         label = f"{lead}{text}:" if len(text.encode()) < _LONGEST_SIMPLE_KEY else f"{lead}? {text}\n{pad}:"
-        labels.append((key, f"{label} ", f"{label}\n", _cached_mapping if key in _CACHED_FIELDS else _mapping))
+        labels.append((key, f"{label} ", f"{label}\n"))
         lead = pad
     return f"{pad}  ", labels
 
 
 def _scalar(value: object, pad: str) -> str:
-    if isinstance(value, Word):
-        return value  # passing through, so its meaning stays the reader's to settle
+    if isinstance(value, YesOrNo):
+        return value  # passing through, so its meaning stays the reader's to decide
     if isinstance(value, str):
         return _block(value, pad) if "\n" in value and _fits_block(value) else _string(value)
     if value is None or isinstance(value, bool):

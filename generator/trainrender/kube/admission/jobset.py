@@ -1,39 +1,42 @@
-"""The rules of JobSet 0.12's webhook and CRD."""
+"""Apply the rules of JobSet 0.12's webhook and CRD."""
 
 import re
 
 from trainrender.documents import Object, dig
-from trainrender.findings import Path, shown
+from trainrender.findings import FieldPath, shown
 from trainrender.kube import names
 from trainrender.kube.admission.faults import Faults
 from trainrender.kube.admission.job import check_job
 from trainrender.kube.admission.volumes import check_claim
 from trainrender.kube.limits import MAX_INT32
 
-_JOBS: Path = ("spec", "replicatedJobs")
-_POD: Path = ("template", "spec", "template", "spec")
+_JOBS: FieldPath = ("spec", "replicatedJobs")
+_POD: FieldPath = ("template", "spec", "template", "spec")
 _REASONS = ("BackoffLimitExceeded", "DeadlineExceeded", "FailedIndexes", "MaxFailedIndexesExceeded", "PodFailurePolicy")
 _LONGEST_LABEL = 63
 
 
 def admit(jobset: Object, suffix_length: int = 0) -> Faults:
-    """Takes a JobSet with its defaults written out. The user didn't write the last `suffix_length` of its name."""
+    """Return the faults of a JobSet that has its defaults written out.
+
+    The last `suffix_length` characters of its name are a hash, which the user didn't write.
+    """
     faults, metadata, spec = Faults(), jobset["metadata"], jobset["spec"]
     jobs = {job["name"]: job for job in spec["replicatedJobs"]}
     claims = _claims(spec, faults)
     _check_name(metadata["name"], spec, claims, suffix_length, faults)
-    faults.metadata(metadata, ("metadata",))
+    faults.check_metadata(metadata, ("metadata",))
     if "namespace" in metadata:
-        faults.name(names.dns_label(metadata["namespace"]), ("metadata", "namespace"))
+        faults.check_name(names.dns_label(metadata["namespace"]), ("metadata", "namespace"))
     if subdomain := dig(spec, "network", "subdomain"):
-        faults.name(names.service_name(subdomain), ("spec", "network", "subdomain"))
+        faults.check_name(names.service_name(subdomain), ("spec", "network", "subdomain"))
     if "managedBy" in spec:
-        faults.name(names.controller_name(spec["managedBy"]), ("spec", "managedBy"))
+        faults.check_name(names.controller_name(spec["managedBy"]), ("spec", "managedBy"))
     for index, job in enumerate(spec["replicatedJobs"]):
         _check_replicated_job(spec, index, faults)
         check_job(job["template"], (*_JOBS, index, "template"), claims, faults)
     for index, name in enumerate(dig(spec, "successPolicy", "targetReplicatedJobs") or ()):
-        faults.known("job", name, jobs, ("spec", "successPolicy", "targetReplicatedJobs", index))
+        faults.check_reference("job", name, jobs, ("spec", "successPolicy", "targetReplicatedJobs", index))
     if "failurePolicy" in spec:
         _check_failure_policy(spec["failurePolicy"], jobs, faults)
     if "coordinator" in spec:
@@ -42,7 +45,7 @@ def admit(jobset: Object, suffix_length: int = 0) -> Faults:
 
 
 def _check_name(name: str, spec: Object, claims: list[str], suffix_length: int, faults: Faults) -> None:
-    """Longer names are made from the JobSet's, and each must fit in a DNS label."""
+    """Check the JobSet's name. Longer names are made from it, and each must fit in a DNS label."""
     made = [(f"{claim}-{{}}", "its volume claim") for claim in claims]
     for job in spec["replicatedJobs"]:
         prefix, template = f"{{}}-{job['name']}-{job['replicas'] - 1}", job["template"]["spec"]
@@ -64,14 +67,14 @@ def _check_name(name: str, spec: Object, claims: list[str], suffix_length: int, 
         fix = f"the longest name that fits has {room}" if room > 0 else "no name fits, so shorten the other parts"
         faults.add("name-too-long", ("metadata", "name"), message, fix)
     else:
-        faults.name(names.service_name(name), ("metadata", "name"))
+        faults.check_name(names.service_name(name), ("metadata", "name"))
 
 
 def _check_replicated_job(spec: Object, index: int, faults: Faults) -> None:
     job, path = spec["replicatedJobs"][index], (*_JOBS, index)
-    faults.name(names.dns_label(job["name"]), path, "name")
+    faults.check_name(names.dns_label(job["name"]), path, "name")
     if "groupName" in job:
-        faults.name(names.service_name(job["groupName"]), path, "groupName")
+        faults.check_name(names.service_name(job["groupName"]), path, "groupName")
     if job["replicas"] * job["template"]["spec"]["parallelism"] > MAX_INT32:
         faults.add(
             "limit-exceeded", (*path, "replicas"), f"replicas times parallelism is above the limit of {MAX_INT32:,}"
@@ -87,7 +90,7 @@ def _check_replicated_job(spec: Object, index: int, faults: Faults) -> None:
     order = [other["name"] for other in spec["replicatedJobs"]]
     for position, dependency in enumerate(job["dependsOn"]):
         where = (*path, "dependsOn", position, "name")
-        faults.known("job", dependency["name"], order, where)
+        faults.check_reference("job", dependency["name"], order, where)
         if dependency["name"] in order[index:]:
             message = f"{job['name']} can only wait for jobs listed before it, and {dependency['name']} is not"
             faults.add("invalid-value", where, message, "reorder replicatedJobs")
@@ -95,16 +98,18 @@ def _check_replicated_job(spec: Object, index: int, faults: Faults) -> None:
 
 def _check_failure_policy(policy: Object, jobs: dict[str, Object], faults: Faults) -> None:
     path, rules = ("spec", "failurePolicy"), policy.get("rules", [])
-    faults.distinct("rule name", ((rule["name"], (*path, "rules", index, "name")) for index, rule in enumerate(rules)))
+    faults.check_unique(
+        "rule name", ((rule["name"], (*path, "rules", index, "name")) for index, rule in enumerate(rules))
+    )
     for index, rule in enumerate(rules):
-        at: Path = (*path, "rules", index)
+        at: FieldPath = (*path, "rules", index)
         if not re.fullmatch("[A-Za-z](?:[A-Za-z0-9_,:]{0,126}[A-Za-z0-9_])?", rule["name"]):
             rule_of_names = "up to 128 letters, digits, '_', ',' or ':', start with a letter and not end in ',' or ':'"
-            faults.name(f"{shown(rule['name'])} must be {rule_of_names}", at, "name")
+            faults.check_name(f"{shown(rule['name'])} must be {rule_of_names}", at, "name")
         for position, name in enumerate(rule.get("targetReplicatedJobs", ())):
-            faults.known("job", name, jobs, at, "targetReplicatedJobs", position)
+            faults.check_reference("job", name, jobs, at, "targetReplicatedJobs", position)
         for position, reason in enumerate(rule.get("onJobFailureReasons", ())):
-            faults.among(reason, _REASONS, at, "onJobFailureReasons", position)
+            faults.check_enum(reason, _REASONS, at, "onJobFailureReasons", position)
         if rule["action"] in ("RestartJob", "RestartJobAndIgnoreMaxRestarts"):
             faults.add("feature-gate", (*at, "action"), "JobSet refuses this unless its RestartJob feature gate is on")
             if any(job["replicas"] > 1024 for job in jobs.values()):
@@ -124,29 +129,29 @@ def _check_failure_policy(policy: Object, jobs: dict[str, Object], faults: Fault
 
 def _check_coordinator(coordinator: Object, jobs: dict[str, Object], faults: Faults) -> None:
     path = ("spec", "coordinator")
-    faults.known("job", coordinator["replicatedJob"], jobs, path, "replicatedJob")
+    faults.check_reference("job", coordinator["replicatedJob"], jobs, path, "replicatedJob")
     if job := jobs.get(coordinator["replicatedJob"]):
-        faults.within(coordinator, path, "jobIndex", most=job["replicas"] - 1)
-        faults.within(coordinator, path, "podIndex", most=job["template"]["spec"]["completions"] - 1)
+        faults.check_range(coordinator, path, "jobIndex", most=job["replicas"] - 1)
+        faults.check_range(coordinator, path, "podIndex", most=job["template"]["spec"]["completions"] - 1)
         if job["template"]["spec"]["completionMode"] != "Indexed":
             faults.add("conflicting-fields", path, f"the job {job['name']} must have completionMode Indexed")
 
 
 def _claims(spec: Object, faults: Faults) -> list[str]:
-    """Checks the claim templates, and returns their names: every pod may mount them."""
+    """Check the claim templates and return their names, as every pod may mount them."""
     if "volumeClaimPolicies" not in spec:
         return []
     pods = [dig(job, *_POD) for job in spec["replicatedJobs"]]
     containers = [container for pod in pods for container in (*pod.get("initContainers", ()), *pod["containers"])]
     mounted = {mount["name"] for container in containers for mount in container.get("volumeMounts", ())}
-    found: list[tuple[str, Path]] = []
+    found: list[tuple[str, FieldPath]] = []
     for outer, policy in enumerate(spec["volumeClaimPolicies"]):
-        faults.need(policy, ("spec", "volumeClaimPolicies", outer), "templates")
+        faults.require(policy, ("spec", "volumeClaimPolicies", outer), "templates")
         for inner, claim in enumerate(policy.get("templates", ())):
             path, metadata = ("spec", "volumeClaimPolicies", outer, "templates", inner), claim.get("metadata", {})
             name, at = metadata.get("name", ""), (*path, "metadata", "name")
             found.append((name, at))
-            faults.name(names.dns_label(name), at)  # it is the volume's name too
+            faults.check_name(names.dns_label(name), at)  # it is the volume's name too
             check_claim(claim, path, faults)
             if metadata.get("namespace"):
                 faults.add(
@@ -154,5 +159,5 @@ def _claims(spec: Object, faults: Faults) -> list[str]:
                 )
             if name not in mounted:
                 faults.add("invalid-value", at, f"no container mounts {shown(name)}", "mount it, or remove the claim")
-    faults.distinct("claim name", found)
+    faults.check_unique("claim name", found)
     return [name for name, _ in found]

@@ -1,10 +1,10 @@
-"""The API server's rules for requests and limits."""
+"""Apply the API server's rules for requests and limits."""
 
 from collections.abc import Collection
 from functools import lru_cache
 
 from trainrender.documents import Object
-from trainrender.findings import Path, nearest, shown
+from trainrender.findings import FieldPath, nearest, shown
 from trainrender.kube import names
 from trainrender.kube.admission.faults import Faults
 from trainrender.kube.quantity import ONE, parse
@@ -14,7 +14,8 @@ _STANDARD = ("cpu", "memory", "ephemeral-storage")
 _HUGE_PAGES = "hugepages-"
 
 
-def check_resources(resources: Object, path: Path, claims: Collection[str], faults: Faults) -> None:
+def check_resources(resources: Object, path: FieldPath, claims: Collection[str], faults: Faults) -> None:
+    """Check a container's resources. The claims are those of its pod."""
     limits, requests = resources.get("limits", {}), resources.get("requests", {})
     for side, amounts in (("limits", limits), ("requests", requests)):
         for name, amount in amounts.items():
@@ -35,10 +36,13 @@ def check_resources(resources: Object, path: Path, claims: Collection[str], faul
             message = f"the request for {name} ({request}) is above its limit ({limit})"
             faults.add("conflicting-fields", at, message, "raise the limit or lower the request", rival)
     for index, claim in enumerate(resources.get("claims", ())):
-        faults.known("entry in the pod's resourceClaims named", claim["name"], claims, path, "claims", index, "name")
+        faults.check_reference(
+            "entry in the pod's resourceClaims named", claim["name"], claims, path, "claims", index, "name"
+        )
 
 
-def check_pod_resources(pod: Object, path: Path, faults: Faults) -> None:
+def check_pod_resources(pod: Object, path: FieldPath, faults: Faults) -> None:
+    """Check the resources and the overhead of a pod as a whole."""
     for name, amount in pod.get("overhead", {}).items():
         if problem := _problem(name, amount):
             faults.add(problem[0], (*path, "overhead", name), *problem[1:])
@@ -48,7 +52,7 @@ def check_pod_resources(pod: Object, path: Path, faults: Faults) -> None:
     for side in ("requests", "limits"):
         for name, amount in own.get(side, {}).items():
             if not name.startswith(_HUGE_PAGES):
-                faults.among(name, ("cpu", "memory"), at, side, name)
+                faults.check_enum(name, ("cpu", "memory"), at, side, name)
             limits = (container.get("resources", {}).get("limits", {}).get(name, 0) for container in pod["containers"])
             needed = [summed.get(name, parse(0)), *(map(parse, limits) if side == "limits" else ())]
             if parse(amount).nanos < max(needed).nanos:

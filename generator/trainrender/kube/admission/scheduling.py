@@ -1,7 +1,7 @@
-"""The API server's rules for where a pod may run."""
+"""Apply the API server's rules for where a pod may run."""
 
 from trainrender.documents import Object
-from trainrender.findings import Path
+from trainrender.findings import FieldPath
 from trainrender.kube import names
 from trainrender.kube.admission.faults import Faults
 
@@ -9,15 +9,16 @@ _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
-def check_scheduling(pod: Object, path: Path, faults: Faults) -> None:
+def check_scheduling(pod: Object, path: FieldPath, faults: Faults) -> None:
+    """Check a pod's node selector, tolerations, gates, spread constraints and affinity."""
     if "nodeSelector" in pod:
-        faults.labels(pod["nodeSelector"], (*path, "nodeSelector"))
+        faults.check_labels(pod["nodeSelector"], (*path, "nodeSelector"))
     for index, toleration in enumerate(pod.get("tolerations", ())):
         _check_toleration(toleration, (*path, "tolerations", index), faults)
     if pod.get("nodeName") and "schedulingGates" in pod:
         faults.add("conflicting-fields", (*path, "nodeName"), "can't be set beside schedulingGates")
     for index, gate in enumerate(pod.get("schedulingGates", ())):
-        faults.name(names.qualified_name(gate["name"]), path, "schedulingGates", index, "name")
+        faults.check_name(names.qualified_name(gate["name"]), path, "schedulingGates", index, "name")
     for index, constraint in enumerate(pod.get("topologySpreadConstraints", ())):
         _check_spread(constraint, (*path, "topologySpreadConstraints", index), faults)
     for kind, affinity in pod.get("affinity", {}).items():
@@ -27,10 +28,10 @@ def check_scheduling(pod: Object, path: Path, faults: Faults) -> None:
             _check_pod_affinity(affinity, (*path, "affinity", kind), faults)
 
 
-def _check_toleration(toleration: Object, path: Path, faults: Faults) -> None:
+def _check_toleration(toleration: Object, path: FieldPath, faults: Faults) -> None:
     operator, value = toleration.get("operator", "Equal"), toleration.get("value", "")
     if toleration.get("key"):
-        faults.name(names.qualified_name(toleration["key"]), path, "key")
+        faults.check_name(names.qualified_name(toleration["key"]), path, "key")
     elif operator != "Exists":
         faults.add("missing-field", path, "a toleration with no key needs operator: Exists")
     if operator in ("Gt", "Lt"):
@@ -39,60 +40,60 @@ def _check_toleration(toleration: Object, path: Path, faults: Faults) -> None:
     elif operator == "Exists" and value:
         faults.add("conflicting-fields", (*path, "value"), "Exists takes no value", "remove it, or use operator: Equal")
     else:
-        faults.name(names.label_value(value), path, "value")
+        faults.check_name(names.label_value(value), path, "value")
     if "tolerationSeconds" in toleration and toleration.get("effect") != "NoExecute":
         faults.add("conflicting-fields", (*path, "tolerationSeconds"), "needs effect: NoExecute")
 
 
-def _check_spread(constraint: Object, path: Path, faults: Faults) -> None:
-    faults.within(constraint, path, "maxSkew", "minDomains", least=1)
-    faults.need(constraint, path, "topologyKey")
-    faults.selector(constraint.get("labelSelector", {}), (*path, "labelSelector"))
+def _check_spread(constraint: Object, path: FieldPath, faults: Faults) -> None:
+    faults.check_range(constraint, path, "maxSkew", "minDomains", least=1)
+    faults.require(constraint, path, "topologyKey")
+    faults.check_selector(constraint.get("labelSelector", {}), (*path, "labelSelector"))
     if "minDomains" in constraint and constraint["whenUnsatisfiable"] != "DoNotSchedule":
         faults.add("conflicting-fields", (*path, "minDomains"), "needs whenUnsatisfiable: DoNotSchedule")
     _check_label_keys(constraint, path, faults)
 
 
-def _check_node_affinity(affinity: Object, path: Path, faults: Faults) -> None:
+def _check_node_affinity(affinity: Object, path: FieldPath, faults: Faults) -> None:
     if _REQUIRED in affinity:
-        faults.need(affinity[_REQUIRED], (*path, _REQUIRED), "nodeSelectorTerms")
+        faults.require(affinity[_REQUIRED], (*path, _REQUIRED), "nodeSelectorTerms")
         for index, term in enumerate(affinity[_REQUIRED].get("nodeSelectorTerms", ())):
             _check_node_term(term, (*path, _REQUIRED, "nodeSelectorTerms", index), faults, required=True)
     for index, weighted in enumerate(affinity.get(_PREFERRED, ())):
-        faults.within(weighted, (*path, _PREFERRED, index), "weight", least=1, most=100)
+        faults.check_range(weighted, (*path, _PREFERRED, index), "weight", least=1, most=100)
         _check_node_term(weighted["preference"], (*path, _PREFERRED, index, "preference"), faults, required=False)
 
 
-def _check_node_term(term: Object, path: Path, faults: Faults, required: bool) -> None:
+def _check_node_term(term: Object, path: FieldPath, faults: Faults, required: bool) -> None:
     for index, rule in enumerate(term.get("matchExpressions", ())):
-        faults.requirement(rule, (*path, "matchExpressions", index), label_values=required)
+        faults.check_requirement(rule, (*path, "matchExpressions", index), label_values=required)
     for index, rule in enumerate(term.get("matchFields", ())):
         at = (*path, "matchFields", index)
-        faults.among(rule["key"], ("metadata.name",), at, "key")
-        faults.among(rule["operator"], ("In", "NotIn"), at, "operator")
+        faults.check_enum(rule["key"], ("metadata.name",), at, "key")
+        faults.check_enum(rule["operator"], ("In", "NotIn"), at, "operator")
         if len(rule.get("values", ())) != 1:
             faults.add("invalid-value", (*at, "values"), "matchFields takes exactly one value")
         else:
-            faults.name(names.dns_subdomain(rule["values"][0]), at, "values", 0)
+            faults.check_name(names.dns_subdomain(rule["values"][0]), at, "values", 0)
 
 
-def _check_pod_affinity(affinity: Object, path: Path, faults: Faults) -> None:
+def _check_pod_affinity(affinity: Object, path: FieldPath, faults: Faults) -> None:
     terms = [(term, (*path, _REQUIRED, index)) for index, term in enumerate(affinity.get(_REQUIRED, ()))]
     for index, weighted in enumerate(affinity.get(_PREFERRED, ())):
-        faults.within(weighted, (*path, _PREFERRED, index), "weight", least=1, most=100)
+        faults.check_range(weighted, (*path, _PREFERRED, index), "weight", least=1, most=100)
         terms.append((weighted["podAffinityTerm"], (*path, _PREFERRED, index, "podAffinityTerm")))
     for term, at in terms:
-        faults.name(names.qualified_name(term["topologyKey"]), at, "topologyKey")
+        faults.check_name(names.qualified_name(term["topologyKey"]), at, "topologyKey")
         for field in ("labelSelector", "namespaceSelector"):
-            faults.selector(term.get(field, {}), (*at, field))
+            faults.check_selector(term.get(field, {}), (*at, field))
         for index, namespace in enumerate(term.get("namespaces", ())):
-            faults.name(names.dns_label(namespace), at, "namespaces", index)
+            faults.check_name(names.dns_label(namespace), at, "namespaces", index)
         _check_label_keys(term, at, faults)
 
 
-def _check_label_keys(term: Object, path: Path, faults: Faults) -> None:
+def _check_label_keys(term: Object, path: FieldPath, faults: Faults) -> None:
     for field in filter(term.get, ("matchLabelKeys", "mismatchLabelKeys")):
         if "labelSelector" not in term:
             faults.add("missing-field", (*path, field), "needs a labelSelector beside it")
         for index, key in enumerate(term[field]):
-            faults.name(names.qualified_name(key), path, field, index)
+            faults.check_name(names.qualified_name(key), path, field, index)

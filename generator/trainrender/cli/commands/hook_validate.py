@@ -1,0 +1,9 @@
+"""`trainrender hook-validate` is `validate` for pre-commit."""
+
+from trainrender.cli.arguments import Arguments
+from trainrender.cli.commands import validate
+
+
+def run(arguments: Arguments) -> int:
+    """Validate the whole repository if no path is given, since a hook has nothing on standard input."""
+    return validate.run(arguments._replace(paths=arguments.paths or ["."]))

@@ -1,0 +1,28 @@
+"""`trainrender migrate` rewrites older Trainer fields in place."""
+
+from trainrender.cli import console
+from trainrender.cli.arguments import Arguments, load
+from trainrender.migrate.rewrite import migrate
+from trainrender.project.files import STDIN
+from trainrender.project.source_file import SourceFile
+from trainrender.project.writing import replace_files
+
+
+def run(arguments: Arguments) -> int:
+    """Rewrite every file that has older fields, or none if any has an error."""
+    if "-" in arguments.paths:
+        raise console.UsageError(f"migrate rewrites files in place, so it can't read {STDIN}")
+    invocation = load(arguments)
+    catalog = invocation.load_catalog()
+    changed = {}
+    for path in dict.fromkeys(document.file for document in invocation.documents if not invocation.resource_list):
+        source = SourceFile(path)
+        text, findings = migrate(source.text, path, catalog)
+        invocation.log.add(*findings)
+        if text != source.text:
+            changed[source.real_path] = source.with_text(text)
+    if invocation.failed:
+        invocation.log.discard("migrated")
+    else:
+        replace_files(changed)
+    return console.print_findings(invocation.findings)

@@ -1,0 +1,21 @@
+"""`trainrender runtimes` lists the bundled runtimes, or prints one."""
+
+from trainrender import bundled
+from trainrender.cli import console
+from trainrender.cli.arguments import Arguments
+from trainrender.findings import Refusal, did_you_mean, finding, shown
+
+
+def run(arguments: Arguments) -> int:
+    """Print the named runtime, or each one's name and the summary in its first line."""
+    names = bundled.runtime_names()
+    if arguments.name is None:
+        summaries = {name: bundled.read("runtimes", f"{name}.yaml").partition("\n")[0].lstrip("# ") for name in names}
+        width = max(map(len, names))
+        console.write_stdout("".join(f"{name:{width}}  {summary}\n" for name, summary in summaries.items()))
+    elif arguments.name in names:
+        console.write_stdout(bundled.read("runtimes", f"{arguments.name}.yaml"))
+    else:
+        message = f"there is no bundled runtime {shown(arguments.name)}"
+        raise Refusal(finding("runtime-not-found", message, did_you_mean(arguments.name, names)))
+    return console.DONE

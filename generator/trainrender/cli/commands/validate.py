@@ -1,0 +1,20 @@
+"""`trainrender validate` prints only the findings."""
+
+from trainrender.cli import console
+from trainrender.cli.arguments import Arguments, load
+from trainrender.reports.findings import as_github, as_json
+from trainrender.reports.renames import find_renamed_outputs
+
+
+def run(arguments: Arguments) -> int:
+    """Print the findings in the format asked for. A ResourceList is answered with its items as they were."""
+    invocation = load(arguments)
+    invocation.dry_run()
+    invocation.log.add(*find_renamed_outputs(invocation.documents))
+    findings = invocation.findings
+    if resource_list := invocation.resource_list:
+        console.write_stdout(resource_list.answer(resource_list.items, findings))
+    elif arguments.format != "text":
+        console.write_stdout(as_json(findings) if arguments.format == "json" else as_github(findings))
+        return console.FAILED if invocation.failed else console.DONE
+    return console.print_findings(findings)

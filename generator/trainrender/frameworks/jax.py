@@ -1,0 +1,26 @@
+"""Set up JAX, which runs one process on each node and joins them at a coordinator."""
+
+from trainrender.frameworks.steps import containers, trainer
+from trainrender.frameworks.steps.trainer import PORT, Request
+from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
+from trainrender.kube.schema import record
+from trainrender.plan.plan import Plan
+
+SCHEMA = record()
+RESERVED: tuple[str, ...] = ()
+
+
+def apply(plan: Plan, request: Request) -> None:
+    """Give the trainer the variables that jax.distributed reads, unless the TrainJob sets them itself."""
+    if not (job := trainer.assign(plan, request)):
+        return
+    trainer.warn_unused_processes(plan, request)
+    plan.procs_per_node = 1
+    variables = [
+        variable("JAX_NUM_PROCESSES", job.count),
+        from_field("JAX_PROCESS_ID", COMPLETION_INDEX),
+        variable("JAX_COORDINATOR_ADDRESS", f"{plan.head}:{PORT}"),
+    ]
+    overridden = {entry["name"] for entry in request.trainer.get("env", ())}
+    containers.set_env(plan, job, job.main, [entry for entry in variables if entry["name"] not in overridden])
+    containers.add_port(job.main, PORT)

@@ -1,0 +1,184 @@
+"""Give mpirun what it needs: an SSH key on every pod, and a hostfile on the launcher."""
+
+from typing import NamedTuple
+
+from trainrender.documents import Object
+from trainrender.frameworks.steps import containers
+from trainrender.kube.env import variable
+from trainrender.kube.merge import upsert
+from trainrender.kube.schema import choice
+from trainrender.plan.plan import Hostfile, Plan
+from trainrender.plan.replicated_job import POD, ReplicatedJob
+
+OPEN_MPI = "OpenMPI"
+IMPLEMENTATION = choice((OPEN_MPI, "MPICH", "Intel", ""), default=OPEN_MPI)
+ROOT_SSH_FOLDER = "/root/.ssh"
+
+_FOLDER = "/etc/mpi"
+_HOSTFILE = f"{_FOLDER}/hostfile"
+_SSH_ARGS = "-o ConnectionAttempts=10"
+# Only a failure to resolve or connect starts with "ssh: ", so this needs no key. After 900 of them mpirun may try.
+_AWAIT_WORKERS = f"""\
+tries=900
+grep '^[a-z][^ :]*[.]' {_HOSTFILE} | while IFS=': ' read -r host _; do
+  while [ "$tries" -gt 0 ] && ssh -n -o BatchMode=yes -o ConnectTimeout=5 "$host" true 2>&1 | grep '^ssh: '; do
+    tries=$((tries - 1))
+    sleep 2
+  done
+done
+"""
+
+
+class Setup(NamedTuple):
+    """A Setup says which MPI a job uses, and where its SSH key is mounted."""
+
+    implementation: str
+    ssh_folder: str
+    as_operator: bool = False  # with mpi-operator's key modes, search domain and discover_hosts.sh
+
+
+def setup(settings: Object, as_operator: bool = False) -> Setup:
+    """Read the setup from a runtime's mpi policy or an MPIJob's spec, which use the same names."""
+    return Setup(
+        settings.get("mpiImplementation") or OPEN_MPI, settings.get("sshAuthMountPath") or ROOT_SSH_FOLDER, as_operator
+    )
+
+
+def variables(implementation: str, slots: int) -> Object:
+    """Return the launcher's variables, which a user may not set."""
+    if implementation == "MPICH":  # Hydra doesn't read mpi-operator's HYDRA_LAUNCH_EXTRA_ARGS
+        return {"HYDRA_HOST_FILE": _HOSTFILE, "HYDRA_LAUNCHER_EXTRA_ARGS": _SSH_ARGS}
+    if implementation == "Intel":
+        return {
+            "I_MPI_HYDRA_HOST_FILE": _HOSTFILE,
+            "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS": _SSH_ARGS,
+            "I_MPI_PERHOST": slots,
+        }
+    return {
+        "OMPI_MCA_orte_default_hostfile": _HOSTFILE,
+        "OMPI_MCA_orte_keep_fqdn_hostnames": "true",
+        "OMPI_MCA_orte_set_default_slots": slots,
+        "OMPI_MCA_plm_rsh_args": _SSH_ARGS,
+    }
+
+
+def connect(plan: Plan, launcher: ReplicatedJob | None, workers: ReplicatedJob | None, setup: Setup) -> None:
+    """Mount the key and the hostfile. The plan's nodes and processes per node are the hostfile's hosts and slots."""
+    names = f"{plan.name}-mpi-hostfile", f"{plan.name}-mpi-ssh-auth"
+    plan.hostfile = Hostfile(setup.implementation, *names, discover_hosts=setup.as_operator)
+    jobs = list(filter(None, (launcher, workers)))
+    for job in jobs:
+        _mount_key(plan, job, plan.hostfile.secret_name, setup)
+    if launcher:
+        _prepare_launcher(plan, launcher, plan.hostfile.configmap_name, setup)
+    if setup.implementation != OPEN_MPI or (setup.as_operator and plan.namespace):
+        _add_search_domain(plan, jobs, setup.implementation)
+    if not plan.nodes:
+        message = "the hostfile is empty: there are no workers, and the launcher is not one"
+        plan.add_jobset_finding(
+            "empty-hostfile", ("spec", "replicatedJobs"), message, "add workers, or run the launcher as a node"
+        )
+
+
+def _prepare_launcher(plan: Plan, launcher: ReplicatedJob, configmap_name: str, setup: Setup) -> None:
+    if setup.ssh_folder.rstrip("/") == _FOLDER:
+        plan.add_job_finding(
+            "conflicting-fields", (), f"sshAuthMountPath can't be {_FOLDER}, where the hostfile is mounted"
+        )
+    modes = {"hostfile": 0o444, "discover_hosts.sh": 0o555} if setup.as_operator else {"hostfile": 0o444}
+    items = [{"key": name, "path": name, "mode": mode} for name, mode in modes.items()]
+    _mount(plan, launcher, _FOLDER, {"name": "mpi-hostfile", "configMap": {"name": configmap_name, "items": items}})
+
+    own = variables(setup.implementation, plan.procs_per_node)
+    containers.set_env(plan, launcher, launcher.main, [variable(name, value) for name, value in own.items()])
+    if setup.implementation != OPEN_MPI:
+        launcher.listed_by_hostname = True  # only so does Hydra know itself, and need no sshd on the launcher
+        _await_workers(launcher)
+        return
+    # Open MPI 5 ignores those, and would run every rank on the launcher. It has no twin of keep_fqdn_hostnames
+    # here, because with one a launcher that is in the hostfile fails to recognise itself.
+    version_5 = [
+        variable("PRTE_MCA_prte_default_hostfile", _HOSTFILE),
+        variable("PRTE_MCA_prte_set_default_slots", plan.procs_per_node),
+        variable("PRTE_MCA_plm_ssh_args", _SSH_ARGS),
+    ]
+    containers.set_default_env(launcher.main, version_5)
+
+
+def _await_workers(launcher: ReplicatedJob) -> None:
+    """Add an init container that waits for the workers' sshd.
+
+    Open MPI exits when ssh can't reach a worker, and is restarted. Hydra waits for ever, holding the job's GPUs.
+    """
+    main = launcher.main
+    if main.get("image"):
+        alike: Object = {
+            field: main[field]
+            for field in ("image", "imagePullPolicy", "resources", "securityContext")
+            if field in main
+        }
+        mounts = [{"name": "mpi-hostfile", "mountPath": _FOLDER}]
+        container = {"name": "await-workers", "command": ["sh", "-c", _AWAIT_WORKERS], "volumeMounts": mounts, **alike}
+        upsert(launcher.pod, "initContainers", [container])
+
+
+def _add_search_domain(plan: Plan, jobs: list[ReplicatedJob], implementation: str) -> None:
+    """Let the pods find each other by bare hostname, as MPICH and Intel MPI workers do with the launcher."""
+    if not plan.namespace:
+        message = f"{implementation} needs a DNS search domain, which holds the namespace"
+        plan.add_job_finding("missing-field", ("metadata", "namespace"), message, "set it, or pass --namespace")
+        return
+    domain = f"{plan.subdomain}.{plan.namespace}.svc.{plan.options.cluster_domain}"
+    for job in jobs:
+        searches = job.pod.setdefault("dnsConfig", {}).setdefault("searches", [])
+        searches += [] if domain in searches else [domain]
+
+
+def _mount(plan: Plan, job: ReplicatedJob, folder: str, volume: Object) -> None:
+    for index, mount in enumerate(job.main.get("volumeMounts", ())):
+        if mount["mountPath"] == folder and mount["name"] != volume["name"]:
+            path = plan.container_path(job, job.main, "volumeMounts", index)
+            plan.add_jobset_finding(
+                "field-unused", path, f"is replaced, as {volume['name']} is mounted at {folder}", "remove it"
+            )
+    upsert(job.pod, "volumes", [volume])
+    upsert(job.main, "volumeMounts", [{"name": volume["name"], "mountPath": folder}])
+
+
+def _mount_key(plan: Plan, job: ReplicatedJob, secret_name: str, setup: Setup) -> None:
+    security = {**job.pod.get("securityContext", {}), **job.main.get("securityContext", {})}
+    user, has_group = security.get("runAsUser"), "fsGroup" in security
+    is_root = user == 0 or (user is None and setup.ssh_folder.startswith("/root/"))
+    # The files belong to root, and ssh refuses a key of its own user's that others can read.
+    mode = 0o600 if user == 0 else 0o640
+    if setup.as_operator:
+        mode = 0o600 if is_root else 0o640 if has_group else 0o644
+    items = [
+        {"key": "ssh-privatekey", "path": "id_rsa", "mode": mode},
+        {"key": "ssh-publickey", "path": "id_rsa.pub", "mode": 0o644},
+        {"key": "ssh-publickey", "path": "authorized_keys", "mode": 0o644},
+    ]
+    secret = {"secretName": secret_name, "defaultMode": 0o400, "items": items}
+    _mount(plan, job, setup.ssh_folder, {"name": "mpi-ssh-auth", "secret": secret})
+    if trouble := _key_trouble(mode, is_root, security):
+        message, fix = trouble
+        plan.add_jobset_finding(
+            "ssh-key-mode", plan.path(job, *POD, "securityContext"), f"in the job {job.name}, {message}", fix
+        )
+
+
+def _key_trouble(mode: int, is_root: bool, security: Object) -> tuple[str, str] | None:
+    """Say why ssh can't use a key of this mode, and how to mend that. Return None if it can."""
+    has_group = "fsGroup" in security
+    if is_root and mode != 0o600:
+        fix = f"set `securityContext: {{runAsUser: 0}}` on the pod{', without fsGroup' if has_group else ''}"
+        return "the key under /root/ has mode 0640, which ssh refuses as root", fix
+    if is_root and has_group:
+        return (
+            "fsGroup turns the key's mode into 0640, which ssh refuses as root",
+            "remove fsGroup, or run as another user",
+        )
+    if mode == 0o640 and not has_group and security.get("runAsGroup") != 0:
+        fix = f"set `securityContext: {{fsGroup: {security.get('runAsUser', 1000)}}}` on the pod"
+        return "only root can read the key, which has mode 0640", fix
+    return None

@@ -1,0 +1,113 @@
+"""Set up PyTorch, whose torchrun reads its flags from PET_* variables."""
+
+from collections.abc import Iterator
+
+from trainrender.documents import Object, dig
+from trainrender.findings import did_you_mean, shown
+from trainrender.frameworks.steps import containers, elastic_policy, torchtune, trainer
+from trainrender.frameworks.steps.trainer import PORT, TRAINER_PATH, Request
+from trainrender.kube import resources
+from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
+from trainrender.kube.schema import COUNT_OR_WORD, array, older, record, text
+from trainrender.plan.plan import Plan
+from trainrender.plan.replicated_job import MAIN_CONTAINER, ReplicatedJob
+
+_CONTAINER_NAMES = array(text(63), minItems=1, maxItems=8, uniqueItems=True)
+_TARGET = record("jobName", "containerNames", jobName=text(253, 1), containerNames=_CONTAINER_NAMES)
+SCHEMA = record(
+    elasticPolicy=elastic_policy.SCHEMA,
+    numProcPerNode=older(COUNT_OR_WORD),
+    envInjection=record(targets=array(_TARGET, "jobName", maxItems=16)),
+)
+RESERVED = ("PET_NNODES", "PET_NPROC_PER_NODE", "PET_NODE_RANK", "PET_MASTER_ADDR", "PET_MASTER_PORT")
+PROCESS_WORDS = ("auto", "cpu", "gpu")  # what Trainer 2.0 and 2.1 took in numProcPerNode
+
+_NETWORK_DEVICES = ("rdma", "roce", "infiniband", "sriov", "efa", "mlnx", "mellanox", "hostdev", "nic", "net", "eni")
+
+
+def apply(plan: Plan, request: Request) -> None:
+    """Give the trainer torchrun's variables, for a plain, an elastic or a torchtune job."""
+    tune_overrides = torchtune.runtime_overrides(plan)  # before the TrainJob's command replaces them
+    tune, elastic = request.trainer.get("command") == torchtune.COMMAND, request.settings.get("elasticPolicy")
+    job = trainer.assign(plan, request, elastic_policy.default_nodes(elastic or {}))
+    processes = _processes(plan, request, job) if job else 1
+    targets = list(_injection_targets(plan, request))
+    if job and elastic is not None:
+        if tune:
+            plan.add_job_finding(
+                "not-supported", (*TRAINER_PATH, "command"), "`tune run` can't be elastic", "use another runtime"
+            )
+        elastic_policy.apply(plan, request, job, processes, targets)
+        return
+    variables = [
+        variable("PET_NNODES", plan.node_count or 1),
+        variable("PET_NPROC_PER_NODE", processes),
+        from_field("PET_NODE_RANK", COMPLETION_INDEX),
+    ]
+    master = [variable("PET_MASTER_ADDR", plan.head), variable("PET_MASTER_PORT", PORT)]
+    for target, container in targets:
+        containers.set_env(plan, target, container, variables + master)
+    if not job:
+        return
+    containers.set_env(plan, job, job.main, variables if tune else variables + master)
+    containers.add_port(job.main, PORT)
+    if tune:
+        torchtune.extend_command(plan, request, job, processes, tune_overrides)
+
+
+def cpu_processes(per_node: Object, merged: Object) -> int:
+    """Count the processes of a node without GPUs.
+
+    The TrainJob's CPUs decide if it names any, even where the runtime's request outlives the merge.
+    """
+    return resources.cpus(per_node) or resources.cpus(merged) or 1
+
+
+def _processes(plan: Plan, request: Request, job: ReplicatedJob) -> int | str:
+    wanted: int | str = request.trainer.get("numProcPerNode") or request.settings.get("numProcPerNode", "auto")
+    if wanted == "gpu" and job.gpus:
+        wanted = "auto"
+    elif wanted == "cpu" or (wanted == "auto" and not job.gpus):
+        wanted = cpu_processes(request.trainer.get("resourcesPerNode", {}), job.main.get("resources", {}))
+        _warn_of_accelerator(plan, job, wanted)
+    plan.procs_per_node = wanted if isinstance(wanted, int) else max(job.gpus, 1)
+    return wanted
+
+
+def _warn_of_accelerator(plan: Plan, job: ReplicatedJob, processes: int) -> None:
+    extended = filter(resources.is_extended, resources.requests(job.main.get("resources", {})))
+    devices = [name for name in extended if not resources.is_gpu(name) and not _is_network_device(name)]
+    devices += [f"the resource claim {claim['name']}" for claim in job.pod.get("resourceClaims", ())]
+    if devices:
+        message = f"the process count ({processes}) comes from the CPUs, though the pod also has {devices[0]}"
+        plan.add_job_finding(
+            "processes-from-cpus", TRAINER_PATH, message, "set numProcPerNode to the number of devices"
+        )
+
+
+def _is_network_device(name: str) -> bool:
+    words = "".join(character if character.isalpha() else " " for character in name.lower()).split()
+    return any(word.startswith(_NETWORK_DEVICES) or word in ("ib", "hca") for word in words)
+
+
+def _injection_targets(plan: Plan, request: Request) -> Iterator[tuple[ReplicatedJob, Object]]:
+    """Yield the further containers that the runtime's envInjection names."""
+
+    def refuse(code: str, path: tuple[str | int, ...], message: str, fix: str) -> None:
+        where = ("spec", "mlPolicy", "torch", "envInjection", "targets", *path)
+        plan.add_runtime_finding(code, where, message, fix)
+
+    for index, target in enumerate(dig(request.settings, "envInjection", "targets") or ()):
+        if not (job := plan.job(target["jobName"])):
+            fix = did_you_mean(target["jobName"], (job.name for job in plan.jobs))
+            refuse("unknown-reference", (index, "jobName"), f"there is no job {shown(target['jobName'])}", fix)
+            continue
+        for position, name in enumerate(target["containerNames"]):
+            path = (index, "containerNames", position)
+            if name == MAIN_CONTAINER:
+                refuse("invalid-value", path, f"{name} may not be a target", "remove it: the trainer gets them anyway")
+            elif container := job.container(name):
+                yield job, container
+            else:
+                fix = did_you_mean(name, (container["name"] for container in job.containers))
+                refuse("unknown-reference", path, f"the job {job.name} has no container {shown(name)}", fix)

@@ -1,1 +1,0 @@
-"""The shells around the pipeline. They load every file and the seed, and write the answer."""

@@ -1,0 +1,60 @@
+"""Sort the input into jobs to render, runtimes to look in, and objects to pass through."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trainrender.documents import Document
+from trainrender.findings import Finding, FindingLog, nearest, shown
+from trainrender.inputs.annotations import SKIP, is_on
+from trainrender.inputs.kinds import API_VERSIONS
+from trainrender.inputs.trainjob.catalog import Catalog
+from trainrender.inputs.trainjob.schemas import RUNTIME_KINDS
+
+
+class Sources(NamedTuple):
+    """The Sources are the documents that a run consumes. Every other document passes through."""
+
+    jobs: list[Document]
+    runtimes: list[Document]
+
+
+def classify(documents: Sequence[Document], catalog: Catalog, log: FindingLog) -> Sources:
+    """Pick out the jobs and runtimes, less those that are left to Trainer."""
+    jobs, runtimes = [], []
+    still_needed: set[Document] = set()  # by the jobs that are left to Trainer
+    for document in documents:
+        if is_on(document, SKIP):
+            still_needed.update(catalog.candidates(document) if document.kind == "TrainJob" else ())
+        elif API_VERSIONS.get(document.kind) != document.api_version:
+            if mistake := _near_miss(document):
+                log.add(mistake)
+        elif document.kind in RUNTIME_KINDS:
+            runtimes.append(document)
+        else:
+            jobs.append(document)
+    return Sources(jobs, [runtime for runtime in runtimes if runtime not in still_needed])
+
+
+def _near_miss(document: Document) -> Finding | None:
+    """Find a mistyped kind or apiVersion. Such a job would pass through, and nothing would say so until the apply."""
+    for field, value in (("kind", document.kind), ("apiVersion", document.api_version)):
+        if not value:
+            written = nearest(field, document.data.keys() - {field}, 0.8)
+            fix = f"did you mean {field} by {written}?" if written else ""
+            return document.finding("not-kubernetes", (), f"not a Kubernetes object: it has no {field}", fix)
+    group = document.group.lower() or document.api_version.lower()
+    meant_for_kubeflow = "kubef" in group or "flow.org" in group or group.startswith("trainer")
+    if not meant_for_kubeflow and ("." in group or document.kind.lower() not in map(str.lower, API_VERSIONS)):
+        return None  # other vendors use some of these kinds too
+    if not (kind := nearest(document.kind, API_VERSIONS, 0.82)):
+        return None
+    if kind != document.kind:
+        return document.finding(
+            "unknown-kind", ("kind",), f"there is no kind {shown(document.kind)}", f"did you mean {kind}?"
+        )
+    if (kind, document.api_version) == ("MPIJob", "kubeflow.org/v1"):
+        message = "MPIJob v1 reaches its workers by kubectl exec and fixed pod names, which a JobSet doesn't have"
+        fix = "add sshd to the image, and change the apiVersion to kubeflow.org/v2beta1"
+        return document.finding("not-supported", ("apiVersion",), message, fix)
+    message = f"{shown(document.api_version)} has no {kind} that trainrender knows"
+    return document.finding("unknown-kind", ("apiVersion",), message, f"did you mean {API_VERSIONS[kind]}?")

@@ -1,0 +1,1 @@
+"""This package turns the kinds of the training and MPI operators into plans."""

@@ -1,0 +1,27 @@
+"""Work out the name of a job's JobSet. docs/cli.md describes the hash."""
+
+import json
+
+from trainrender.documents import Document, Object
+from trainrender.inputs.annotations import RUN, has_hashed_name
+
+
+def rendered_name(job: Document, runtime_spec: Object | None = None) -> str:
+    """Return the name for a normalized, upgraded job. Never change the hash: a new name is a new training run."""
+    if not has_hashed_name(job):
+        return job.name
+
+    import base64
+    import hashlib
+
+    spec = {key: value for key, value in job.data["spec"].items() if key != "suspend"}
+    if "runtimePatches" in spec:  # Trainer's webhook stamps them with a time, which exports carry
+        spec["runtimePatches"] = [{k: v for k, v in patch.items() if k != "time"} for patch in spec["runtimePatches"]]
+    if "runPolicy" in spec:  # where the legacy kinds keep it
+        policy = {key: value for key, value in spec.pop("runPolicy").items() if key != "suspend"}
+        spec |= {"runPolicy": policy} if policy else {}
+    content = json.dumps(
+        [spec, runtime_spec, job.annotation(RUN)], sort_keys=True, separators=(",", ":"), ensure_ascii=False
+    )
+    suffix = base64.b32encode(hashlib.sha256(content.encode()).digest())[:5].decode().lower()
+    return f"{job.name}-{suffix}" if job.data["metadata"].get("name") else job.name + suffix

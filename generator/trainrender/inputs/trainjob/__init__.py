@@ -1,0 +1,1 @@
+"""This package turns a TrainJob and its runtime into a plan."""

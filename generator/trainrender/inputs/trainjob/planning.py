@@ -1,0 +1,80 @@
+"""Make the plan for a TrainJob, in the order of Trainer's own steps."""
+
+from trainrender.documents import Document, clone
+from trainrender.findings import FindingLog, Refusal
+from trainrender.frameworks import FRAMEWORKS
+from trainrender.frameworks.steps import trainer
+from trainrender.inputs.annotations import TEMPLATE, is_on
+from trainrender.inputs.name_hash import rendered_name
+from trainrender.inputs.trainjob.catalog import Catalog
+from trainrender.inputs.trainjob.initializers import apply_initializers
+from trainrender.inputs.trainjob.patches import apply_patches
+from trainrender.inputs.trainjob.runtime import JOBSET_SPEC, Runtime
+from trainrender.inputs.trainjob.schemas import MULTIKUEUE, TRAINJOB
+from trainrender.inputs.trainjob.upgrade import upgrade_job
+from trainrender.kube.validate import validate
+from trainrender.options import GANG_SCHEDULERS, Options
+from trainrender.plan.deadline import set_deadline
+from trainrender.plan.plan import Gang, Plan
+from trainrender.plan.tracing import Overlay
+
+
+def plan_trainjob(written: Document, catalog: Catalog, options: Options, log: FindingLog) -> Plan:
+    """Validate the TrainJob and lay it over its runtime. Raises Refusal if its faults leave nothing to plan."""
+    job, faults = validate(written, TRAINJOB, options.allow_fields, overlay=True)
+    log.add(*faults)
+    if any(found.path.startswith("spec.runtimeRef") for found in faults):
+        raise Refusal  # which runtime was meant is anyone's guess
+    runtime = catalog.find(job)
+    runtime.add_findings_to(log)
+    if not runtime.usable:
+        raise Refusal
+
+    job, warnings = upgrade_job(job, runtime.document.data, options.allow_fields)
+    log.add(*warnings)
+    plan = _start_plan(job, runtime, options, log)
+    spec = job.data["spec"]
+    apply_patches(plan, spec.get("runtimePatches", []))
+    if options.allow_fields:
+        plan.revalidate()
+    apply_initializers(plan, spec.get("initializer", {}))
+    _apply_policy(plan, runtime)
+    if "activeDeadlineSeconds" in spec:
+        set_deadline(plan, spec["activeDeadlineSeconds"])
+    if spec.get("managedBy") == MULTIKUEUE:
+        fix = "the JobSet runs in the cluster that it is applied to, unless Kueue's webhook hands it on"
+        plan.add_job_finding("multikueue", ("spec", "managedBy"), "is not carried over", fix)
+    return plan
+
+
+def _start_plan(job: Document, runtime: Runtime, options: Options, log: FindingLog) -> Plan:
+    plan = Plan(job, rendered_name(job, runtime.spec), clone(runtime.spec["template"]["spec"]), options, log)
+    plan.runtime, plan.has_templated_runtime = runtime.document, is_on(runtime.document, TEMPLATE)
+    plan.overlays.append(Overlay(runtime.document, JOBSET_SPEC, ("spec",)))
+    plan.merge_metadata(runtime.document, ("spec", "template", "metadata"))
+    plan.spec.pop("suspend", None)
+    if job.data["spec"].get("suspend"):
+        plan.spec["suspend"] = True
+        plan.overlays.append(Overlay(job, ("spec", "suspend"), ("spec", "suspend")))
+    for scheduler, settings in runtime.spec.get("podGroupPolicy", {}).items():
+        if scheduler in GANG_SCHEDULERS:
+            plan.gang = Gang(scheduler, settings)
+    return plan
+
+
+def _apply_policy(plan: Plan, runtime: Runtime) -> None:
+    framework, ml_policy = runtime.framework, runtime.spec.get("mlPolicy")
+    settings = ml_policy[framework] if ml_policy and framework else {}
+    request = trainer.Request(plan.source.data["spec"].get("trainer", {}), ml_policy, settings)
+    if framework and framework in FRAMEWORKS:
+        plan.framework = framework
+        trainer.refuse_reserved_env(plan, request, FRAMEWORKS[framework].RESERVED)
+        FRAMEWORKS[framework].apply(plan, request)
+        return
+    trainer.assign(plan, request)
+    if framework:
+        message = f"the {framework} policy is not supported: its key is derived from a live TrainJob"
+        fix = "leave its jobs to Trainer, with the annotation trainrender/skip"
+        plan.add_runtime_finding("not-supported", ("spec", "mlPolicy", framework), message, fix)
+    elif not plan.has_templated_runtime:  # which may read procs_per_node
+        trainer.warn_unused_processes(plan, request)

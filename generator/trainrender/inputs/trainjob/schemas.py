@@ -1,0 +1,115 @@
+"""These are the schemas of Trainer's kinds. tests/inputs/test_schemas.py holds them against the real CRDs."""
+
+from trainrender.frameworks import FRAMEWORKS
+from trainrender.kube.limits import POD_COUNT
+from trainrender.kube.schema import (
+    BOOLEAN,
+    COUNT,
+    COUNT_OR_WORD,
+    INTEGER,
+    LONG,
+    STRING,
+    STRING_MAP,
+    Schema,
+    array,
+    choice,
+    older,
+    record,
+    ref,
+    resource,
+    text,
+)
+
+GROUP = "trainer.kubeflow.org"
+API_VERSION = f"{GROUP}/v1alpha1"
+CLUSTER_RUNTIME = "ClusterTrainingRuntime"
+RUNTIME_KINDS = (CLUSTER_RUNTIME, "TrainingRuntime")
+MULTIKUEUE = "kueue.x-k8s.io/multikueue"
+MAX_PATCHES = 16
+
+_CONTROLLER = f"{GROUP}/trainjob-controller"
+_NAME = text(253, 1)
+_ENV = array(ref("EnvVar"), "name", maxItems=128)
+_WORDS = array(text(2**20), maxItems=128)
+
+
+def _template(spec: Schema) -> Schema:
+    return record(metadata={**ref("TemplateMeta"), "default": {}}, spec=spec)
+
+
+_CONTAINER_PATCH = record(
+    "name",
+    name=_NAME,
+    env=_ENV,
+    securityContext=ref("SecurityContext"),
+    volumeMounts=array(ref("VolumeMount"), "name", maxItems=128),
+)
+_POD_PATCH = record(
+    affinity=ref("Affinity"),
+    containers=array(_CONTAINER_PATCH, "name", maxItems=64),
+    imagePullSecrets=array(ref("LocalObjectReference"), "name", maxItems=64),
+    initContainers=array(_CONTAINER_PATCH, "name", maxItems=64),
+    nodeSelector=STRING_MAP,
+    schedulingGates=array(ref("PodSchedulingGate"), "name", maxItems=16),
+    securityContext=ref("PodSecurityContext"),
+    serviceAccountName=text(253),
+    terminationGracePeriodSeconds={**LONG, "minimum": 0},
+    tolerations=array(ref("Toleration"), maxItems=128),
+    volumes=array(ref("Volume"), "name", maxItems=128),
+)
+_JOB_PATCH = record("name", name=_NAME, template=_template(record(template=_template(_POD_PATCH))))
+_PATCH = record(
+    "manager",
+    manager=_NAME,
+    time=STRING,
+    trainingRuntimeSpec=record(template=_template(record(replicatedJobs=array(_JOB_PATCH, "name", maxItems=100)))),
+)
+_INITIALIZER = record(storageUri=text(2048), env=_ENV, secretRef=ref("LocalObjectReference"))
+_TRAINER = record(
+    image=text(500),
+    command=_WORDS,
+    args=_WORDS,
+    env=_ENV,
+    numNodes=POD_COUNT,
+    numProcPerNode=COUNT_OR_WORD,
+    resourcesPerNode={**ref("ResourceRequirements"), "default": {}},
+)
+_TARGET_JOBS = array(record("name", name=_NAME), minItems=1)
+OLDER_FIELDS = {
+    "labels": older(STRING_MAP),
+    "annotations": older(STRING_MAP),
+    "podSpecOverrides": older(array(record("targetJobs", targetJobs=_TARGET_JOBS, **_POD_PATCH["properties"]))),
+    "podTemplateOverrides": older(
+        array(record("targetJobs", targetJobs=_TARGET_JOBS, **_template(_POD_PATCH)["properties"]))
+    ),
+}
+TRAINJOB = resource(
+    record(
+        "runtimeRef",
+        runtimeRef=record(
+            "name", name=_NAME, apiGroup=choice([GROUP], GROUP), kind=choice(RUNTIME_KINDS, CLUSTER_RUNTIME)
+        ),
+        trainer={**_TRAINER, "default": {}},
+        initializer={**record(dataset=_INITIALIZER, model=_INITIALIZER), "default": {}},
+        runtimePatches=array(_PATCH, "manager", maxItems=MAX_PATCHES),
+        suspend={**BOOLEAN, "default": False},
+        activeDeadlineSeconds={**LONG, "minimum": 1},
+        managedBy=choice([_CONTROLLER, MULTIKUEUE], _CONTROLLER),
+        **OLDER_FIELDS,
+    )
+)
+
+_TOPOLOGY = record(highestTierAllowed={**INTEGER, "default": 1}, mode=choice(("hard", "soft"), default="hard"))
+_POD_GROUP_POLICY = record(
+    coscheduling=record(scheduleTimeoutSeconds={**INTEGER, "default": 60}),
+    volcano=record(networkTopology=_TOPOLOGY),
+)
+
+_ML_POLICY = record(
+    numNodes=POD_COUNT,
+    flux=record(numProcPerNode={**COUNT, "default": 1}),
+    **{name: framework.SCHEMA for name, framework in FRAMEWORKS.items()},
+)
+RUNTIME = resource(
+    record("template", mlPolicy=_ML_POLICY, podGroupPolicy=_POD_GROUP_POLICY, template=_template(ref("JobSetSpec")))
+)

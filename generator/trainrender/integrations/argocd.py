@@ -1,0 +1,52 @@
+"""Render an app as an Argo CD plugin.
+
+Whoever writes the app controls its files and parameters, so neither is trusted.
+"""
+
+import json
+import os
+from pathlib import Path
+
+from trainrender.documents import LOCAL_CONFIG, Document
+from trainrender.findings import Finding, FindingLog, Refusal, finding
+from trainrender.integrations.invocation import Invocation
+from trainrender.outputs.keys import KeySettings
+from trainrender.project import config, kustomize
+from trainrender.project.files import Files
+from trainrender.yamlio.plain import plain_data
+
+_PARAMETERS = "ARGOCD_APP_PARAMETERS"
+
+
+def generate() -> tuple[list[Document], list[Finding]]:
+    """Render the app in the working folder, and return its objects and the findings. Raises Refusal."""
+    files, namespace = Files(FindingLog(), root=_repository()), os.environ.get("ARGOCD_APP_NAMESPACE", "")
+    documents = kustomize.build(files) if kustomize.is_in(".") else files.documents(["."], leave_out=config.FILE)
+    own_config = config.FILE if os.path.lexists(config.FILE) else None
+    invocation = Invocation(documents, files, own_config, _parameters(), {"namespace": namespace} if namespace else {})
+
+    # A random key would differ at every sync.
+    mode = "derived" if invocation.options.ssh_keys == "auto" else invocation.options.ssh_keys
+    rendering = invocation.render(KeySettings(mode, os.environ.get("ARGOCD_APP_PROJECT_NAME", ""), namespace))
+    # Argo CD would apply what is meant for local tools.
+    return [item for item in rendering.documents if item.annotation(LOCAL_CONFIG) != "true"], invocation.findings
+
+
+def _repository() -> str:
+    """Find the repository's root: the nearest folder from which the app's path leads to the working folder.
+
+    Taking the nearest means that no link can widen it.
+    """
+    here, path = Path.cwd(), os.environ.get("ARGOCD_APP_SOURCE_PATH", "").strip("/")
+    return str(next((folder for folder in (here, *here.parents) if os.path.realpath(folder / path) == str(here)), here))
+
+
+def _parameters() -> config.Settings:
+    try:
+        entries = json.loads(os.environ.get(_PARAMETERS) or "null") or []
+        keys = {entry["name"]: entry.get("array") or entry.get("map") or entry.get("string") for entry in entries}
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise Refusal(
+            finding("invalid-config", "must be a JSON list of parameters, each with a name", file=_PARAMETERS)
+        ) from None
+    return config.from_strings(Document(plain_data(keys), _PARAMETERS), (), "")

@@ -1,0 +1,143 @@
+"""Rewrite older Trainer fields in a file's text."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from trainrender.documents import Document, Object, clone, dig
+from trainrender.findings import FieldPath, Finding, Refusal, has_errors
+from trainrender.inputs.trainjob import older_fields
+from trainrender.inputs.trainjob.catalog import Catalog, is_runtime
+from trainrender.inputs.trainjob.older_fields import JOB_PROCESSES, MOVED_FIELDS, RUNTIME_PROCESSES
+from trainrender.inputs.trainjob.schemas import API_VERSION, MAX_PATCHES, TRAINJOB
+from trainrender.kube.normalize import normalize
+from trainrender.kube.schema import record
+from trainrender.kube.validate import validate
+from trainrender.yamlio.editor import edited
+from trainrender.yamlio.origins import DocumentOrigin, ItemOrigin
+from trainrender.yamlio.reader import read_values
+
+Edit = Callable[[Any], None]  # of one object, as plain data or as ruamel's nodes
+
+_SPEC_FIELDS = TRAINJOB["properties"]["spec"]["properties"]
+
+
+def migrate(text: str, file: str, catalog: Catalog) -> tuple[str, list[Finding]]:
+    """Return the file's new text, and findings that say what was done and what was left."""
+    lines = text.splitlines(keepends=True)
+    findings: list[Finding] = []
+    for value, origin in reversed(read_values(text, file)[0]):  # from the end, so that line numbers stay true
+        found: list[Finding] = []
+        edits = [(path, edit) for path, each in _objects(value, file, origin) for edit in _edits(each, catalog, found)]
+        if edits and (result := edited("".join(lines[origin.span]), value, partial(_apply, edits))):
+            lines[origin.span] = [result]
+        elif edits:
+            found = [_undone(each) if each.code == "migrated" else each for each in found]
+        findings[:0] = found
+    return "".join(lines), findings
+
+
+def _objects(value: Any, file: str, origin: DocumentOrigin) -> Iterator[tuple[FieldPath, Document]]:
+    """Yield the document, and its items if it is a List."""
+    if not isinstance(value, dict):
+        return
+    yield (), Document(value, file, origin)
+    for index, item in enumerate(value["items"] if isinstance(value.get("items"), list) else ()):
+        if isinstance(item, dict):
+            yield ("items", index), Document(item, file, ItemOrigin(origin, index))
+
+
+def _undone(note: Finding) -> Finding:
+    message = "is left as it is: its layout can't be edited safely"
+    return note._replace(severity="warning", code="older-api", message=message, fix="rewrite it by hand")
+
+
+def _apply(edits: list[tuple[FieldPath, Edit]], root: Any) -> None:
+    for path, edit in edits:
+        edit(dig(root, *path))
+
+
+def _edits(document: Document, catalog: Catalog, findings: list[Finding]) -> Iterator[Edit]:
+    is_job = (document.kind, document.api_version) == ("TrainJob", API_VERSION)
+    if is_runtime(document):
+        yield from _runtime_edits(document, findings)
+    elif is_job and isinstance(document.data.get("spec"), dict):
+        yield from _override_edits(document, findings)
+        yield from _process_edits(document, catalog, findings)
+
+
+def _runtime_edits(runtime: Document, findings: list[Finding]) -> Iterator[Edit]:
+    for path in older_fields.workload_references(runtime.data):
+        findings.append(_left(runtime, path, "see whether schedulingGroup serves instead"))
+    if dig(runtime.data, *RUNTIME_PROCESSES) == "auto":
+        findings.append(runtime.finding("migrated", RUNTIME_PROCESSES, "removed, as auto is the default"))
+        yield partial(_set_processes, RUNTIME_PROCESSES, None)
+    elif dig(runtime.data, *RUNTIME_PROCESSES) is not None:
+        findings.append(_left(runtime, RUNTIME_PROCESSES, "move it to each TrainJob's spec.trainer"))
+
+
+def _override_edits(job: Document, findings: list[Finding]) -> Iterator[Edit]:
+    spec = job.data["spec"]
+    if not (fields := [field for field in MOVED_FIELDS if field in spec]):
+        return
+    # Only these fields are checked, so that a file with placeholders elsewhere can still be migrated.
+    involved = {field: spec.get(field) for field in (*fields, "runtimePatches")}
+    try:
+        faults = validate(job.revised({"spec": involved}), record(spec=record(**_SPEC_FIELDS)), ())[1]
+    except Refusal as refusal:
+        faults = list(refusal.findings)
+    findings += (found._replace(kind=job.kind, namespace=job.namespace, name=job.name) for found in faults)
+    if has_errors(faults):
+        return
+    older_fields.move_to_patches(trial := clone(involved))
+    if len(trial["runtimePatches"] or ()) > MAX_PATCHES:
+        findings.append(_left(job, ("spec", fields[-1]), f"merge its entries, to need at most {MAX_PATCHES} patches"))
+        return
+    findings += (job.finding("migrated", ("spec", field), "moved to runtimePatches") for field in fields)
+    yield _move_overrides
+
+
+def _move_overrides(job: Object) -> None:
+    spec: Any = job["spec"]
+    position = min(list(spec).index(field) for field in (*MOVED_FIELDS, "runtimePatches") if field in spec)
+    older_fields.move_to_patches(spec)
+    if hasattr(spec, "insert") and "runtimePatches" in spec:  # ruamel's node: the new field takes the old one's place
+        spec.insert(position, "runtimePatches", spec.pop("runtimePatches"))
+
+
+def _process_edits(job: Document, catalog: Catalog, findings: list[Finding]) -> Iterator[Edit]:
+    if not isinstance(word := dig(job.data, *JOB_PROCESSES), str):
+        return
+    try:
+        found = catalog.find(job)
+        runtime = found.document.data if found.usable else None
+    except Refusal:
+        runtime = None
+    per_node, fits = normalize(
+        dig(job.data, "spec", "trainer", "resourcesPerNode") or {},
+        _SPEC_FIELDS["trainer"]["properties"]["resourcesPerNode"],
+    )
+    trainer = {"numProcPerNode": word, "resourcesPerNode": per_node}
+    modern = (
+        older_fields.modern_processes(trainer, runtime)
+        if fits and not older_fields.process_word_fault(word, (), runtime)
+        else word
+    )
+    if modern == word:
+        findings.append(
+            _left(job, JOB_PROCESSES, "write the number" + ("" if runtime else ", or pass its runtime with --runtimes"))
+        )
+    else:
+        findings.append(job.finding("migrated", JOB_PROCESSES, f"{word} is now {modern or 'left out'}"))
+        if not runtime and not modern:
+            message = "its runtime was not found: if that sets torch.numProcPerNode, that setting now applies"
+            findings.append(job.finding("older-api", JOB_PROCESSES, message, "check the runtime"))
+        yield partial(_set_processes, JOB_PROCESSES, modern)
+
+
+def _set_processes(path: FieldPath, value: int | str | None, root: Object) -> None:
+    older_fields.set_processes(dig(root, *path[:-1]), value)
+
+
+def _left(document: Document, path: FieldPath, fix: str) -> Finding:
+    return document.finding("older-api", path, "is left as it is: it has no form in Trainer 2.3", fix)

@@ -1,0 +1,1 @@
+"""This package takes a job from its plan to Kubernetes objects."""

@@ -1,0 +1,40 @@
+"""Finish the JobSet, with its defaults and its metadata."""
+
+from trainrender.documents import SOURCE, Object
+from trainrender.kube.env import in_expansion_order
+from trainrender.plan.plan import Plan
+
+
+def finish_jobset(plan: Plan) -> None:
+    """Write out the JobSet's defaults and metadata.
+
+    JobSet's webhook fills the defaults in at creation only. Left out, they make a second apply a refused change.
+    """
+    for job in plan.jobs:
+        job.data["replicas"] = job.replicas
+        job.spec["parallelism"] = job.spec["completions"] = job.count
+        job.spec.setdefault("completionMode", "Indexed")
+        job.pod.setdefault("restartPolicy", "OnFailure")
+        for container in job.containers:
+            if "env" in container:
+                container["env"] = in_expansion_order(container["env"])
+    for index, rule in enumerate(plan.spec.get("failurePolicy", {}).get("rules", ())):
+        rule["name"] = rule["name"] or f"failurePolicyRule{index}"
+    for policy in plan.spec.get("volumeClaimPolicies", ()):
+        policy.setdefault("retentionPolicy", {}).setdefault("whenDeleted", "Delete")
+        for claim in policy.get("templates", ()):
+            claim["status"] = {}
+    plan.jobset["metadata"] = with_job_metadata(plan, plan.jobset["metadata"], inherit=False)
+
+
+def with_job_metadata(plan: Plan, metadata: Object, inherit: bool = True) -> Object:
+    """Return an output's metadata with the job's namespace and our source annotation added.
+
+    With `inherit`, it also gets those of the job's labels and annotations that it doesn't set itself.
+    """
+    labels, annotations = metadata.get("labels", {}), metadata.get("annotations", {})
+    if inherit:
+        labels, annotations = plan.labels | labels, plan.annotations | annotations
+    annotations = {**annotations, SOURCE: f"{plan.source.kind}/{plan.name}"}
+    fields = {**metadata, "namespace": plan.namespace, "labels": labels, "annotations": annotations}
+    return {key: value for key, value in fields.items() if value or key == "name"}

@@ -1,0 +1,85 @@
+"""Make SSH keys as Trainer does: ECDSA on P-521, in SEC1 PEM."""
+
+from typing import NamedTuple
+
+from trainrender.plan.plan import Plan
+
+SEED_VARIABLE = "TRAINRENDER_SSH_SEED"
+SEED_FILE_VARIABLE = "TRAINRENDER_SSH_SEED_FILE"
+
+_SET_A_SEED = f"set {SEED_VARIABLE} or {SEED_FILE_VARIABLE}, or make the Secret yourself with sshKeys: external"
+_ORDER = 2**521 - 0x5AE79787C40D069948033FEB708F65A2FC44A36477663B851449048E16EC79BF7  # of the curve's group
+
+
+class KeyPair(NamedTuple):
+    """A KeyPair holds the text of both halves of an SSH key."""
+
+    private_key: str
+    public_key: str
+
+
+class KeySettings(NamedTuple):
+    """KeySettings say how a run makes its keys, apart from the seed."""
+
+    mode: str
+    scope: str = ""  # the Argo CD project, which goes into each derived key
+    only_namespace: str | None = None  # the one namespace that may have keys, if they are confined
+    into_package: bool = False  # whether the Secrets will be written into a kpt package
+
+
+class Keys:
+    """Keys makes the key pair of each MPI job. It is not a record, so that no repr shows the seed."""
+
+    def __init__(self, settings: KeySettings, seed: bytes | None) -> None:
+        self._mode, self._scope, self._only_namespace, self._into_package = settings
+        self._seed = seed
+
+    def pair(self, plan: Plan) -> KeyPair | None:
+        """Return the job's key, or None if it needs none, or that is someone else's to make, or it can't be made."""
+        if self._mode == "external" or not plan.hostfile:
+            return None
+        if self._only_namespace is not None and not plan.namespace == self._only_namespace != "":
+            own = (
+                f"its own namespace, {self._only_namespace}"
+                if self._only_namespace
+                else "a destination namespace, and has none"
+            )
+            fix = "move the job there, or make the Secret yourself with sshKeys: external"
+            plan.add_job_finding(
+                "foreign-namespace", ("metadata", "namespace"), f"an app gets SSH keys only for {own}", fix
+            )
+            return None
+        if self._into_package and (self._seed or self._mode != "derived"):
+            message = "its private SSH key is written into the package, where git will pick it up"
+            plan.add_job_finding("key-in-package", (), message, "delete that Secret, and use sshKeys: external")
+        if self._mode != "random" and self._seed:
+            return _pair(_derive(self._seed, self._scope, plan.namespace, plan.name))
+        if self._mode == "derived":
+            plan.add_job_finding("ssh-seed", (), "there is no seed to derive its SSH key from", _SET_A_SEED)
+            return None
+        if self._mode == "auto" and not self._into_package:  # a package keeps its key
+            message = "its SSH key is random, so a second apply will be refused: the Secret is immutable"
+            plan.add_job_finding("random-key", (), message, _SET_A_SEED)
+        return _pair(None)
+
+
+def _derive(seed: bytes, scope: str, namespace: str, name: str) -> int:
+    """Derive a job's private number from the seed.
+
+    Never change this: running jobs hold these keys in immutable Secrets.
+    """
+    from cryptography.hazmat.primitives.hashes import SHA512
+    from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+    info = "\0".join(("trainrender/ssh/v1", scope, namespace, name)).encode()
+    return int.from_bytes(HKDF(SHA512(), 74, None, info).derive(seed), "big") % (_ORDER - 1) + 1
+
+
+def _pair(secret: int | None) -> KeyPair:
+    from cryptography.hazmat.primitives.asymmetric import ec
+    from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
+
+    key = ec.derive_private_key(secret, ec.SECP521R1()) if secret else ec.generate_private_key(ec.SECP521R1())
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
+    public = key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
+    return KeyPair(private.decode(), f"{public.decode()}\n")

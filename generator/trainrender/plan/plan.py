@@ -1,0 +1,172 @@
+"""Define the plan, which every kind of job becomes and every later step works on."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from trainrender.documents import Document, Object, dig, is_tool_annotation
+from trainrender.findings import FieldPath, FindingLog, Refusal
+from trainrender.kube.normalize import normalize
+from trainrender.kube.schema import STRING, record, ref
+from trainrender.options import Options
+from trainrender.plan.replicated_job import POD, ReplicatedJob
+from trainrender.plan.tracing import Overlay, trace
+
+_JOBSET = record(
+    "metadata", "spec", apiVersion=STRING, kind=STRING, metadata=ref("TemplateMeta"), spec=ref("JobSetSpec")
+)
+_NEVER_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", "argocd.argoproj.io/tracking-id")
+
+
+class Gang(NamedTuple):
+    """A Gang is a request for gang scheduling."""
+
+    scheduler: str
+    settings: Object  # in the words of the PodGroup's spec
+
+
+class Hostfile(NamedTuple):
+    """A Hostfile is a request for a file that lists the plan's nodes, and for the SSH key that reaches them."""
+
+    implementation: str
+    configmap_name: str
+    secret_name: str
+    discover_hosts: bool  # whether a script lists them too
+
+
+class Plan:
+    """A Plan is one job's JobSet in the making, with what each step has recorded for those after it."""
+
+    def __init__(self, source: Document, name: str, spec: Object, options: Options, log: FindingLog) -> None:
+        self.source = source
+        self.options = options
+        self.name = name
+        self.namespace = source.namespace or options.namespace or ""
+        self.labels = _without_bookkeeping(source.labels)
+        self.annotations = _without_bookkeeping(source.annotations)
+        self.spec = spec
+        self.jobset: Object = {
+            "apiVersion": "jobset.x-k8s.io/v1alpha2",
+            "kind": "JobSet",
+            "metadata": {"name": name, "labels": dict(self.labels), "annotations": dict(self.annotations)},
+            "spec": spec,
+        }
+        self.jobs = [ReplicatedJob(data) for data in spec["replicatedJobs"]]
+        self.overlays = [Overlay(source, ("metadata",), ("metadata",))]
+        self.log = log
+        self.runtime: Document | None = None
+        self.has_templated_runtime = False
+
+        # What a framework records for the steps after it.
+        self.framework = "plain"
+        self.nodes: list[ReplicatedJob] = []  # whose pods train, in the order of their hosts
+        self.main_job: ReplicatedJob | None = None  # the one that stands for the nodes: the gang forms around it
+        self.procs_per_node = 1
+        self.port: int | None = None
+        self.spare_nodes = 0  # how many it can do without
+        self.hostfile: Hostfile | None = None
+        self.gang: Gang | None = None
+        self.pod_group: Object = {}  # its spec, once the gang is formed
+
+    def job(self, name: str) -> ReplicatedJob | None:
+        """Return the replicated job of this name, if there is one."""
+        return next((job for job in self.jobs if job.name == name), None)
+
+    def with_role(self, role: str) -> list[ReplicatedJob]:
+        """Return the jobs that Trainer's label marks as the trainer or as an initializer."""
+        return [job for job in self.jobs if job.role == role]
+
+    @property
+    def subdomain(self) -> str:
+        """Return the DNS subdomain of the pods."""
+        return dig(self.spec, "network", "subdomain") or self.name
+
+    def address(self, job_name: str) -> str:
+        """Return the address of a job's first pod."""
+        return f"{self.name}-{job_name}-0-0.{self.subdomain}"
+
+    def addresses(self, job: ReplicatedJob) -> list[str]:
+        """Return the address of each of a job's pods."""
+        name, subdomain = f"{self.name}-{job.name}", self.subdomain
+        return [
+            f"{name}-{replica}-{index}.{subdomain}" for replica in range(job.replicas) for index in range(job.count)
+        ]
+
+    @property
+    def hosts(self) -> list[str]:
+        """List the nodes as a hostfile names them."""
+        return [
+            host.partition(".")[0] if job.listed_by_hostname else host
+            for job in self.nodes
+            for host in self.addresses(job)
+        ]
+
+    @property
+    def node_count(self) -> int:
+        """Count the pods that train."""
+        return sum(job.pods for job in self.nodes)
+
+    @property
+    def head(self) -> str:
+        """Return the first node's address."""
+        return self.address((self.nodes[0] if self.nodes else self.job("node") or self.jobs[0]).name)
+
+    def awaited(self, job: ReplicatedJob) -> list[str]:
+        """Name the jobs that this one waits for."""
+        if dig(self.spec, "startupPolicy", "startupPolicyOrder") == "InOrder":
+            return [earlier.name for earlier in self.jobs[: self.jobs.index(job)]]
+        return [dependency["name"] for dependency in job.data.get("dependsOn", ())]
+
+    def path(self, job: ReplicatedJob, *path: str | int) -> FieldPath:
+        """Return the path in the JobSet of a field of this job."""
+        return ("spec", "replicatedJobs", self.jobs.index(job), *path)
+
+    def container_path(self, job: ReplicatedJob, container: Object, *path: str | int) -> FieldPath:
+        """Return the path in the JobSet of a field of this container."""
+        field = "containers" if container in job.pod["containers"] else "initContainers"
+        return self.path(job, *POD, field, job.pod[field].index(container), *path)
+
+    def merge_metadata(self, document: Document, path: FieldPath) -> None:
+        """Lay the labels and annotations of the metadata at this path over the JobSet's."""
+        for field in ("labels", "annotations"):
+            if entries := dig(document.data, *path, field):
+                self.jobset["metadata"].setdefault(field, {}).update(_without_bookkeeping(entries))
+                self.overlays.append(Overlay(document, (*path, field), ("metadata", field)))
+
+    def revalidate(self) -> None:
+        """Validate the JobSet after a merge that no schema vouched for. Raises Refusal, as later steps trust it."""
+        jobset, fits = normalize(self.jobset, _JOBSET, self.options.allow_fields)
+        if not fits:
+            from trainrender.kube.schema_faults import schema_faults
+
+            for fault in schema_faults(jobset, _JOBSET, self.options.allow_fields):
+                self.add_jobset_finding(*fault)
+            raise Refusal
+        self.jobset, self.spec = jobset, jobset["spec"]
+        for job, data in zip(self.jobs, self.spec["replicatedJobs"], strict=True):
+            job.bind(data)
+
+    def add_job_finding(self, code: str, path: FieldPath, message: str, fix: str = "") -> None:
+        """Add a finding about a field of the job's own document."""
+        self.log.add(self.source.finding(code, path, message, fix))
+
+    def add_runtime_finding(self, code: str, path: FieldPath, message: str, fix: str = "") -> None:
+        """Add a finding about a field of the job's runtime."""
+        self.log.add((self.runtime or self.source).finding(code, path, message, fix))
+
+    def add_jobset_finding(
+        self, code: str, path: FieldPath, message: str, fix: str = "", rival: FieldPath = ()
+    ) -> None:
+        """Add a finding about a field of the JobSet, in the job, runtime or template that set it."""
+        origins = {job.name: job.origin for job in self.jobs}
+        document, source = trace(self.jobset, self.overlays, path, rival, origins)
+        self.log.add(document.finding(code, source, message, fix))
+
+
+def _without_bookkeeping(entries: Object) -> Object:
+    """Copy labels or annotations, less those that a tool keeps for its own books."""
+    return {key: value for key, value in entries.items() if not _is_bookkeeping(key)}
+
+
+@lru_cache(maxsize=1024)
+def _is_bookkeeping(key: str) -> bool:
+    return is_tool_annotation(key) or key.startswith("trainrender/") or key in _NEVER_COPIED

@@ -1,0 +1,87 @@
+"""Give each replicated job a typed view, so that no step has to index `template.spec.template.spec`."""
+
+from trainrender.documents import Object, clone, dig
+from trainrender.findings import FieldPath
+from trainrender.kube import resources
+
+ROLE_LABEL = "trainer.kubeflow.org/trainjob-ancestor-step"
+TRAINER = "trainer"
+INITIALIZERS = ("dataset-initializer", "model-initializer")
+MAIN_CONTAINER = "node"
+HEAD = "head"  # the first node, where it needs a job of its own
+POD: FieldPath = ("template", "spec", "template", "spec")  # within a replicated job
+
+
+class ReplicatedJob:
+    """A ReplicatedJob is a view of one entry of the JobSet's replicatedJobs. A change to it changes the JobSet."""
+
+    def __init__(self, data: Object, main_name: str = MAIN_CONTAINER) -> None:
+        self.main_name = main_name
+        self.origin: str = data["name"]  # the job that it is a copy of, else itself
+        self.restarts_always = False  # so it is not meant to finish
+        self.listed_by_hostname = False  # in the list of hosts, rather than by its full address
+        self.bind(data)
+
+    def bind(self, data: Object) -> None:
+        """Point the view at this data."""
+        self.data = data
+        self.name: str = data["name"]
+        self.spec: Object = data["template"]["spec"]
+        self.pod: Object = self.spec["template"]["spec"]
+        self.role: str | None = dig(data["template"], "metadata", "labels", ROLE_LABEL)
+
+    @property
+    def count(self) -> int:
+        """Return the number of pods in each of its Jobs."""
+        return int(self.spec.get("parallelism", 1))
+
+    @count.setter
+    def count(self, count: int) -> None:
+        self.spec["parallelism"] = self.spec["completions"] = count
+
+    @property
+    def replicas(self) -> int:
+        """Return the number of its Jobs."""
+        return int(self.data.get("replicas", 1))
+
+    @property
+    def pods(self) -> int:
+        """Return the number of pods in all of its Jobs."""
+        return self.replicas * self.count
+
+    @property
+    def main(self) -> Object:
+        """Return the container that trains. If there is none, it is empty and what is written to it goes nowhere."""
+        containers: list[Object] = self.pod["containers"]
+        for container in containers:
+            if container["name"] == self.main_name:
+                return container
+        return {}
+
+    @property
+    def gpus(self) -> int:
+        """Count the GPUs of the container that trains."""
+        return resources.gpus(self.main.get("resources", {}))
+
+    @property
+    def containers(self) -> list[Object]:
+        """Return its init containers and its containers."""
+        return [*self.pod.get("initContainers", ()), *self.pod["containers"]]
+
+    def container(self, name: str) -> Object | None:
+        """Return the container or init container of this name, if there is one."""
+        return next((container for container in self.containers if container["name"] == name), None)
+
+    def copy(self, name: str, count: int) -> "ReplicatedJob":
+        """Return a copy with another name and count."""
+        copy = ReplicatedJob({**clone(self.data), "name": name}, self.main_name)
+        copy.count, copy.origin, copy.restarts_always = count, self.origin, self.restarts_always
+        return copy
+
+    def set_pod_metadata(self, field: str, key: str, value: str) -> None:
+        """Set one of the pods' labels or annotations."""
+        self.spec["template"].setdefault("metadata", {}).setdefault(field, {})[key] = value
+
+    def target(self, *path: str | int) -> FieldPath:
+        """Return the path of a field of this job, as an overlay names it."""
+        return ("spec", "replicatedJobs", self.name, *path)

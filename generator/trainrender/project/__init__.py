@@ -1,0 +1,1 @@
+"""This package reads and writes a user's repository: config, source files, templates, seed and output folder."""

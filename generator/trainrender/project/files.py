@@ -1,0 +1,155 @@
+"""Read the user's files, folders and standard input."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from trainrender.documents import Document
+from trainrender.findings import Finding, FindingLog, Refusal, finding
+from trainrender.yamlio.reader import MAX_BYTES, TOO_LARGE, decode, encoding_of, read
+
+STDIN = "<stdin>"
+RECORD = ".trainrender"  # marks an output folder
+SUFFIXES = (".yaml", ".yml", ".json")
+
+_TOOL_GROUPS = ("kustomize.config.k8s.io", "kpt.dev", "skaffold")
+
+
+class Files:
+    """Files reads all the input of one run, within one limit on its size.
+
+    Nothing outside the root is read, and nothing inside the output folder.
+    """
+
+    def __init__(self, log: FindingLog, root: str | None = None, output_dir: str | None = None) -> None:
+        self.log = log
+        self._root = root and os.path.realpath(root)
+        self._output_dir = output_dir and os.path.realpath(output_dir)
+        self._bytes_left = MAX_BYTES
+
+    def documents(self, paths: Iterable[str], leave_out: str = "") -> list[Document]:
+        """Read the objects of these files and folders. What can't be read is logged and left out."""
+        documents = []
+        for path, named in self.walk(paths):
+            if path == leave_out:
+                continue
+            try:
+                raw = self.read_bytes(path)
+                if named or _looks_like_kubernetes(raw):
+                    documents += self._parse(raw, STDIN if path == "-" else path, named)
+            except Refusal as refusal:
+                self.log.add(*refusal.findings)
+        return documents
+
+    def strict_documents(self, path: str) -> list[Document]:
+        """Read the objects of one file. Raises Refusal at any fault."""
+        documents, findings = read(self.text(path), path)
+        if findings:
+            raise Refusal(*findings)
+        return documents
+
+    def walk(
+        self, paths: Iterable[str], suffixes: tuple[str, ...] = SUFFIXES, once: bool = True
+    ) -> Iterator[tuple[str, bool]]:
+        """Yield each file, and whether it was named rather than found.
+
+        With `once`, a file comes under one name only.
+        """
+        seen: set[str] = set()
+        for path in paths:
+            is_folder = path != "-" and self._allows(path) and os.path.isdir(path)
+            for file in self._below(path, suffixes, seen) if is_folder else [path]:
+                if ((real := _real(file)) not in seen or not once) and self._bytes_left >= 0:
+                    seen.add(real)
+                    yield file, not is_folder
+
+    def text(self, path: str) -> str:
+        """Return a file's text. Raises Refusal."""
+        return decode(self.read_bytes(path), path)
+
+    def read_bytes(self, path: str) -> bytes:
+        """Return a file's bytes, or those of standard input for `-`. Raises Refusal."""
+        self.confine(path)
+        try:
+            if path == "-":
+                return self._limited(sys.stdin.buffer, STDIN) if sys.stdin else b""
+            with open(path, "rb") as file:
+                return self._limited(file, path)
+        except (OSError, ValueError) as error:
+            raise Refusal(_unreadable(path, error)) from None
+
+    def confine(self, path: str) -> None:
+        """Raise Refusal if the path leads outside the root, the same whether or not it exists."""
+        if not self._allows(path):
+            raise Refusal(
+                finding("outside-repository", "leads outside the repository", "keep links and paths within it", path)
+            )
+
+    def _allows(self, path: str) -> bool:
+        return not self._root or is_within(path, self._root)
+
+    def _limited(self, file: BinaryIO, name: str) -> bytes:
+        chunks = []
+        while self._bytes_left >= 0 and (chunk := file.read(2**20)):
+            chunks.append(chunk)
+            self._bytes_left -= len(chunk)
+        if self._bytes_left < 0:
+            raise Refusal(finding("limit-exceeded", TOO_LARGE, file=name))
+        return b"".join(chunks)
+
+    def _below(self, folder: str, suffixes: tuple[str, ...], seen: set[str]) -> Iterator[str]:
+        if (real := os.path.realpath(folder)) in seen:
+            return
+        seen.add(real)
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError as error:
+            self.log.add(_unreadable(folder, error))
+            return
+        for name in names:
+            path = name if folder == "." else os.path.join(folder, name)
+            if name.startswith(".") or (self._output_dir and is_within(path, self._output_dir)):
+                continue
+            if os.path.islink(path) and not self._allows(path):
+                yield path  # to be refused
+            elif os.path.isdir(path):
+                if not os.path.lexists(os.path.join(path, RECORD)):
+                    yield from self._below(path, suffixes, seen)
+            elif name.lower().endswith(suffixes) and (os.path.isfile(path) or not os.path.exists(path)):
+                yield path  # a broken link too, to be reported
+
+    def _parse(self, raw: bytes, name: str, named: bool) -> list[Document]:
+        documents, findings = read(decode(raw, name), name)
+        if named:
+            self.log.add(*findings)
+            return documents
+        self.log.add(*(found for found in findings if found.code != "not-kubernetes"))
+        return [document for document in documents if _is_manifest(document)]
+
+
+def is_within(path: str, real_folder: str) -> bool:
+    """Tell whether the path, with its links followed, is the folder or lies in it."""
+    return os.path.join(_real(path), "").startswith(os.path.join(real_folder, ""))
+
+
+def _real(path: str) -> str:
+    return path if "\0" in path else os.path.realpath(path)
+
+
+def _looks_like_kubernetes(raw: bytes) -> bool:
+    """Tell whether a file may hold a manifest. A folder may hold any YAML, even some that we can't parse."""
+    text = raw.decode(encoding_of(raw), errors="replace")
+    return "apiVersion" in text or bool(re.search(r"(?ai)kubeflow\.org/v|kind\W+(?:\w+job|\w*trainingruntime)\b", text))
+
+
+def _is_manifest(document: Document) -> bool:
+    if "kubeflow" in document.api_version or document.kind.lower().endswith(("job", "trainingruntime")):
+        return "metadata" in document.data or "spec" in document.data  # even if half written
+    is_object = "metadata" in document.data or document.group == "trainrender"
+    return bool(document.kind and document.api_version and is_object) and document.group not in _TOOL_GROUPS
+
+
+def _unreadable(path: str, error: Exception) -> Finding:
+    return finding("unreadable", f"can't be read: {getattr(error, 'strerror', None) or error}", file=path)

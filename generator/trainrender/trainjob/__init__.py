@@ -1,1 +1,0 @@
-"""From a TrainJob and its runtime to a plan."""

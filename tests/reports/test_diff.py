@@ -1,0 +1,103 @@
+"""diff says what changes, and whether the cluster takes it."""
+
+import pytest
+
+from tests.manifests import dump, mpi_runtime, patched, replicated, runtime, trainjob
+
+
+@pytest.fixture
+def diff(cli, folder):
+    def run(old, new):
+        folder({"old/a.yaml": dump(*old), "new/a.yaml": dump(*new)})
+        return cli("diff", "old", "new")
+
+    return run
+
+
+def test_diff_shows_fields_and_counts(diff):
+    def jobs(*names):
+        hashed = trainjob(metadata={"name": "hashed", "annotations": {"trainrender/name-hash": "true"}})
+        return [hashed, *(trainjob(metadata={"name": name}) for name in names)]
+
+    run = diff(
+        [runtime(), *jobs("kept", "gone")],
+        [runtime(jobs=[replicated(container={"image": "new"})]), *jobs("kept", "added")],
+    )
+    image = (
+        'spec.replicatedJobs[node].template.spec.template.spec.containers[node].image: "example.com/train:1" -> "new"'
+    )
+    assert run.code == 1
+    assert (
+        f"TrainJob kept: refused: the JobSet must be deleted and recreated\n  JobSet kept\n    {image} (immutable)\n"
+        in run.out
+    )
+    assert run.out.count(" -> ") == 2
+    assert run.out.endswith("\n0 in place, 1 refused, 2 started anew, 1 removed\n")
+
+
+SELECTOR = patched({"nodeSelector": {"a": "b"}})
+ENV = [{"name": "A"}, {"name": "B"}]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "in_place"),
+    [
+        ({}, {"metadata": {"labels": {"a": "b"}}}, True),
+        ({}, {"spec": {"suspend": True}}, True),
+        ({}, {"spec": SELECTOR}, False),
+        ({"spec": {"suspend": True}}, {"spec": SELECTOR}, True),
+        ({}, {"spec": {"suspend": True, **SELECTOR}}, True),
+        ({"spec": {"suspend": True}}, {"spec": {"suspend": True}, "numNodes": 2}, False),
+        ({"env": ENV}, {"env": ENV[::-1]}, False),
+    ],
+)
+def test_diff_knows_what_a_job_may_change(old, new, in_place, diff):
+    run = diff([runtime(), trainjob(**old)], [runtime(), trainjob(**new)])
+    assert f"\n{int(in_place)} in place, {int(not in_place)} refused" in run.out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "in_place"),
+    [
+        ({}, {"failurePolicy": {"maxRestarts": 1}}, True),
+        ({"failurePolicy": {"maxRestarts": 1}}, {"failurePolicy": {"maxRestarts": 2}}, False),
+        ({}, {"ttlSecondsAfterFinished": 1}, True),
+        ({}, {"network": {"publishNotReadyAddresses": True}}, True),
+        ({}, {"network": {"publishNotReadyAddresses": False}}, False),
+        ({}, {"successPolicy": {"operator": "Any"}}, False),
+    ],
+)
+def test_diff_knows_what_a_runtime_may_change(old, new, in_place, diff):
+    run = diff([runtime(**old), trainjob()], [runtime(**new), trainjob()])
+    assert f"\n{int(in_place)} in place, {int(not in_place)} refused" in run.out
+
+
+def test_diff_neither_shows_nor_compares_keys(diff):
+    def sources(key):
+        return [
+            mpi_runtime(),
+            trainjob(),
+            {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"a": key}},
+        ]
+
+    assert diff(sources("old"), sources("new")) == (0, "0 in place, 0 refused, 0 started anew, 0 removed\n", "")
+
+
+def test_diff_knows_that_trainer_holds_the_name_of_a_skipped_job(diff):
+    skipped = [runtime(), trainjob(metadata={"annotations": {"trainrender/skip": "true"}})]
+    assert "0 in place, 1 refused, 0 started anew" in diff(skipped, [runtime(), trainjob()]).out
+    assert "0 refused, 1 started anew" in diff(skipped, [runtime(), trainjob(metadata={"name": "new"})]).out
+
+
+def test_diff_prints_nothing_if_a_side_has_errors(diff):
+    assert diff([trainjob()], [runtime(), trainjob()])[:2] == (1, "")
+
+
+def test_diff_tells_kinds_of_two_groups_apart(diff):
+    def groups(value):
+        return [
+            {"apiVersion": f"{group}/v1", "kind": "PodGroup", "metadata": {"name": "a"}, "spec": {"a": each}}
+            for group, each in (("a.io", value), ("b.io", 1))
+        ]
+
+    assert "spec.a: 1 -> true" in diff(groups(1), groups(True)).out
