@@ -16,7 +16,7 @@ STAGES = {
     "_find_and_load": "Imports",
     "read_values": "Reading YAML",
     "validate": "Schema pass",
-    "plan_trainjob": "Runtime, overrides and framework",
+    "plan": "Runtime, overrides and framework",
     "finish_jobset": "Defaults and admission",
     "check_jobset": "Defaults and admission",
     "pair": "Keys",

@@ -11,11 +11,11 @@ from tests import awkward
 from tests.manifests import ROOT, attempt, dump, load, runtime, trainjob
 from tests.mutations import BUSY_JOBSET, REMOVE, REPEAT, mutated, places
 from trainrender.inputs.kinds import KINDS
-from trainrender.inputs.trainjob.schemas import RUNTIME, TRAINJOB
+from trainrender.inputs.trainjob.schemas import TRAINJOB, runtime_schema
 from trainrender.kube.normalize import normalize
 from trainrender.kube.schema_faults import schema_faults
 
-SCHEMAS = {name: kind.schema for name, kind in KINDS.items()}
+SCHEMAS = {name: kind.planner.schema for name, kind in KINDS.items()}
 MANY = settings(max_examples=max(settings().max_examples, 800))
 scalars = st.one_of(
     awkward.strings, st.none(), st.booleans(), st.integers(-(2**63), 2**63 - 1), st.floats(allow_nan=False)
@@ -97,6 +97,6 @@ def test_a_mutant_renders_or_gives_findings(documents):
 @given(mutants())
 def test_the_quick_schema_pass_agrees_with_jsonschema(documents):
     for document in documents:
-        schema = SCHEMAS.get(str(document.get("kind")), RUNTIME)
+        schema = SCHEMAS.get(str(document.get("kind")), runtime_schema())
         value, fits = normalize(document, schema, overlay=schema is TRAINJOB)
         assert fits == (schema_faults(value, schema) == [])

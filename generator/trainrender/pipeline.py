@@ -46,7 +46,7 @@ class Rendering(NamedTuple):
 def render_job(job: Document, context: RunContext, inventory: Inventory, log: FindingLog) -> RenderedJob:
     """Take one job from its source to its objects. Raises Refusal if a step leaves the next nothing to work on."""
     log.add(*validate_annotations(job))
-    plan = KINDS[job.kind].plan(job, context.catalog, context.options, log)
+    plan = KINDS[job.kind].planner.plan(job, context.catalog, context.options, log)
     apply_user_templates(plan, context.templates)
     form_gang(plan)
     finish_jobset(plan)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.manifests import CRDS, load
-from trainrender.inputs.trainjob.schemas import RUNTIME, TRAINJOB
+from trainrender.inputs.trainjob.schemas import TRAINJOB, runtime_schema
 from trainrender.kube.schema import LIST_KEYS, ref, resolved
 
 pytestmark = pytest.mark.skipif(not CRDS.is_dir(), reason="needs the CRDs; see docs/testing.md")
@@ -44,8 +44,8 @@ def differences(ours, theirs, path):
     ("file", "ours"),
     [
         ("trainer.kubeflow.org_trainjobs.yaml", TRAINJOB["properties"]["spec"]),
-        ("trainer.kubeflow.org_clustertrainingruntimes.yaml", RUNTIME["properties"]["spec"]),
-        ("trainer.kubeflow.org_trainingruntimes.yaml", RUNTIME["properties"]["spec"]),
+        ("trainer.kubeflow.org_clustertrainingruntimes.yaml", runtime_schema()["properties"]["spec"]),
+        ("trainer.kubeflow.org_trainingruntimes.yaml", runtime_schema()["properties"]["spec"]),
         ("jobset.x-k8s.io_jobsets.yaml", ref("JobSetSpec")),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import NoReturn
 
 from trainrender.cli import console
-from trainrender.cli.parser import parse
 from trainrender.findings import Refusal
 
 BUG = 70
@@ -27,6 +26,8 @@ def run() -> NoReturn:
 def main(argv: Sequence[str]) -> int:
     """Run the command that the arguments name, and return its exit code."""
     try:
+        from trainrender.cli.parser import parse  # here, so that Ctrl-C during the imports ends quietly too
+
         command, arguments = parse(argv)
         module = import_module(f"trainrender.cli.commands.{command.replace('-', '_')}")
         return int(module.run(arguments))

@@ -1,10 +1,9 @@
 """This package has one module for each ML policy, which gives a JobSet what that framework's launcher needs."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
-from typing import Protocol
+from functools import cache
+from importlib import import_module
+from typing import Protocol, cast
 
-from trainrender.frameworks import jax, mpi, paddle, torch, xgboost
 from trainrender.frameworks.steps.trainer import Request
 from trainrender.kube.schema import Schema
 from trainrender.plan.plan import Plan
@@ -25,7 +24,11 @@ class Framework(Protocol):
         """Place the TrainJob's trainer, set the counts and variables, and record the nodes on the plan."""
 
 
-# By their keys under a runtime's mlPolicy.
-FRAMEWORKS: Mapping[str, Framework] = MappingProxyType(
-    {"torch": torch, "mpi": mpi, "jax": jax, "xgboost": xgboost, "paddle": paddle}
-)
+# Each is the name of a module here, and its key under a runtime's mlPolicy.
+FRAMEWORKS = ("torch", "mpi", "jax", "xgboost", "paddle")
+
+
+@cache
+def load_framework(name: str) -> Framework:
+    """Import one framework. Most runs need only one."""
+    return cast(Framework, import_module(f"{__name__}.{name}"))

@@ -1,43 +1,51 @@
 """This is the table of the job kinds that trainrender renders. A new kind is one module and one row."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from importlib import import_module
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, cast
 
 from trainrender.documents import Document
 from trainrender.findings import FindingLog
-from trainrender.inputs.legacy import jaxjob, mpijob, paddlejob, pytorchjob, tfjob, xgboostjob
-from trainrender.inputs.legacy.planning import LegacyModule, plan_legacy
 from trainrender.inputs.trainjob.catalog import Catalog
-from trainrender.inputs.trainjob.planning import plan_trainjob
-from trainrender.inputs.trainjob.schemas import API_VERSION, RUNTIME_KINDS, TRAINJOB
+from trainrender.inputs.trainjob.schemas import API_VERSION, RUNTIME_KINDS
 from trainrender.kube.schema import Schema
 from trainrender.options import Options
 from trainrender.plan.plan import Plan
 
 
+class Planner(Protocol):
+    """A Planner turns the jobs of one kind into plans."""
+
+    @property
+    def schema(self) -> Schema:
+        """Describe a whole job of this kind."""
+
+    def plan(self, written: Document, catalog: Catalog, options: Options, log: FindingLog) -> Plan:
+        """Validate the job and make its plan. Raises Refusal if its faults leave nothing to plan."""
+
+
 class Kind(NamedTuple):
-    """A Kind says how to recognize, validate and plan one kind of job."""
+    """A Kind is one row of the table."""
 
     api_version: str
-    schema: Schema
-    plan: Callable[[Document, Catalog, Options, FindingLog], Plan]
+    module: str  # within this package; it has the kind's PLANNER
 
-
-def _legacy(api_version: str, module: LegacyModule) -> Kind:
-    schema = module.DEFINITION.schema()
-    return Kind(api_version, schema, lambda job, _, options, log: plan_legacy(job, module, schema, options, log))
+    @property
+    def planner(self) -> Planner:
+        """Import the kind's planner. Most runs need only one."""
+        return cast(Planner, import_module(f"trainrender.inputs.{self.module}").PLANNER)
 
 
 KINDS: Mapping[str, Kind] = MappingProxyType(
     {
-        "TrainJob": Kind(API_VERSION, TRAINJOB, plan_trainjob),
-        "PyTorchJob": _legacy("kubeflow.org/v1", pytorchjob),
-        "PaddleJob": _legacy("kubeflow.org/v1", paddlejob),
-        "TFJob": _legacy("kubeflow.org/v1", tfjob),
-        "XGBoostJob": _legacy("kubeflow.org/v1", xgboostjob),
-        "JAXJob": _legacy("kubeflow.org/v1", jaxjob),
-        "MPIJob": _legacy("kubeflow.org/v2beta1", mpijob),
+        "TrainJob": Kind(API_VERSION, "trainjob.planning"),
+        "PyTorchJob": Kind("kubeflow.org/v1", "legacy.pytorchjob"),
+        "PaddleJob": Kind("kubeflow.org/v1", "legacy.paddlejob"),
+        "TFJob": Kind("kubeflow.org/v1", "legacy.tfjob"),
+        "XGBoostJob": Kind("kubeflow.org/v1", "legacy.xgboostjob"),
+        "JAXJob": Kind("kubeflow.org/v1", "legacy.jaxjob"),
+        "MPIJob": Kind("kubeflow.org/v2beta1", "legacy.mpijob"),
     }
 )
 # Of every kind that we read: the jobs and their runtimes.

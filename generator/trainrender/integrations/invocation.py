@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trainrender import pipeline
 from trainrender.documents import Document
 from trainrender.findings import Finding, Refusal, has_errors
 from trainrender.inputs.trainjob.catalog import Catalog
-from trainrender.integrations.resourcelist import ResourceList, find_resource_list
 from trainrender.options import Options
 from trainrender.outputs.keys import Keys, KeySettings
 from trainrender.pipeline import Rendering, RunContext
@@ -17,6 +16,9 @@ from trainrender.project import config
 from trainrender.project.files import Files
 from trainrender.project.seed import load_seed
 from trainrender.project.templates import load_templates
+
+if TYPE_CHECKING:
+    from trainrender.integrations.resourcelist import ResourceList
 
 
 class Invocation:
@@ -35,7 +37,7 @@ class Invocation:
         self._config_path = config_path
         self._refused = False
         with self._step():
-            self.resource_list = find_resource_list(documents)
+            self.resource_list = _find_resource_list(documents)
             if self.resource_list:
                 self.resource_list.check_input()
         self.options = self._resolve_options(layers)
@@ -118,3 +120,15 @@ class Invocation:
         for unused in self._configs:
             if not self._config_path and os.path.basename(unused.file) == config.FILE:
                 self.log.add(unused.finding("unused-config", (), "is not applied", f"pass --config {unused.file}"))
+
+
+def _find_resource_list(documents: list[Document]) -> "ResourceList | None":
+    """Return the input as a ResourceList, if it is one. Raises Refusal."""
+    if not (found := next((document for document in documents if document.kind == "ResourceList"), None)):
+        return None
+    if len(documents) > 1:
+        raise Refusal(found.finding("not-kubernetes", (), "a ResourceList must be the only input"))
+
+    from trainrender.integrations.resourcelist import ResourceList
+
+    return ResourceList(found)

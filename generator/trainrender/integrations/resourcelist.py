@@ -78,14 +78,6 @@ class ResourceList:
         return head + body + (write({"results": [_result(found) for found in findings]}) if findings else "")
 
 
-def find_resource_list(documents: Sequence[Document]) -> ResourceList | None:
-    """Return the input as a ResourceList, if it is one. Raises Refusal."""
-    found = next((document for document in documents if document.kind == "ResourceList"), None)
-    if found and len(documents) > 1:
-        raise Refusal(found.finding("not-kubernetes", (), "a ResourceList must be the only input"))
-    return ResourceList(found) if found else None
-
-
 def _item(data: Object) -> Document:
     item = Document(data)
     item.file = item.annotation("internal.config.kubernetes.io/path") or item.annotation("config.kubernetes.io/path")

@@ -5,8 +5,8 @@ import os
 from trainrender import bundled
 from trainrender.findings import Refusal, finding, nearest
 from trainrender.project.files import Files, is_within
-from trainrender.templating.slots import YAML_SUFFIX
-from trainrender.templating.templates import OBJECTS, PATCHES, Templates
+from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX
+from trainrender.templating.templates import Templates
 
 
 def load_templates(folder: str | None, files: Files) -> Templates:

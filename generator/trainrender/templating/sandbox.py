@@ -11,8 +11,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from trainrender.documents import Object
 from trainrender.findings import Refusal, finding
+from trainrender.templating.names import YAML_SUFFIX
 from trainrender.templating.rewrite import check_concatenations, keep_line_ends, rewritten
-from trainrender.templating.slots import SLOT, YAML_SUFFIX, Draft, as_text
+from trainrender.templating.slots import SLOT, Draft, as_text
 from trainrender.templating.stopped import stopped
 
 _LARGEST_NUMBER_BITS = 4096

@@ -14,8 +14,6 @@ from trainrender.findings import FieldPath, Refusal, finding, shown
 from trainrender.yamlio.reader import read_values
 from trainrender.yamlio.scalars import resolve
 
-YAML_SUFFIX = ".yaml.j2"  # of the templates that give slots
-
 # Private-use characters, which YAML takes for letters.
 SLOT = "\ue000{}\ue001"
 LINE_MARK = "\ue002{}\ue001"  # ends each line of a draft, with the template's line that wrote it

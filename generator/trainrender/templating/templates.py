@@ -12,15 +12,13 @@ from typing import TYPE_CHECKING
 from trainrender import bundled
 from trainrender.documents import Document, Object
 from trainrender.findings import Finding, Refusal
-from trainrender.templating.slots import YAML_SUFFIX, Draft, fill
+from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX
 from trainrender.templating.templated import Templated
 
 if TYPE_CHECKING:
     from trainrender.templating.remote import RemoteSandbox
     from trainrender.templating.sandbox import Sandbox
-
-PATCHES = "patches/"
-OBJECTS = "objects/"
+    from trainrender.templating.slots import Draft
 
 
 class Templates:
@@ -53,6 +51,8 @@ class Templates:
 
     def documents(self, name: str, context: Object) -> list[Document]:
         """Render a template that gives YAML."""
+        from trainrender.templating.slots import fill
+
         return fill(self._draft(name, context), self._file(name))
 
     def evaluate(self, text: Templated, runtime: Document, context: Object) -> str:

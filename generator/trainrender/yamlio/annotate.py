@@ -44,7 +44,7 @@ def annotated(document: Document, key: str, value: str) -> Document:
 
 def _insert(text: str, entry: str) -> str | None:
     entries = {}
-    for path, found in outline(text, depth=2):
+    for path, found in outline(text):
         entries[path] = found
         if path == ("metadata",):
             break  # the rest of the text needn't be parsed

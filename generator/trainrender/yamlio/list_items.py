@@ -1,56 +1,60 @@
 """Take the text of each item out of a List or ResourceList, so that it keeps its comments and style."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
-
-from trainrender.yamlio.outline import Entry, outline
+from typing import Any, NamedTuple
 
 
 class ItemText(NamedTuple):
     """An ItemText is one item, written as a document of its own."""
 
     text: str
-    is_doubtful: bool  # whether the move to the margin may have changed its meaning
+    span: slice  # the lines of the file that it was taken from
+    indent: int  # how far it was moved to the left
+    is_doubtful: bool  # whether that may have changed its meaning
 
 
-def item_texts(text: str) -> list[ItemText]:
-    """Return the text of each entry of `items`. There are none unless that is a block sequence."""
-    entries = dict(outline(text, depth=2))
-    listing = entries.get(("items",))
-    if not listing or not listing.is_block or ("items", 0) not in entries:
+def item_texts(lines: Sequence[str], marks: Sequence[Any]) -> list[ItemText]:
+    """Cut the items out of a file's lines. The marks are the parser's, for each item and for what follows the last."""
+    if not marks:
         return []
-    lines = text.splitlines(keepends=True)
-    items = [entry for path, entry in entries.items() if len(path) == 2 and path[0] == "items"]
-    dashes = [_dash_line(lines, item) for item in items]
-    column = lines[dashes[0]].index("-")
+    dashes = [_dash_line(lines, mark) for mark in marks[:-1]]
+    column = lines[dashes[0]].find("-")
     if any(not lines[dash].startswith(" " * column + "-") for dash in dashes):
         return []
-    # A comment at the dashes' level heads the next item, and a deeper one ends this one.
-    starts = [listing.start.line + 1]
-    for (item, _), (_, dash) in pairwise(zip(items, dashes, strict=True)):
-        while dash > item.end and "#" in lines[dash - 1][: column + 1]:
-            dash -= 1
-        starts.append(dash)
-    later_keys = (entry.start.line for path, entry in entries.items() if len(path) == 1)
-    starts.append(min((line for line in later_keys if line >= listing.end), default=len(lines)))
-    for dash in dashes:
-        lines[dash] = lines[dash].replace("-", " ", 1)
-    return [_moved_to_margin("".join(lines[start:end]), column + 2) for start, end in pairwise(starts)]
+    starts = [_first_comment(lines, dashes[0]), *(_first_comment(lines, dash, column) for dash in dashes[1:])]
+    spans = (slice(start, end) for start, end in pairwise([*starts, marks[-1].line]))
+    return [_cut(lines, span, dash, column + 2) for span, dash in zip(spans, dashes, strict=True)]
 
 
-def _dash_line(lines: list[str], item: Entry) -> int:
+def _dash_line(lines: Sequence[str], mark: Any) -> int:
     """Find the line of an item's dash, which has no mark. Only comments can stand between the two."""
-    line = item.start.line
-    if not lines[line][: item.start.column].strip():
-        line -= 1
-    while line > 0 and not lines[line].lstrip(" ").startswith("-"):
+    line: int = mark.line if lines[mark.line][: mark.column].strip() else mark.line - 1
+    while line > 0 and _is_comment_or_blank(lines[line]):
         line -= 1
     return line
 
 
-def _moved_to_margin(text: str, indent: int) -> ItemText:
-    left_of_indent = re.search(rf"(?m)^ {{0,{indent - 1}}}[^ #\n]", text)
+def _first_comment(lines: Sequence[str], dash: int, column: int | None = None) -> int:
+    """Find the first line of the comments that head an item. Those right of the column end the item before it."""
+    line = dash
+    while (
+        line > 0 and _is_comment_or_blank(above := lines[line - 1]) and (column is None or "#" in above[: column + 1])
+    ):
+        line -= 1
+    return line
+
+
+def _is_comment_or_blank(line: str) -> bool:
+    return line.lstrip()[:1] in ("#", "")
+
+
+def _cut(lines: Sequence[str], span: slice, dash: int, indent: int) -> ItemText:
+    text = "".join((*lines[span.start : dash], lines[dash].replace("-", " ", 1), *lines[dash + 1 : span.stop]))
     moved = re.sub(rf"\n {{1,{indent}}}", "\n", f"\n{text}")
-    starts_like_a_marker = any(f"\n{marker}" in moved for marker in ("---", "...", "%"))
-    return ItemText(moved.lstrip("\n"), bool(left_of_indent) or starts_like_a_marker)
+    # Brackets and quotes let a value run on at any column, and make any line of it look like something else.
+    runs_on_at_the_left = re.search(rf"\n {{0,{indent - 1}}}[^ #\n]", text)
+    has_marker = any(f"\n{marker}" in moved for marker in ("---", "...", "%"))
+    ends_at_a_comment = "".join(lines[span.stop : span.stop + 1]).lstrip().startswith("#")
+    return ItemText(moved.lstrip("\n"), span, indent, bool(runs_on_at_the_left or has_marker or ends_at_a_comment))

@@ -4,7 +4,7 @@ CSafeLoader takes twice as long.
 """
 
 import binascii
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from yaml.events import (
     SequenceStartEvent,
 )
 
-from trainrender.documents import EXPAND_FIRST, YES, Object, YesOrNo
+from trainrender.documents import EXPAND_FIRST, YES, Object, YesOrNo, dig
 from trainrender.findings import Finding, Refusal, finding, shown
 from trainrender.yamlio.scalars import resolve
 
@@ -40,6 +40,7 @@ class Parsed(NamedTuple):
     end: int
     standalone: bool  # no directive is needed to read those lines
     aliased: bool
+    item_marks: Sequence[Any] = ()  # libyaml's marks for each item of a block `items`, and for what follows the last
 
 
 def events(text: str) -> Callable[[], Any]:
@@ -68,6 +69,7 @@ class Loader:
         self._anchors: dict[str, Any] = {}
         self._sizes: dict[int, tuple[int, int, object]] = {}
         self._aliased_nodes = 0
+        self._item_marks: dict[int, list[Any]] = {}  # by the id of the list
 
     def documents(self) -> Iterator[Parsed]:
         """Yield each document. Raises yaml.YAMLError or Refusal where reading can't go on."""
@@ -75,10 +77,12 @@ class Loader:
         while event := self._next():
             if type(event) is DocumentStartEvent:
                 self._anchors.clear()
+                self._item_marks.clear()
                 before = self._aliased_nodes
                 value = self._value(self._next(), 0)
                 end = self._next().start_mark.line
-                yield Parsed(value, start, end, not (event.version or event.tags), self._aliased_nodes > before)
+                marks = self._item_marks.get(id(dig(value, "items")), ())
+                yield Parsed(value, start, end, not (event.version or event.tags), self._aliased_nodes > before, marks)
                 start = end
 
     def _value(self, event: Any, depth: int) -> Any:
@@ -90,14 +94,21 @@ class Loader:
         elif depth >= MAX_DEPTH:
             raise self._refusal(event, "limit-exceeded", TOO_DEEP)
         elif kind is SequenceStartEvent:
-            value = []
-            while type(item := self._next()) is not SequenceEndEvent:
-                value.append(self._value(item, depth + 1))
+            value = self._sequence(event, depth + 1)
         else:
             value = self._mapping(depth + 1)
         if event.anchor:
             self._anchors[event.anchor] = value
         return value
+
+    def _sequence(self, start: Any, depth: int) -> list[Any]:
+        items, marks = [], []
+        while type(event := self._next()) is not SequenceEndEvent:
+            items.append(self._value(event, depth))
+            marks.append(event.start_mark)
+        if depth == 2 and not start.flow_style:  # it is a field of the document, so it may be a List's items
+            self._item_marks[id(items)] = [*marks, event.start_mark]
+        return items
 
     def _mapping(self, depth: int) -> Object:
         mapping: Object = {}

@@ -53,7 +53,7 @@ class DocumentOrigin:
         """Return one entry of `items` as a document of its own, or None if it can't be one."""
         if not self._item_texts:
             return None
-        text, is_doubtful = self._item_texts[index]
+        text, _, _, is_doubtful = self._item_texts[index]
         is_doubtful |= self.has_aliases and "*" in text  # its anchor may be in another item
         return None if is_doubtful and not parses_to(text, self._parsed.value["items"][index]) else text
 
@@ -73,8 +73,7 @@ class DocumentOrigin:
 
     @cached_property
     def _item_texts(self) -> list[ItemText]:
-        texts = item_texts(text) if (text := self.text()) else []
-        return texts if len(texts) == len(self._parsed.value["items"]) else []
+        return item_texts(self._stream.lines, self._parsed.item_marks) if self._keeps_text else []
 
     @cached_property
     def _line_numbers(self) -> dict[FieldPath, int]:

@@ -1,4 +1,4 @@
-"""Find where each value of a document stands in its text. This is the one walk over libyaml's marks."""
+"""Find where each value of a document stands in its text."""
 
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from yaml.events import CollectionEndEvent, CollectionStartEvent, MappingStartEvent, NodeEvent
 
 from trainrender.findings import FieldPath
-from trainrender.yamlio.loader import MAX_DEPTH, events
+from trainrender.yamlio.loader import events
 
 
 class Position(NamedTuple):
@@ -25,49 +25,37 @@ class Entry(NamedTuple):
     is_block: bool  # whether the entries of its value have lines of their own
 
 
-def outline(text: str, depth: int = MAX_DEPTH) -> Iterator[tuple[FieldPath, Entry]]:
-    """Yield the entries of the first document down to this depth, each after those inside it.
+def outline(text: str) -> Iterator[tuple[FieldPath, Entry]]:
+    """Yield the entries of the first document, each after those inside it.
 
     The text is parsed only as far as the entries are asked for. Raises yaml.YAMLError.
     """
     next_event = events(text)
     if root := next((event for event in iter(next_event, None) if isinstance(event, NodeEvent)), None):
-        yield from _walk(next_event, root, root, (), depth)
+        yield from _walk(next_event, root, root, ())
 
 
 def _walk(
-    next_event: Callable[[], Any], key: Any, value: Any, path: FieldPath, depth: int
-) -> Generator[tuple[FieldPath, Entry], None, Any]:
-    """Yield the entries of one value, and return the last event that has any of its text."""
-    last, inside = value, None
+    next_event: Callable[[], Any], key: Any, value: Any, path: FieldPath
+) -> Generator[tuple[FieldPath, Entry], None, int]:
+    """Yield the entries of one value, and return the line after its last."""
+    end, inside = _line_after(value), None
     if isinstance(value, CollectionStartEvent):
         event, index = next_event(), 0
         inside = _position(event)
         while not isinstance(event, CollectionEndEvent):
-            if len(path) == depth:
-                last = _skip(next_event, event)
-            elif isinstance(value, MappingStartEvent):
-                last = yield from _walk(next_event, event, next_event(), (*path, getattr(event, "value", "")), depth)
+            if isinstance(value, MappingStartEvent):
+                end = yield from _walk(next_event, event, next_event(), (*path, getattr(event, "value", "")))
             else:
-                last = yield from _walk(next_event, event, event, (*path, index), depth)
+                end = yield from _walk(next_event, event, event, (*path, index))
             event, index = next_event(), index + 1
-        last = event if value.flow_style else last
-    end = last.end_mark.line + (last.end_mark.column > 0)
+        end = _line_after(event) if value.flow_style else end  # a block's end is marked at whatever follows it
     yield path, Entry(_position(key), end, inside, bool(inside and not value.flow_style))
-    return last
+    return end
 
 
-def _skip(next_event: Callable[[], Any], event: Any) -> Any:
-    """Read to the end of the value that starts with this event, and return the last event that has any of its text."""
-    last, in_brackets = event, []
-    while True:
-        if isinstance(event, CollectionStartEvent):
-            in_brackets.append(event.flow_style)
-        elif not isinstance(event, CollectionEndEvent) or in_brackets.pop():  # a block's end has no text
-            last = event
-        if not in_brackets:
-            return last
-        event = next_event()
+def _line_after(event: Any) -> int:
+    return int(event.end_mark.line + (event.end_mark.column > 0))
 
 
 def _position(event: Any) -> Position:

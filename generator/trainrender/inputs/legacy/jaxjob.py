@@ -3,6 +3,7 @@
 from trainrender.documents import Object
 from trainrender.inputs.legacy import roles
 from trainrender.inputs.legacy.definition import Definition, Role
+from trainrender.inputs.legacy.planning import LegacyPlanner
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.plan.plan import Plan
 
@@ -27,3 +28,6 @@ def apply(plan: Plan, spec: Object) -> None:
     ]
     roles.set_variables(plan, plan.jobs[0], variables)
     roles.succeed_with(plan, plan.jobs)
+
+
+PLANNER = LegacyPlanner(DEFINITION, apply)

@@ -4,6 +4,7 @@ from trainrender.documents import Object, dig
 from trainrender.frameworks.steps import containers, mpirun
 from trainrender.inputs.legacy import roles
 from trainrender.inputs.legacy.definition import Definition, Role
+from trainrender.inputs.legacy.planning import LegacyPlanner
 from trainrender.kube.env import variable
 from trainrender.kube.limits import MAX_INT32
 from trainrender.kube.schema import BOOLEAN, COUNT, STRING, choice
@@ -57,3 +58,6 @@ def _limit_retries(launcher: ReplicatedJob, workers: ReplicatedJob | None, limit
     launcher.spec["backoffLimit"] = _LAUNCHER_RETRIES if limit is None else limit
     if workers and (workers.pod["restartPolicy"] != "Never" or "podFailurePolicy" in workers.spec):
         workers.spec["backoffLimit"] = MAX_INT32
+
+
+PLANNER = LegacyPlanner(DEFINITION, apply)

@@ -4,6 +4,7 @@ from trainrender.documents import Object
 from trainrender.frameworks import paddle
 from trainrender.inputs.legacy import roles
 from trainrender.inputs.legacy.definition import Definition, Role
+from trainrender.inputs.legacy.planning import LegacyPlanner
 from trainrender.kube.schema import ANYTHING, NATURAL, array, record
 from trainrender.plan import layout
 from trainrender.plan.plan import Plan
@@ -33,3 +34,6 @@ def apply(plan: Plan, spec: Object) -> None:
     if "elasticPolicy" in spec:
         message = "has no effect, as under the operator: the job keeps its size"
         plan.add_job_finding("legacy-field", ("spec", "elasticPolicy"), message, "remove it")
+
+
+PLANNER = LegacyPlanner(DEFINITION, apply)

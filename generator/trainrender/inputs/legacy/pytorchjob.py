@@ -7,6 +7,7 @@ from trainrender.findings import shown
 from trainrender.frameworks.steps import elastic
 from trainrender.inputs.legacy import roles
 from trainrender.inputs.legacy.definition import Definition, Role
+from trainrender.inputs.legacy.planning import LegacyPlanner
 from trainrender.kube.env import variable
 from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import ANYTHING, BOOLEAN, COUNT, COUNT_OR_WORD, NATURAL, STRING, array, record
@@ -141,3 +142,6 @@ def _warn(plan: Plan, policy: Object, master: ReplicatedJob | None, head: Replic
             ending = "and so is worker 0, as its restartPolicy is not Never: below minReplicas the job waits"
         message = f"is approximated: failed workers are replaced, {ending}"
         plan.add_job_finding("legacy-field", (*_POLICY, "failurePolicy"), message)
+
+
+PLANNER = LegacyPlanner(DEFINITION, apply)

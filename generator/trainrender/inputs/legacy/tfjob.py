@@ -6,6 +6,7 @@ from trainrender.documents import Object
 from trainrender.frameworks.steps import containers
 from trainrender.inputs.legacy import roles
 from trainrender.inputs.legacy.definition import Definition, Role
+from trainrender.inputs.legacy.planning import LegacyPlanner
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.kube.limits import MAX_INT32
 from trainrender.kube.schema import BOOLEAN, choice
@@ -77,3 +78,6 @@ def _config(cluster: Object, job: ReplicatedJob, dynamic: bool) -> str:
         {} if dynamic else {"environment": "cloud"}
     )
     return json.dumps(config, separators=(",", ":")).replace('"index":null', f'"index":$({_INDEX})')
+
+
+PLANNER = LegacyPlanner(DEFINITION, apply)

@@ -3,6 +3,7 @@
 from trainrender.documents import Object
 from trainrender.inputs.legacy import roles
 from trainrender.inputs.legacy.definition import Definition, Role
+from trainrender.inputs.legacy.planning import LegacyPlanner
 from trainrender.kube.env import variable
 from trainrender.plan.plan import Plan
 
@@ -33,3 +34,6 @@ def apply(plan: Plan, spec: Object) -> None:
         roles.set_variables(plan, job, variables)
     roles.label_as_master(plan.jobs[0])
     roles.succeed_with(plan, plan.jobs[:1])
+
+
+PLANNER = LegacyPlanner(DEFINITION, apply)

@@ -2,7 +2,7 @@
 
 from trainrender.documents import Document, clone
 from trainrender.findings import FindingLog, Refusal
-from trainrender.frameworks import FRAMEWORKS
+from trainrender.frameworks import FRAMEWORKS, load_framework
 from trainrender.frameworks.steps import trainer
 from trainrender.inputs.annotations import TEMPLATE, is_on
 from trainrender.inputs.name_hash import rendered_name
@@ -19,32 +19,40 @@ from trainrender.plan.plan import Gang, Plan
 from trainrender.plan.tracing import Overlay
 
 
-def plan_trainjob(written: Document, catalog: Catalog, options: Options, log: FindingLog) -> Plan:
-    """Validate the TrainJob and lay it over its runtime. Raises Refusal if its faults leave nothing to plan."""
-    job, faults = validate(written, TRAINJOB, options.allow_fields, overlay=True)
-    log.add(*faults)
-    if any(found.path.startswith("spec.runtimeRef") for found in faults):
-        raise Refusal  # which runtime was meant is anyone's guess
-    runtime = catalog.find(job)
-    runtime.add_findings_to(log)
-    if not runtime.usable:
-        raise Refusal
+class TrainJobPlanner:
+    """The TrainJobPlanner lays a TrainJob over its runtime."""
 
-    job, warnings = upgrade_job(job, runtime.document.data, options.allow_fields)
-    log.add(*warnings)
-    plan = _start_plan(job, runtime, options, log)
-    spec = job.data["spec"]
-    apply_patches(plan, spec.get("runtimePatches", []))
-    if options.allow_fields:
-        plan.revalidate()
-    apply_initializers(plan, spec.get("initializer", {}))
-    _apply_policy(plan, runtime)
-    if "activeDeadlineSeconds" in spec:
-        set_deadline(plan, spec["activeDeadlineSeconds"])
-    if spec.get("managedBy") == MULTIKUEUE:
-        fix = "the JobSet runs in the cluster that it is applied to, unless Kueue's webhook hands it on"
-        plan.add_job_finding("multikueue", ("spec", "managedBy"), "is not carried over", fix)
-    return plan
+    schema = TRAINJOB
+
+    def plan(self, written: Document, catalog: Catalog, options: Options, log: FindingLog) -> Plan:
+        """Validate the job and make its plan. Raises Refusal if its faults leave nothing to plan."""
+        job, faults = validate(written, TRAINJOB, options.allow_fields, overlay=True)
+        log.add(*faults)
+        if any(found.path.startswith("spec.runtimeRef") for found in faults):
+            raise Refusal  # which runtime was meant is anyone's guess
+        runtime = catalog.find(job)
+        runtime.add_findings_to(log)
+        if not runtime.usable:
+            raise Refusal
+
+        job, warnings = upgrade_job(job, runtime.document.data, options.allow_fields)
+        log.add(*warnings)
+        plan = _start_plan(job, runtime, options, log)
+        spec = job.data["spec"]
+        apply_patches(plan, spec.get("runtimePatches", []))
+        if options.allow_fields:
+            plan.revalidate()
+        apply_initializers(plan, spec.get("initializer", {}))
+        _apply_policy(plan, runtime)
+        if "activeDeadlineSeconds" in spec:
+            set_deadline(plan, spec["activeDeadlineSeconds"])
+        if spec.get("managedBy") == MULTIKUEUE:
+            fix = "the JobSet runs in the cluster that it is applied to, unless Kueue's webhook hands it on"
+            plan.add_job_finding("multikueue", ("spec", "managedBy"), "is not carried over", fix)
+        return plan
+
+
+PLANNER = TrainJobPlanner()
 
 
 def _start_plan(job: Document, runtime: Runtime, options: Options, log: FindingLog) -> Plan:
@@ -68,8 +76,8 @@ def _apply_policy(plan: Plan, runtime: Runtime) -> None:
     request = trainer.Request(plan.source.data["spec"].get("trainer", {}), ml_policy, settings)
     if framework and framework in FRAMEWORKS:
         plan.framework = framework
-        trainer.refuse_reserved_env(plan, request, FRAMEWORKS[framework].RESERVED)
-        FRAMEWORKS[framework].apply(plan, request)
+        trainer.refuse_reserved_env(plan, request, load_framework(framework).RESERVED)
+        load_framework(framework).apply(plan, request)
         return
     trainer.assign(plan, request)
     if framework:

@@ -7,7 +7,7 @@ from trainrender.documents import Document, Object, dig
 from trainrender.findings import Fault, FieldPath, Finding, FindingLog, Refusal, has_errors, shown
 from trainrender.frameworks import FRAMEWORKS
 from trainrender.inputs.annotations import TEMPLATE, ignored_codes, is_on, validate_annotations
-from trainrender.inputs.trainjob.schemas import RUNTIME
+from trainrender.inputs.trainjob.schemas import runtime_schema
 from trainrender.inputs.trainjob.upgrade import upgrade_runtime, without_workload_references
 from trainrender.kube import names
 from trainrender.kube.env import expandable
@@ -54,8 +54,10 @@ class Runtime(NamedTuple):
 def prepare(written: Document, allowed: Collection[str]) -> Runtime:
     """Validate and upgrade a runtime, and mark its strings if it is templated."""
     written, dropped = without_workload_references(written)
+    ml_policy = dig(written.data, "spec", "mlPolicy")
+    schema = runtime_schema(named=list(ml_policy) if isinstance(ml_policy, dict) else [])
     try:
-        document, findings = validate(written, RUNTIME, allowed)
+        document, findings = validate(written, schema, allowed)
     except Refusal as refusal:
         return Runtime(written, list(refusal.findings))
     faults = [*_metadata_faults(document), *_policy_faults(written, document)]

@@ -1,8 +1,11 @@
 """These are the schemas of Trainer's kinds. tests/inputs/test_schemas.py holds them against the real CRDs."""
 
-from trainrender.frameworks import FRAMEWORKS
+from collections.abc import Collection
+
+from trainrender.frameworks import FRAMEWORKS, load_framework
 from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import (
+    ANYTHING,
     BOOLEAN,
     COUNT,
     COUNT_OR_WORD,
@@ -105,11 +108,13 @@ _POD_GROUP_POLICY = record(
     volcano=record(networkTopology=_TOPOLOGY),
 )
 
-_ML_POLICY = record(
-    numNodes=POD_COUNT,
-    flux=record(numProcPerNode={**COUNT, "default": 1}),
-    **{name: framework.SCHEMA for name, framework in FRAMEWORKS.items()},
-)
-RUNTIME = resource(
-    record("template", mlPolicy=_ML_POLICY, podGroupPolicy=_POD_GROUP_POLICY, template=_template(ref("JobSetSpec")))
-)
+
+def runtime_schema(named: Collection[str] = FRAMEWORKS) -> Schema:
+    """Build the schema of a runtime that names these ML policies. The other frameworks needn't be imported for it."""
+    ml_policy = record(
+        numNodes=POD_COUNT,
+        flux=record(numProcPerNode={**COUNT, "default": 1}),
+        **{name: load_framework(name).SCHEMA if name in named else ANYTHING for name in FRAMEWORKS},
+    )
+    template = _template(ref("JobSetSpec"))
+    return resource(record("template", mlPolicy=ml_policy, podGroupPolicy=_POD_GROUP_POLICY, template=template))
