@@ -115,3 +115,20 @@ def test_jobs_share_nothing_and_the_input_is_left_alone():
     before = copy.deepcopy(documents)
     assert render(*documents)[3:] == render(documents[0], documents[2])
     assert documents == before
+
+
+def test_the_webhooks_defaults_are_written_out_and_a_runtimes_own_values_stand():
+    def written(**jobset):
+        spec = only(render(runtime(**jobset), trainjob()), "JobSet")["spec"]
+        return {field: spec[field] for field in ("successPolicy", "startupPolicy", "network")}
+
+    assert written() == {
+        "successPolicy": {"operator": "All"},
+        "startupPolicy": {"startupPolicyOrder": "AnyOrder"},
+        "network": {"enableDNSHostnames": True, "publishNotReadyAddresses": True},
+    }
+    own = {"successPolicy": {"operator": "Any"}, "startupPolicy": {"startupPolicyOrder": "InOrder"}}
+    assert written(**own, network={"publishNotReadyAddresses": False}) == {
+        **own,
+        "network": {"enableDNSHostnames": True, "publishNotReadyAddresses": False},
+    }

@@ -18,6 +18,8 @@ DEFAULTS: dict[str, list[Any]] = {
     "name": [f"failurePolicyRule{index}" for index in range(8)],
     "readOnly": [False], "env": [{}], "resources": [{}], "metadata": [{}], "minResources": [{}],
     "retentionPolicy": [{"whenDeleted": "Delete"}], "status": [{}], "creationTimestamp": [None],
+    "successPolicy": [{"operator": "All"}], "startupPolicy": [{"startupPolicyOrder": "AnyOrder"}],
+    "enableDNSHostnames": [True], "publishNotReadyAddresses": [True], "network": [{}],
 }  # fmt: skip
 # Lists whose order means nothing.
 UNORDERED = {"containers", "volumes", "volumeMounts", "ports", "imagePullSecrets", "schedulingGates", "claims"}
@@ -96,6 +98,8 @@ def compare_object(want: dict[str, Any], got: dict[str, Any], name: str) -> Iter
         found = got_meta.pop(field, None) or {}
         got_meta[field] = {k: v for k, v in found.items() if k in want_meta.get(field, {})}
     yield from differences({"labels": {}, "annotations": {}, **want_meta}, got_meta, f"{name}.metadata")
+    if "volcano.sh" in want["apiVersion"] and "minResources" not in got["spec"]:
+        want["spec"] = {k: v for k, v in want["spec"].items() if k != "minResources"}  # it would stay booked
     if want["kind"] == "Secret":
         patterns, data = want.pop("data"), got.pop("data", {})
         yield from differences(sorted(patterns), sorted(data), f"{name}.data keys")

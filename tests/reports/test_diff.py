@@ -62,7 +62,6 @@ def test_diff_knows_what_a_job_may_change(old, new, in_place, diff):
         ({}, {"failurePolicy": {"maxRestarts": 1}}, True),
         ({"failurePolicy": {"maxRestarts": 1}}, {"failurePolicy": {"maxRestarts": 2}}, False),
         ({}, {"ttlSecondsAfterFinished": 1}, True),
-        ({}, {"network": {"publishNotReadyAddresses": True}}, True),
         ({}, {"network": {"publishNotReadyAddresses": False}}, False),
         ({}, {"successPolicy": {"operator": "Any"}}, False),
     ],
@@ -101,3 +100,7 @@ def test_diff_tells_kinds_of_two_groups_apart(diff):
         ]
 
     assert "spec.a: 1 -> true" in diff(groups(1), groups(True)).out
+
+
+def test_spelling_out_a_default_changes_nothing(diff):
+    assert diff([runtime(), trainjob()], [runtime(network={"publishNotReadyAddresses": True}), trainjob()]).code == 0

@@ -18,6 +18,14 @@ def finish_jobset(plan: Plan) -> None:
         for container in job.containers:
             if "env" in container:
                 container["env"] = in_expansion_order(container["env"])
+    # JobSet's controller crashes on a JobSet that `kubectl replace` has left without a successPolicy.
+    plan.spec.setdefault("successPolicy", {"operator": "All"})
+    plan.spec.setdefault("startupPolicy", {"startupPolicyOrder": "AnyOrder"})
+    plan.spec["network"] = {
+        "enableDNSHostnames": True,
+        "publishNotReadyAddresses": True,
+        **plan.spec.get("network", {}),
+    }
     for index, rule in enumerate(plan.spec.get("failurePolicy", {}).get("rules", ())):
         rule["name"] = rule["name"] or f"failurePolicyRule{index}"
     for policy in plan.spec.get("volumeClaimPolicies", ()):

@@ -36,7 +36,10 @@ metadata:
     kueue.x-k8s.io/queue-name: gpu
 spec:
   network:
+    enableDNSHostnames: true
     publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:

@@ -22,6 +22,13 @@ metadata:
     scheduling.volcano.sh/queue-name: research
     trainrender/source: TrainJob/pretrain
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
+  successPolicy:
+    operator: All
   replicatedJobs:
   - name: node
     replicas: 1

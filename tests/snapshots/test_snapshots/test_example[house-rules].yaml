@@ -5,6 +5,13 @@ metadata:
   annotations:
     trainrender/source: TrainJob/sft
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
+  successPolicy:
+    operator: All
   replicatedJobs:
   - name: node
     replicas: 1
@@ -66,6 +73,13 @@ metadata:
   annotations:
     trainrender/source: TrainJob/smoke
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
+  successPolicy:
+    operator: All
   replicatedJobs:
   - name: node
     replicas: 1

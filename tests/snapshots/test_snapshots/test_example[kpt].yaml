@@ -20,7 +20,10 @@ metadata:
     trainrender/source: TrainJob/allreduce
 spec:
   network:
+    enableDNSHostnames: true
     publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:

@@ -29,7 +29,10 @@ metadata:
     trainrender/source: TrainJob/train
 spec:
   network:
+    enableDNSHostnames: true
     publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:

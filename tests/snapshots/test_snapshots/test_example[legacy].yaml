@@ -6,6 +6,11 @@ metadata:
   annotations:
     trainrender/source: JAXJob/jax
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:
@@ -87,6 +92,11 @@ metadata:
   annotations:
     trainrender/source: MPIJob/mpi
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:
@@ -232,6 +242,11 @@ metadata:
   annotations:
     trainrender/source: PaddleJob/collective
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:
@@ -324,6 +339,11 @@ metadata:
   annotations:
     trainrender/source: PaddleJob/servers
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:
@@ -458,6 +478,11 @@ metadata:
   annotations:
     trainrender/source: PyTorchJob/elastic
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:
@@ -557,6 +582,11 @@ metadata:
   annotations:
     trainrender/source: PyTorchJob/with-master
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:
@@ -672,6 +702,11 @@ metadata:
   annotations:
     trainrender/source: PyTorchJob/workers-only
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:
@@ -718,6 +753,11 @@ metadata:
   annotations:
     trainrender/source: TFJob/tensorflow
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:
@@ -829,6 +869,11 @@ metadata:
   annotations:
     trainrender/source: XGBoostJob/xgboost
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:

@@ -39,7 +39,10 @@ metadata:
     trainrender/source: TrainJob/allreduce
 spec:
   network:
+    enableDNSHostnames: true
     publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:

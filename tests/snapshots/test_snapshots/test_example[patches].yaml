@@ -16,6 +16,13 @@ metadata:
   labels:
     kueue.x-k8s.io/queue-name: gpu
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
+  successPolicy:
+    operator: All
   replicatedJobs:
   - name: node
     replicas: 1

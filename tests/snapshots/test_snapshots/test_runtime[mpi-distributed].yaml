@@ -32,7 +32,10 @@ metadata:
     trainrender/source: TrainJob/demo
 spec:
   network:
+    enableDNSHostnames: true
     publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:

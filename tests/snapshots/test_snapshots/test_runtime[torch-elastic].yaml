@@ -6,6 +6,11 @@ metadata:
   annotations:
     trainrender/source: TrainJob/demo
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
   successPolicy:
     operator: All
     targetReplicatedJobs:

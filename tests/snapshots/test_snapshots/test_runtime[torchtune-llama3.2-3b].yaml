@@ -6,6 +6,13 @@ metadata:
   annotations:
     trainrender/source: TrainJob/demo
 spec:
+  network:
+    enableDNSHostnames: true
+    publishNotReadyAddresses: true
+  startupPolicy:
+    startupPolicyOrder: AnyOrder
+  successPolicy:
+    operator: All
   volumeClaimPolicies:
   - retentionPolicy:
       whenDeleted: Delete
