@@ -68,8 +68,21 @@ WARNINGS = (
     "not-marked",
     "unused-config",
     "unused-runtime",
+    "renamed-reference",
+    "host-network-dns",
+    "no-rendezvous",
+    "kueue-topology",
 )
-NOTES = ("external-secret", "stale-files", "pruned", "migrated")
+NOTES = (
+    "external-secret",
+    "stale-files",
+    "pruned",
+    "migrated",
+    "no-migration",
+    "kueue-reapply",
+    "value-replaced",
+    "flag-repeated",
+)
 CODES = (*ERRORS, *WARNINGS, *NOTES)
 
 

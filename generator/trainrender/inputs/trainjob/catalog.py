@@ -24,11 +24,12 @@ def is_runtime(document: Document) -> bool:
 
 
 class Catalog:
-    """A Catalog holds the runtimes that a run's jobs may name, and validates each of them once."""
+    """A Catalog holds the runtimes and ConfigMaps that a run's jobs may name. It validates each runtime once."""
 
     def __init__(self, inputs: Sequence[Document], library: Sequence[Document], options: Options) -> None:
         self._levels = [[document for document in level if is_runtime(document)] for level in (inputs, library)]
         self._options = options
+        self._config_maps = {(self._namespace(each), each.name): each for each in inputs if each.kind == "ConfigMap"}
         self._prepared: dict[Document, Runtime] = {}
         self._used: set[Document] = set()
         self._bundled: dict[str, Document] = {}
@@ -37,6 +38,10 @@ class Catalog:
             for document in level:
                 for name in dict.fromkeys((document.name, *_renames(document, "previousNames"))):
                     by_name.setdefault(name, []).append(document)
+
+    def config_map(self, namespace: str, name: str) -> Document | None:
+        """Return the ConfigMap of the input that a job in this namespace reads by this name, if there is one."""
+        return self._config_maps.get((namespace, name)) or self._config_maps.get(("", name))
 
     def prepared(self, document: Document) -> Runtime:
         """Return the runtime of this document, validated and upgraded."""
