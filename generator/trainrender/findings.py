@@ -1,6 +1,7 @@
 """Record the errors, warnings and notes about the input. docs/findings.md explains each code."""
 
 from collections.abc import Collection, Iterable
+from itertools import islice
 from typing import NamedTuple
 
 FieldPath = tuple[str | int, ...]
@@ -85,6 +86,8 @@ NOTES = (
 )
 CODES = (*ERRORS, *WARNINGS, *NOTES)
 
+_MOST_CHOICES = 64  # to compare a misspelt word with, or a document of many mistakes would take quadratic time
+
 
 class Fault(NamedTuple):
     """A Fault is something wrong with a field, before we know which file the field came from."""
@@ -128,9 +131,7 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.file and self.line else self.file
-        text = ": ".join(filter(None, (place, self.severity, f"{self.detail} [{self.code}]")))
-        # Names come from the input, and must not forge a line or steer the terminal.
-        return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+        return printable(": ".join(filter(None, (place, self.severity, f"{self.detail} [{self.code}]"))))
 
 
 class Refusal(Exception):
@@ -197,6 +198,11 @@ def dotted(path: FieldPath) -> str:
     return "".join(steps).removeprefix(".")
 
 
+def printable(text: str) -> str:
+    """Escape line ends and control characters, so that text from the input can't forge a line or steer a terminal."""
+    return text if text.isprintable() else "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
 def shown(value: object) -> str:
     """Spell a value for a message: short, on one line, and in YAML's words."""
     if isinstance(value, dict | list):
@@ -218,7 +224,7 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Suggest the nearest known word, or failing that list them all if they are few."""
-    choices = [name for name in known if name]
+    choices = list(islice(filter(None, known), _MOST_CHOICES))
     if match := nearest(word, choices):
         return f"did you mean {match}?"
     return f"the choices are {', '.join(choices)}" if 0 < len(choices) <= 12 else ""

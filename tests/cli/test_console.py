@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 HEAD = "apiVersion: trainer.kubeflow.org/v1alpha1\nkind: TrainJob\nmetadata:\n  name: demo\n"
 
 
@@ -51,3 +53,10 @@ def test_a_terminal_is_not_waited_for():
         assert b"nothing is piped in" in process.stderr.read()
     os.close(controller)
     os.close(terminal)
+
+
+@pytest.mark.parametrize("redirect", ["2>&-", "2>/dev/full", "2</dev/null"])
+def test_a_warning_that_cannot_be_printed_does_not_fail_the_run(redirect):
+    command = ["sh", "-c", f'unset PYTHONUNBUFFERED; "$0" -m trainrender {redirect}', sys.executable]
+    run = subprocess.run(command, input=CLEAN + "  labels: {a: b}\n", capture_output=True, text=True)
+    assert (run.returncode, "kind: JobSet" in run.stdout) == (0, True)

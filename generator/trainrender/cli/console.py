@@ -1,9 +1,11 @@
 """Write to standard output and error, in UTF-8 and with \\n whatever the locale."""
 
+import os
 import sys
 from collections.abc import Sequence
+from typing import TextIO
 
-from trainrender.findings import Finding, Refusal, finding, has_errors
+from trainrender.findings import Finding, Refusal, finding, has_errors, printable
 
 DONE = 0
 FAILED = 1
@@ -26,17 +28,28 @@ def write_stdout(text: str) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
+        discard(sys.stdout)
         raise Refusal(finding("unwritable", f"can't be written: {error.strerror}", file="<stdout>")) from None
 
 
-def write_stderr(line: str) -> None:
-    """Write one line for the user."""
-    sys.stderr.buffer.write(f"{line}\n".encode("utf-8", "backslashreplace"))
-    sys.stderr.buffer.flush()
+def write_stderr(*lines: str) -> None:
+    """Write these lines for the user, as plain text. If nobody can read them, the run goes on all the same."""
+    if sys.stderr is None:
+        return
+    text = "".join(f"{printable(line)}\n" for line in lines)
+    try:
+        sys.stderr.buffer.write(text.encode("utf-8", "backslashreplace"))
+        sys.stderr.buffer.flush()
+    except OSError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Send a broken stream's output nowhere. Otherwise Python tries to flush it as it exits, and fails."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_findings(findings: Sequence[Finding]) -> int:
     """Print the findings, and return the exit code that follows from them."""
-    if findings:
-        write_stderr("\n".join(map(str, findings)))
+    write_stderr(*map(str, findings))
     return FAILED if has_errors(findings) else DONE

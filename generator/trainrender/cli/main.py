@@ -1,7 +1,6 @@
 """Run one command, and turn however it ends into an exit code."""
 
 import gc
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -39,14 +38,14 @@ def main(argv: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        console.discard(sys.stdout)
         return PIPE_CLOSED
     except Exception as error:
         import traceback
 
         # Not the exception's message, which may hold a Secret's data.
-        frames = "".join(traceback.format_tb(error.__traceback__))
+        frames = "".join(traceback.format_tb(error.__traceback__)).splitlines()
         console.write_stderr(
-            f"{frames}trainrender: {type(error).__name__}: this is a bug in trainrender; please report it"
+            *frames, f"trainrender: {type(error).__name__}: this is a bug in trainrender; please report it"
         )
         return BUG

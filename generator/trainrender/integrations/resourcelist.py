@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from trainrender.documents import LOCAL_CONFIG, SOURCE, Document, Object, is_tool_annotation
-from trainrender.findings import Finding, FindingLog, Refusal
+from trainrender.findings import Finding, FindingLog, Refusal, printable
 from trainrender.options import Options
 from trainrender.outputs.inventory import Inventory
 from trainrender.pipeline import Rendering
@@ -110,7 +110,7 @@ def _in_place_of(earlier: Document, output: Document) -> Document:
 
 
 def _result(found: Finding) -> Object:
-    result: Object = {"severity": found.severity, "message": found.advice, "tags": {"code": found.code}}
+    result: Object = {"severity": found.severity, "message": printable(found.advice), "tags": {"code": found.code}}
     if found.kind:
         reference = {
             "apiVersion": found.api_version,
@@ -118,9 +118,9 @@ def _result(found: Finding) -> Object:
             "name": found.name,
             "namespace": found.namespace,
         }
-        result["resourceRef"] = {key: value for key, value in reference.items() if value}
+        result["resourceRef"] = {key: printable(value) for key, value in reference.items() if value}
     if found.path:
-        result["field"] = {"path": found.path}
+        result["field"] = {"path": printable(found.path)}
     if found.file:
         result["file"] = {"path": found.file}
     return result

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from trainrender.documents import Document, Object
-from trainrender.findings import FieldPath, describe, dotted
+from trainrender.documents import Document
+from trainrender.findings import FieldPath, describe, dotted, printable
 from trainrender.kube.updates import Change, Entry, changes, is_refused
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.pipeline import Rendering
+from trainrender.reports.secrets import without_secrets
 
 IN_PLACE, REFUSED, ANEW, REMOVED = VERDICTS = ("in place", "refused", "started anew", "removed")
 
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _WIDTH = 200
 
 
@@ -26,7 +26,7 @@ def diff(old: Rendering, new: Rendering) -> tuple[str, bool]:
         blocks.append(["Other objects", *others])
     counts = Counter(verdict for verdict, _ in verdicts)
     summary = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS)
-    return "".join("\n".join(lines) + "\n\n" for lines in blocks) + f"{summary}\n", bool(blocks)
+    return "".join("\n".join(map(printable, lines)) + "\n\n" for lines in blocks) + f"{summary}\n", bool(blocks)
 
 
 def _pairs(
@@ -81,7 +81,9 @@ def _renamed(job: RenderedJob, name: str) -> list[Document]:
 
 
 def _object_lines(old: Sequence[Document], new: Sequence[Document], mark_refused: bool = False) -> Iterator[str]:
-    before, after = ({(document.group, str(document)): _visible(document) for document in side} for side in (old, new))
+    before, after = (
+        {(document.group, str(document)): without_secrets(document.data) for document in side} for side in (old, new)
+    )
     for key in before | after:
         group, name = key
         if key not in before or key not in after:
@@ -91,14 +93,6 @@ def _object_lines(old: Sequence[Document], new: Sequence[Document], mark_refused
             for change in found:
                 refused = mark_refused and name.startswith("JobSet ") and is_refused(change, before[key], after[key])
                 yield f"    {_path(change.path)}: {_values(change)}{' (immutable)' if refused else ''}"
-
-
-def _visible(document: Document) -> Object:
-    """Return what may be shown of an object. A Secret's data is neither shown nor compared."""
-    if document.kind != "Secret":
-        return document.data
-    annotations = {key: value for key, value in document.annotations.items() if key != _LAST_APPLIED}
-    return {"type": document.data.get("type"), "metadata": {"labels": document.labels, "annotations": annotations}}
 
 
 def _path(path: FieldPath) -> str:
@@ -121,4 +115,4 @@ def _values(change: Change) -> str:
 
 
 def _value(value: Any) -> str:
-    return "(none)" if value is None else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return "(none)" if value is None else json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from trainrender.documents import dig
-from trainrender.findings import describe
+from trainrender.findings import describe, printable
 from trainrender.inputs.trainjob.catalog import BUNDLED
 from trainrender.kube import resources
 from trainrender.kube.quantity import ONE, Quantity
@@ -74,7 +74,7 @@ def _text(title: str, facts: dict[str, str], rows: list[Sequence[str]]) -> str:
     for row in rows:
         cells = (f"{cell:{'<' if index < _TEXT_COLUMNS else '>'}{widths[index]}}" for index, cell in enumerate(row))
         lines.append(f"  {'  '.join(cells)}")
-    return "\n".join(lines) + "\n"
+    return "".join(f"{printable(line)}\n" for line in lines)
 
 
 def _markdown(title: str, facts: dict[str, str], rows: list[Sequence[str]]) -> str:

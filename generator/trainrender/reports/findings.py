@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from trainrender.findings import Finding
+from trainrender.findings import Finding, printable
 
 _JSON_FIELDS = ("severity", "code", "file", "line", "object", "path", "message", "fix")
 
@@ -32,4 +32,4 @@ def _annotation(found: Finding) -> str:
 
 
 def _escaped(text: str) -> str:
-    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    return printable(text).replace("%", "%25")
