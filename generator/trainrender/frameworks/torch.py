@@ -1,5 +1,6 @@
 """Set up PyTorch, whose torchrun reads its flags from PET_* variables."""
 
+import re
 from collections.abc import Iterator
 
 from trainrender.documents import Object, dig
@@ -23,6 +24,7 @@ RESERVED = ("PET_NNODES", "PET_NPROC_PER_NODE", "PET_NODE_RANK", "PET_MASTER_ADD
 PROCESS_WORDS = ("auto", "cpu", "gpu")  # what Trainer 2.0 and 2.1 took in numProcPerNode
 
 _NETWORK_DEVICES = ("rdma", "roce", "infiniband", "sriov", "efa", "mlnx", "mellanox", "hostdev", "nic", "net", "eni")
+_NETWORK_VENDORS = frozenset(("rdma", "roce", "infiniband", "ib", "sriov", "mlnx", "mellanox", "network", "networking"))
 
 
 def apply(plan: Plan, request: Request) -> None:
@@ -86,8 +88,9 @@ def _warn_of_accelerator(plan: Plan, job: ReplicatedJob, processes: int) -> None
 
 
 def _is_network_device(name: str) -> bool:
-    words = "".join(character if character.isalpha() else " " for character in name.lower()).split()
-    return any(word.startswith(_NETWORK_DEVICES) or word in ("ib", "hca") for word in words)
+    vendor, device = (re.findall("[a-z]+", part) for part in name.lower().split("/", 1))
+    by_device = any(word.startswith(_NETWORK_DEVICES) or word in ("ib", "hca") for word in device)
+    return by_device or not _NETWORK_VENDORS.isdisjoint(vendor)
 
 
 def _injection_targets(plan: Plan, request: Request) -> Iterator[tuple[ReplicatedJob, Object]]:

@@ -1,5 +1,6 @@
 """Work out what containers and pods ask of a node."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ from trainrender.kube.quantity import Quantity, parse
 Amounts = dict[str, Quantity]
 
 _SHARES = ("mem", "core", "percent", "ratio")
+_GPU_MODEL = r"(xe|[alt]\d)(?![a-z])|[a-z]{1,3}-?\d\d"  # as in gpu.intel.com/i915 or gpu.example.com/a100
 
 
 def requests(resources: Object) -> Amounts:
@@ -18,8 +20,10 @@ def requests(resources: Object) -> Amounts:
 
 
 def is_gpu(name: str) -> bool:
-    """Tell whether a resource is a GPU, or a slice or share of one."""
-    return "gpu" in name.lower() or name.startswith("nvidia.com/mig-")
+    """Tell whether a resource is a GPU, or a slice or share of one. A vendor's domain alone doesn't make it one."""
+    domain, _, device = name.lower().rpartition("/")
+    names_a_model = "gpu" in domain and re.match(_GPU_MODEL, device)
+    return "gpu" in device or name.startswith("nvidia.com/mig-") or bool(names_a_model)
 
 
 def is_extended(name: str) -> bool:
@@ -37,8 +41,12 @@ def _gpus(*entries: tuple[str, str]) -> int:
     """Count the GPUs among names and amounts. Of two entries the later wins, so a request overrides its limit."""
     parsed = {name: parse(amount) for name, amount in entries if is_gpu(name)}
     amounts = {name: amount for name, amount in parsed.items() if amount.nanos > 0}
-    devices = (amount for name, amount in amounts.items() if not any(share in name.lower() for share in _SHARES))
+    devices = (amount for name, amount in amounts.items() if not _is_share(name))
     return sum(amount.ceiling for amount in devices) or min(len(amounts), 1)
+
+
+def _is_share(name: str) -> bool:
+    return any(share in name.lower().rpartition("/")[2] for share in _SHARES)
 
 
 def cpus(resources: Object) -> int:
