@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 import trainrender
 from tests.manifests import dump, trainjob
@@ -32,3 +33,11 @@ def test_the_function_leaves_pyyaml_as_it_is():
     script = "import re; from trainrender import render; import yaml; print(re.sub(yaml.reader.Reader.NON_PRINTABLE, '', 'a' + chr(1)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "a\n"
     assert {"render", "Result"} <= set(dir(trainrender))
+
+
+def test_objects_are_plain_data_and_an_unquoted_word_keeps_its_meaning():
+    result = trainrender.render("{apiVersion: v1, kind: Pod, spec: {hostPID: yes, args: [n, 'no']}}")
+    assert yaml.safe_load(yaml.safe_dump(result.objects))[0]["spec"] == {"hostPID": "yes", "args": ["n", "no"]}
+    assert result.to_yaml().endswith('spec:\n  args:\n  - n\n  - "no"\n  hostPID: yes\n')
+    objects, findings = result
+    assert result == trainrender.Result(objects=objects, findings=findings)

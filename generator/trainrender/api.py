@@ -1,10 +1,10 @@
 """This is the Python interface: the function `render` and its `Result`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from trainrender.documents import Document, Object, clone
-from trainrender.findings import Finding, FindingLog, Refusal, has_errors
+from trainrender.documents import NO, YES, Document, Object, YesOrNo, clone, dig
+from trainrender.findings import FieldPath, Finding, FindingLog, Refusal, has_errors
 from trainrender.integrations.invocation import Invocation
 from trainrender.options import Options
 from trainrender.project import config
@@ -17,11 +17,16 @@ Source = str | bytes | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 _NAME = "<input>"
 
 
-class Result(NamedTuple):
-    """A Result holds the rendered objects and the findings. With any error it has no objects."""
-
+class _ResultFields(NamedTuple):
     objects: list[Object]
     findings: list[Finding]
+
+
+class Result(_ResultFields):
+    """A Result holds the rendered objects, as plain data, and the findings. With any error it has no objects."""
+
+    # Where an object that passed through had an unquoted yes or no. In quotes, kubectl would not read it as a boolean.
+    _unquoted: Sequence[FieldPath] = ()
 
     @property
     def ok(self) -> bool:
@@ -30,7 +35,11 @@ class Result(NamedTuple):
 
     def to_yaml(self) -> str:
         """Return the objects as YAML, quoted so that Kubernetes' tools read them right. Stock dumpers don't do that."""
-        return write_stream(map(Document, self.objects))
+        objects = clone(self.objects) if self._unquoted else self.objects
+        for path in self._unquoted:
+            if isinstance(word := dig(objects, *path), str) and (word in YES or word in NO):
+                dig(objects, *path[:-1])[path[-1]] = YesOrNo(word)
+        return write_stream(map(Document, objects))
 
 
 def render(source: Source, options: Options | None = None, *, seed: bytes | str | None = None) -> Result:
@@ -47,7 +56,21 @@ def render(source: Source, options: Options | None = None, *, seed: bytes | str 
     files.log.add(*findings)
     invocation = Invocation(documents, files, None, settings)
     rendering = invocation.render(seed=seed)
-    return Result([clone(document.data) for document in rendering.documents], invocation.findings)
+    unquoted: list[FieldPath] = []
+    result = Result(_plain([document.data for document in rendering.documents], (), unquoted), invocation.findings)
+    result._unquoted = unquoted
+    return result
+
+
+def _plain(value: Any, path: FieldPath, unquoted: list[FieldPath]) -> Any:
+    """Copy a value with no subclass of str in it, and add the path of each unquoted yes or no to the list."""
+    if isinstance(value, dict):
+        return {key: _plain(item, (*path, key), unquoted) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item, (*path, index), unquoted) for index, item in enumerate(value)]
+    if isinstance(value, YesOrNo):
+        unquoted.append(path)
+    return str(value) if isinstance(value, str) else value
 
 
 def _read(source: Source) -> tuple[list[Document], list[Finding]]:

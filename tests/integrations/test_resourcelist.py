@@ -96,6 +96,12 @@ def test_an_orphan_is_pruned_only_where_inputs_are_kept(cli):
         "metadata: {name: demo, annotations: {a: 'b'}}  # who",
         "metadata: {name: demo, annotations: {}}",
         "metadata:\n    name: 'demo'",
+        "metadata:\n  name: demo\n  annotations:",
+        "metadata:\n  annotations:  # none yet\n  name: demo",
+        "metadata:\n  name: demo\n  annotations: null",
+        "metadata: {name: demo, annotations: ~}",
+        "metadata: {annotations: , name: demo}",
+        f"metadata:\n  name: demo\n  annotations:\n    '{LOCAL}':",
         f"metadata:\n  name: demo\n  annotations: {{{LOCAL}: 'false'}}",
         "metadata: &unused\n  name: demo\n  annotations: &too\n    a: b",
     ],
@@ -104,7 +110,7 @@ def test_a_kept_job_gains_only_the_mark(metadata, cli):
     job = f"apiVersion: trainer.kubeflow.org/v1alpha1\nkind: TrainJob\n{metadata}\nspec:\n  runtimeRef: {{name: torch-distributed}}\n"
     run = cli(stdin=f"kind: ResourceList\nitems:\n-{textwrap.indent(job, '  ')[1:]}")
     (wanted,) = load(job)
-    wanted["metadata"]["annotations"] = {**wanted["metadata"].get("annotations", {}), LOCAL: "true"}
+    wanted["metadata"]["annotations"] = {**(wanted["metadata"].get("annotations") or {}), LOCAL: "true"}
     assert answer(run)["items"][0] == wanted
     assert "{name: torch-distributed}" in run.out
     assert cli(stdin=run.out).out == run.out

@@ -21,6 +21,7 @@ class Entry(NamedTuple):
 
     start: Position
     end: int  # the line after its last, without the comments that follow it
+    value_span: tuple[Position, Position]  # of a scalar: where its text starts and ends
     inside: Position | None  # in a mapping or list: its first entry, or else its closing bracket
     is_block: bool  # whether the entries of its value have lines of their own
 
@@ -50,7 +51,16 @@ def _walk(
                 end = yield from _walk(next_event, event, event, (*path, index))
             event, index = next_event(), index + 1
         end = _line_after(event) if value.flow_style else end  # a block's end is marked at whatever follows it
-    yield path, Entry(_position(key), end, inside, bool(inside and not value.flow_style))
+    yield (
+        path,
+        Entry(
+            _position(key),
+            end,
+            (_position(value), Position(value.end_mark.line, value.end_mark.column)),
+            inside,
+            bool(inside and not value.flow_style),
+        ),
+    )
     return end
 
 
