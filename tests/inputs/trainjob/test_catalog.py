@@ -3,6 +3,7 @@
 import pytest
 
 from tests.manifests import (
+    attempt,
     codes,
     dump,
     main_of,
@@ -12,6 +13,7 @@ from tests.manifests import (
     runtime,
     trainjob,
 )
+from trainrender.inputs.trainjob.catalog import Catalog
 
 NAMESPACED = {"runtimeRef": {"name": "base", "kind": "TrainingRuntime"}}
 
@@ -52,3 +54,18 @@ def test_two_definitions_must_agree():
 def test_a_training_runtime_is_found_by_namespace(job_namespace, offered, outcome):
     documents = [trainjob(metadata={"namespace": job_namespace}, spec=NAMESPACED), *map(in_namespace, offered)]
     assert (codes(*documents) or [main_of(render(*documents))["image"]]) == [outcome]
+
+
+def test_many_copies_of_a_runtime_are_compared_once(monkeypatch):
+    calls, prepared = [], Catalog.prepared
+    monkeypatch.setattr(Catalog, "prepared", lambda self, document: calls.append(1) or prepared(self, document))
+    jobs = [trainjob(metadata={"name": f"job-{index}", "namespace": f"team-{index}"}) for index in range(100)]
+    assert len(render(*(runtime() for _ in jobs), *jobs)) == len(calls) == 100
+
+
+def test_only_the_first_misspelt_names_are_searched_for():
+    runtimes = [runtime(metadata={"name": f"base-{index}"}) for index in range(30)]
+    jobs = [trainjob(f"bse-{index}", {"name": f"job-{index}"}) for index in range(30)]
+    fixes = [found.fix for found in attempt(*runtimes, *jobs).findings]
+    assert fixes[:20] == [f"did you mean base-{index}?" for index in range(20)]
+    assert set(fixes[20:]) == {"add it to the input, or pass its file with --runtimes"}

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
+from typing import NamedTuple
 
 from trainrender import bundled
 from trainrender.documents import Document, dig
-from trainrender.findings import FindingLog, Refusal, did_you_mean, shown
+from trainrender.findings import Fault, FindingLog, Refusal, nearest, shown
 from trainrender.inputs.trainjob.runtime import Runtime, prepare
 from trainrender.inputs.trainjob.schemas import CLUSTER_RUNTIME, GROUP, RUNTIME_KINDS
 from trainrender.options import Options
@@ -16,6 +18,16 @@ BUNDLED = "<bundled>"
 _REFERENCE = ("spec", "runtimeRef", "name")
 _KUSTOMIZE = "internal.config.kubernetes.io/"
 PREVIOUS_NAMES = f"{_KUSTOMIZE}previousNames"
+_MOST_SEARCHES = 20  # for a misspelt name. Each one goes through all the runtimes
+
+
+class _Reference(NamedTuple):
+    """A _Reference is all that decides which runtime a job gets, so the jobs that share one are resolved once."""
+
+    kind: str
+    name: str
+    namespace: str
+    affixes: tuple[tuple[str, ...], ...]  # that kustomize gave the job
 
 
 def is_runtime(document: Document) -> bool:
@@ -33,11 +45,16 @@ class Catalog:
         self._prepared: dict[Document, Runtime] = {}
         self._used: set[Document] = set()
         self._bundled: dict[str, Document] = {}
-        self._by_name: list[dict[str, list[Document]]] = [{}, {}]
-        for level, by_name in zip(self._levels, self._by_name, strict=True):
+        self._found: dict[_Reference, Runtime | Fault] = {}
+        self._matches: dict[_Reference, list[Document]] = {}
+        self._hints: dict[str, str] = {}
+        # For each level: by kind and by each name that a runtime has had, and then by namespace.
+        self._indexes: list[dict[tuple[str, str], dict[str, list[Document]]]] = [{}, {}]
+        for level, index in zip(self._levels, self._indexes, strict=True):
             for document in level:
+                namespace = "" if document.kind == CLUSTER_RUNTIME else self._namespace(document)
                 for name in dict.fromkeys((document.name, *_renames(document, "previousNames"))):
-                    by_name.setdefault(name, []).append(document)
+                    index.setdefault((document.kind, name), {}).setdefault(namespace, []).append(document)
 
     def config_map(self, namespace: str, name: str) -> Document | None:
         """Return the ConfigMap of the input that a job in this namespace reads by this name, if there is one."""
@@ -61,29 +78,50 @@ class Catalog:
 
     def find(self, job: Document) -> Runtime:
         """Return the runtime that the job names. Raises Refusal if there is none, or several that differ."""
-        first, *others = self.candidates(job) or [self._fall_back(job)]
+        reference = self._reference(job)
+        if reference not in self._found:
+            self._found[reference] = self._resolve(reference)
+        if isinstance(found := self._found[reference], Fault):
+            raise Refusal(job.locate(found))
+        return found
+
+    def candidates(self, job: Document) -> list[Document]:
+        """Return the runtimes that the job may mean."""
+        return self._candidates(self._reference(job))
+
+    def _reference(self, job: Document) -> _Reference:
+        kind = str(dig(job.data, "spec", "runtimeRef", "kind") or CLUSTER_RUNTIME)
+        namespace = "" if kind == CLUSTER_RUNTIME else self._namespace(job)
+        return _Reference(kind, str(dig(job.data, *_REFERENCE)), namespace, _affixes(job))
+
+    def _resolve(self, reference: _Reference) -> Runtime | Fault:
+        if not (matches := self._candidates(reference) or self._bundled_match(reference)):
+            message = f"there is no {reference.kind} {shown(reference.name)}"
+            return Fault("runtime-not-found", _REFERENCE, message, self._hint(reference))
+        first, *others = matches
         runtime = self.prepared(first)
         for other in others:
             same_scope = first.kind == CLUSTER_RUNTIME or self._namespace(first) == self._namespace(other)
             if not same_scope or self.prepared(other).document.data.get("spec") != runtime.document.data.get("spec"):
                 message = f"could mean {first} ({first.place}) or {other} ({other.place})"
                 fix = "they differ, so remove one or rename it" if same_scope else "give the job a namespace"
-                raise Refusal(job.finding("runtime-ambiguous", _REFERENCE, message, fix))
-        self._used.update((first, *others))
+                return Fault("runtime-ambiguous", _REFERENCE, message, fix)
+        self._used.update(matches)
         return runtime
 
-    def candidates(self, job: Document) -> list[Document]:
-        """Return the best matches at the first level that has any."""
-        name, kind = _reference(job)
-        for by_name in self._by_name:
-            found = [document for document in by_name.get(name, ()) if document.kind == kind]
-            if kind != CLUSTER_RUNTIME:
-                namespace = self._namespace(job)
-                exact = [document for document in found if self._namespace(document) == namespace]
-                found = exact or [document for document in found if not namespace or not self._namespace(document)]
-            if found:
-                return _closest(found, job, name)
-        return []
+    def _candidates(self, reference: _Reference) -> list[Document]:
+        """Return the best matches at the first level that has any. An unset namespace on either side matches any."""
+        if reference not in self._matches:
+            self._matches[reference] = []
+            for index in self._indexes:
+                by_namespace = index.get((reference.kind, reference.name), {})
+                found = by_namespace.get(reference.namespace) or by_namespace.get("")
+                if found := found or [
+                    each for some in by_namespace.values() if not reference.namespace for each in some
+                ]:
+                    self._matches[reference] = _closest(found, reference)
+                    break
+        return self._matches[reference]
 
     def _namespace(self, document: Document) -> str:
         return document.namespace or self._options.namespace or ""
@@ -92,48 +130,41 @@ class Catalog:
     def _bundled_names(self) -> list[str]:
         return bundled.runtime_names() if self._options.bundled_runtimes else []
 
-    def _fall_back(self, job: Document) -> Document:
-        name, kind = _reference(job)
-        if kind != CLUSTER_RUNTIME or name not in self._bundled_names:
-            raise Refusal(
-                job.finding("runtime-not-found", _REFERENCE, f"there is no {kind} {shown(name)}", self._hint(job))
-            )
+    def _bundled_match(self, reference: _Reference) -> list[Document]:
+        name = reference.name
+        if reference.kind != CLUSTER_RUNTIME or name not in self._bundled_names:
+            return []
         if name not in self._bundled:
             self._bundled[name] = read(bundled.read("runtimes", f"{name}.yaml"), f"{BUNDLED}/{name}.yaml")[0][0]
-        return self._bundled[name]
+        return [self._bundled[name]]
 
-    def _hint(self, job: Document) -> str:
-        name, kind = _reference(job)
-        known = [document for level in self._levels for document in level]
-        for document in known:
-            if document.name == name and document.kind == kind:
-                return f"one is in the namespace {self._namespace(document)}, but it must be in the job's"
-            if document.name == name:
-                return f"did you mean `kind: {document.kind}`?"
+    def _hint(self, reference: _Reference) -> str:
+        name = reference.name
+        for index, kind in product(self._indexes, RUNTIME_KINDS):
+            if (namespaces := index.get((kind, name))) and kind == reference.kind:
+                return f"one is in the namespace {next(iter(namespaces))}, but it must be in the job's"
+            if namespaces:
+                return f"did you mean `kind: {kind}`?"
         if name in self._bundled_names:
             return f"did you mean `kind: {CLUSTER_RUNTIME}`?"
-        guess = did_you_mean(name, [*(document.name for document in known), *self._bundled_names])
-        return guess if guess.endswith("?") else "add it to the input, or pass its file with --runtimes"
+        if name not in self._hints and len(self._hints) < _MOST_SEARCHES:
+            meant = nearest(name, [*(each.name for level in self._levels for each in level), *self._bundled_names])
+            self._hints[name] = f"did you mean {meant}?" if meant else ""
+        return self._hints.get(name) or "add it to the input, or pass its file with --runtimes"
 
 
-def _reference(job: Document) -> tuple[str, str]:
-    return str(dig(job.data, *_REFERENCE)), str(dig(job.data, "spec", "runtimeRef", "kind") or CLUSTER_RUNTIME)
+def _renames(document: Document, record: str) -> tuple[str, ...]:
+    return tuple(filter(None, document.annotation(_KUSTOMIZE + record).split(",")))
 
 
-def _renames(document: Document, record: str) -> list[str]:
-    return [part for part in document.annotation(_KUSTOMIZE + record).split(",") if part]
+def _affixes(document: Document) -> tuple[tuple[str, ...], ...]:
+    return _renames(document, "prefixes"), _renames(document, "suffixes")
 
 
-def _closest(found: list[Document], job: Document, name: str) -> list[Document]:
+def _closest(found: list[Document], reference: _Reference) -> list[Document]:
     """Choose among runtimes that have or once had this name.
 
     kustomize's namePrefix renames a runtime but not the references to it, so we look for one renamed like the job.
     """
-    if current := [document for document in found if document.name == name]:
-        return current
-    alike = [
-        document
-        for document in found
-        if all(_renames(document, r) == _renames(job, r) for r in ("prefixes", "suffixes"))
-    ]
-    return alike or found
+    current = [document for document in found if document.name == reference.name]
+    return current or [document for document in found if _affixes(document) == reference.affixes] or found
