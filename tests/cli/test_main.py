@@ -98,3 +98,18 @@ def test_a_bug_is_reported_without_its_message(folder, monkeypatch, capsys):
     assert out == ""
     assert "ValueError: this is a bug in trainrender" in err
     assert secret not in err
+
+
+@pytest.mark.parametrize("flag", ["--config", "--templates"])
+def test_a_flag_that_replaces_itself_gets_a_note(flag, cli, folder):
+    config = "apiVersion: trainrender/v1\nkind: RenderConfig\nspec: {namespace: %s}"
+    patch = "metadata: {labels: {from: %s}}"
+    for name in ("first", "second"):
+        folder(
+            {f"{flag}/{name}": config % name}
+            if flag == "--config"
+            else {f"{flag}/{name}/patches/a.yaml.j2": patch % name}
+        )
+    run = cli("--strict", f"{flag}=./{flag}/first", f"{flag}=./{flag}/second", stdin=JOB)
+    assert (run.code, "first" in run.out, "second" in run.out) == (0, False, True)
+    assert run.err == f"info: {flag} ./{flag}/first is not used, as a later {flag} replaces it [flag-repeated]\n"

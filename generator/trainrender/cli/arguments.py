@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from trainrender.cli.console import UsageError
-from trainrender.findings import FindingLog
+from trainrender.findings import FindingLog, finding
 from trainrender.integrations.invocation import Invocation
 from trainrender.project.files import Files
 
@@ -22,6 +22,7 @@ class Arguments(NamedTuple):
     output_dir: str | None = None
     check: bool = False
     prune: bool = False
+    replaced: Sequence[tuple[str, str]] = ()  # each flag and value that a later one of the same name has replaced
 
 
 def load(arguments: Arguments) -> Invocation:
@@ -29,4 +30,6 @@ def load(arguments: Arguments) -> Invocation:
     if not arguments.paths and sys.stdin and sys.stdin.isatty():
         raise UsageError("nothing is piped in; try `trainrender render PATH` or `trainrender --help`")
     files = Files(FindingLog(), output_dir=arguments.output_dir)
+    for flag, value in arguments.replaced:
+        files.log.add(finding("flag-repeated", f"{flag} {value} is not used, as a later {flag} replaces it"))
     return Invocation(files.documents(arguments.paths or ["-"]), files, arguments.config, arguments.flags)

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from trainrender.cli.arguments import Arguments
 from trainrender.findings import nearest
@@ -34,11 +34,11 @@ def _add_paths(parser: Parser) -> None:
 
 def _add_options(parser: Parser) -> None:
     add = parser.add_argument_group("options of a render").add_argument
-    add("--config", metavar="FILE", help="a RenderConfig or ConfigMap with these options; flags win")
+    add("--config", metavar="FILE", action="append", help="a RenderConfig or ConfigMap with these options; flags win")
     add("--runtimes", metavar="PATH", action="append", help="more runtimes to look in (repeatable)")
     add("--no-bundled-runtimes", dest="bundled_runtimes", action="store_false", help="never fall back to ours")
     add("--namespace", "-n", metavar="NS", help="for jobs and runtimes that name none")
-    add("--templates", metavar="DIR", help="your own Jinja templates")
+    add("--templates", metavar="DIR", action="append", help="your own Jinja templates")
     add("--set", dest="values", metavar="KEY=VALUE", action="append", type=_pair, help="for templates (repeatable)")
     add("--ssh-keys", metavar="MODE", choices=SSH_KEY_MODES, help=f"one of {', '.join(SSH_KEY_MODES)}")
     add("--inputs", metavar="MODE", choices=INPUT_MODES, help="auto, keep or drop the jobs and runtimes")
@@ -119,12 +119,22 @@ def parse(argv: Sequence[str]) -> tuple[str, Arguments]:
     for add_arguments in command.arguments:
         add_arguments(parser)
     given = vars(parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest))
+    replaced = _keep_last(given, "config", "templates")
     flags = {field: given.pop(field) for field in Options._fields if field in given}
     if "values" in flags:
         flags["values"] = dict(flags["values"])
     for fault in config.faults(flags):
         parser.error("; ".join(filter(None, (f"{fault.path[0]}: {fault.message}", fault.fix))))
-    return command.name, Arguments(flags=flags, **given)
+    return command.name, Arguments(flags=flags, replaced=replaced, **given)
+
+
+def _keep_last(given: dict[str, Any], *flags: str) -> list[tuple[str, str]]:
+    """Keep the last value of each of these flags, and return the others, each after its flag."""
+    replaced = []
+    for flag in filter(given.get, flags):
+        *earlier, given[flag] = given[flag]
+        replaced += [(f"--{flag}", value) for value in earlier if value != given[flag]]
+    return replaced
 
 
 def _choose(argv: Sequence[str]) -> tuple[_Command, Sequence[str]]:
