@@ -352,3 +352,10 @@ def test_a_runaway_is_stopped_once_however_many_jobs_there_are(kind, templates):
     assert found.file == "t/objects/a.yaml.j2"
     assert found.message in [f"stopped: it {cause} (for the job job-0)" for cause in causes]
     assert time.monotonic() - started < 30
+
+
+def test_many_slow_templates_are_stopped_though_none_runs_too_long_alone(templates):
+    slow = "{% for a in range(1000) %}{% for b in range(3000) %}{% endfor %}{% endfor %}"
+    jobs = [trainjob(metadata={"name": f"job-{index}"}) for index in range(100)]
+    found = refusal(runtime(), *jobs, **templates({f"patches/{index}.yaml.j2": slow for index in range(20)}))
+    assert "take too long together" in found.message

@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 
 from trainrender.findings import Fault, FieldPath, did_you_mean, dotted, nearest, shown
 from trainrender.kube import quantity
+from trainrender.kube.misplaced import Home, find_home
 from trainrender.kube.normalize import identity
 from trainrender.kube.schema import INTEGER_BITS, LIST_KEYS, Schema, resolved, standalone
 
@@ -38,7 +39,7 @@ def schema_faults(value: Any, schema: Schema, allowed: Collection[str] | None = 
     """
     keywords = {LIST_KEYS: _unique_by_keys, "uniqueItems": _unique_by_keys, "format": _format}
     validator = validators.extend(Draft202012Validator, keywords)(standalone(schema))  # type: ignore[no-untyped-call]
-    faults = (fault for error in validator.iter_errors(value) for fault in _explain(error, allowed))
+    faults = (fault for error in validator.iter_errors(value) for fault in _explain(error, schema, allowed))
     found = {fault.path: fault for fault in reversed(list(islice(faults, _MOST_PER_DOCUMENT)))}
     return list(reversed(found.values()))  # a value of the wrong type needs no second complaint
 
@@ -66,12 +67,13 @@ def _format(validator: Any, name: str, value: Any, schema: Schema) -> Iterator[V
         yield ValidationError(f"{shown(value)} does not fit in {INTEGER_BITS[name] + 1} bits")
 
 
-def _explain(error: Any, allowed: Collection[str] | None) -> Iterator[Fault]:
+def _explain(error: Any, root: Schema, allowed: Collection[str] | None) -> Iterator[Fault]:
     path, value, keyword, bound = tuple(error.absolute_path), error.instance, error.validator, error.validator_value
     if keyword == "additionalProperties":
         for key in _unknown_fields(error, allowed):
+            fix = _meant(key, error.schema, find_home(key, path, root))
             way_out = "" if allowed is None else f"if it is newer than trainrender, pass --allow-field {key[:80]}"
-            yield Fault("unknown-field", (*path, key), "unknown field", _meant(key, error.schema) or way_out)
+            yield Fault("unknown-field", (*path, key), "unknown field", fix or way_out)
     elif keyword == "required":
         misspelt = {nearest(key, bound) for key in _unknown_fields(error, allowed)}
         missing = (key for key in bound if key not in value and key not in misspelt)
@@ -112,8 +114,8 @@ def _wrong_type(path: FieldPath, value: Any, expected: list[str]) -> Fault:
     )
 
 
-def _meant(key: str, schema: Schema) -> str:
-    """Suggest a known field of nearly that name, or that very field further in, as when it is indented too little."""
+def _meant(key: str, schema: Schema, home: Home | None) -> str:
+    """Suggest a known field of nearly that name, or else the place where this very field belongs."""
     fields = [name for name, field in schema["properties"].items() if "deprecated" not in field]
     level: list[tuple[FieldPath, Schema]] = [((), schema)]
     match = nearest(key, fields, 0.85)
@@ -124,8 +126,10 @@ def _meant(key: str, schema: Schema) -> str:
         inner = next((at for at, field in level if key in field.get("properties", ())), None)
         if inner and not match:
             return f"did you mean {dotted((*inner, key))}?"
+    if not match and home and home.takes_the_field:
+        return home.advice(key)
     match = match or nearest(key, fields, 0.65)
-    return f"did you mean {match}?" if match else ""
+    return f"did you mean {match}?" if match else home.advice(key) if home else ""
 
 
 def _quantity_meant(text: str) -> str:

@@ -6,6 +6,7 @@ from trainrender.documents import Document, Object, dig
 from trainrender.findings import FieldPath, Refusal, shown
 from trainrender.kube.env import expandable
 from trainrender.kube.merge import merge
+from trainrender.outputs.replaced_values import note_replaced_values
 from trainrender.outputs.template_context import template_context
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD
@@ -38,6 +39,7 @@ def _evaluate(plan: Plan, runtime: Document, templates: Templates, names: Object
 
 def _apply(plan: Plan, patch: Document) -> None:
     _check_scope(plan, patch)
+    note_replaced_values(plan, patch)
     before = _fixed_fields(plan)
     merge(
         plan.jobset,

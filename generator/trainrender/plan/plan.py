@@ -53,6 +53,7 @@ class Plan:
         self.jobs = [ReplicatedJob(data) for data in spec["replicatedJobs"]]
         self.overlays = [Overlay(source, ("metadata",), ("metadata",))]
         self.log = log
+        self.runtime_log = log  # which also heeds the runtime's own `trainrender/ignore`
         self.runtime: Document | None = None
         self.has_templated_runtime = False
 
@@ -145,21 +146,29 @@ class Plan:
         for job, data in zip(self.jobs, self.spec["replicatedJobs"], strict=True):
             job.bind(data)
 
+    def add_finding(self, document: Document, code: str, path: FieldPath, message: str, fix: str = "") -> None:
+        """Add a finding about a field of the job, its runtime or a template."""
+        log = self.runtime_log if document is self.runtime else self.log
+        log.add(document.finding(code, path, message, fix))
+
     def add_job_finding(self, code: str, path: FieldPath, message: str, fix: str = "") -> None:
         """Add a finding about a field of the job's own document."""
-        self.log.add(self.source.finding(code, path, message, fix))
+        self.add_finding(self.source, code, path, message, fix)
 
     def add_runtime_finding(self, code: str, path: FieldPath, message: str, fix: str = "") -> None:
         """Add a finding about a field of the job's runtime."""
-        self.log.add((self.runtime or self.source).finding(code, path, message, fix))
+        self.add_finding(self.runtime or self.source, code, path, message, fix)
 
     def add_jobset_finding(
         self, code: str, path: FieldPath, message: str, fix: str = "", rival: FieldPath = ()
     ) -> None:
         """Add a finding about a field of the JobSet, in the job, runtime or template that set it."""
-        origins = {job.name: job.origin for job in self.jobs}
-        document, source = trace(self.jobset, self.overlays, path, rival, origins)
-        self.log.add(document.finding(code, source, message, fix))
+        document, source = self.trace(path, rival)
+        self.add_finding(document, code, source, message, fix)
+
+    def trace(self, path: FieldPath, rival: FieldPath = ()) -> tuple[Document, FieldPath]:
+        """Return the document that set this field of the JobSet, and the field's path there."""
+        return trace(self.jobset, self.overlays, path, rival, {job.name: job.origin for job in self.jobs})
 
 
 def _without_bookkeeping(entries: Object) -> Object:

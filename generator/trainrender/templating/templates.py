@@ -28,7 +28,7 @@ class Templates:
     """
 
     def __init__(self, sources: Mapping[str, str], folder: str) -> None:
-        self._sources = sources
+        self.sources = sources
         self._folder = folder.rstrip("/")
         self._remote: RemoteSandbox | None = None
         self._reported: dict[Finding, Finding] = {}
@@ -43,7 +43,7 @@ class Templates:
 
     def is_users(self, name: str) -> bool:
         """Tell whether the user has a template of this name."""
-        return name in self._sources
+        return name in self.sources
 
     def text(self, name: str, context: Object) -> str:
         """Render a template that gives plain text."""
@@ -96,5 +96,5 @@ class Templates:
     def _theirs(self) -> RemoteSandbox:
         from trainrender.templating.remote import RemoteSandbox
 
-        self._remote = self._remote or RemoteSandbox(self._sources)
+        self._remote = self._remote or RemoteSandbox(self.sources)
         return self._remote

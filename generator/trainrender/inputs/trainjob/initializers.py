@@ -53,6 +53,7 @@ def _configure(plan: Plan, job: ReplicatedJob, name: str, settings: Object, path
     target = job.target(*POD, "containers", name)
     if "storageUri" in settings:
         upsert(container, "env", [variable("STORAGE_URI", settings["storageUri"])])
+        plan.overlays.append(Overlay(plan.source, (*path, "storageUri"), (*target, "env", "STORAGE_URI", "value")))
     upsert(container, "env", settings.get("env", []))
     plan.overlays.append(Overlay(plan.source, (*path, "env"), (*target, "env")))
     if "secretRef" in settings:

@@ -1,0 +1,59 @@
+"""Tell a job's author when a patch template overrules them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from trainrender.documents import YES, Document, YesOrNo, dig
+from trainrender.findings import FieldPath, shown
+from trainrender.kube import quantity
+from trainrender.kube.merge import MERGE_KEYS, index_of
+from trainrender.plan.plan import Plan
+
+_AMOUNTS = (("limits",), ("requests",))
+
+
+def note_replaced_values(plan: Plan, patch: Document) -> None:
+    """Add a note for each value that the job set and this patch is about to replace or remove."""
+    for path, patch_path, old, new in _replacements(plan.jobset, patch.data, (), ()):
+        document, source = plan.trace(path)
+        if document is plan.source and _is_same(dig(document.data, *source), old, exactly=False):
+            line = patch.origin and patch.origin.line(patch_path)
+            outcome = f"replaced with {_spelt(new)}" if new is not None else "removed"
+            plan.add_job_finding("value-replaced", source, f"{_spelt(old)} is {outcome} by {patch.file}:{line}")
+
+
+def _replacements(old: Any, new: Any, path: FieldPath, patch_path: FieldPath) -> Iterator[tuple[Any, ...]]:
+    """Yield each value that a merge would lose: its paths in the JobSet and in the patch, and both values."""
+    field, directive = path[-1] if path else "", dig(new, "$patch")
+    if isinstance(old, dict) and (isinstance(new, dict) or new is None):
+        clears = new is None or directive in ("delete", "replace")
+        for key in old if clears else [key for key in new or () if key in old]:
+            if not (key == "name" and len(old) > 1 and isinstance(field, int)):  # its value speaks for the entry
+                kept = None if directive == "delete" else dig(new, key)
+                yield from _replacements(old[key], kept, (*path, key), (*patch_path, key))
+    elif isinstance(old, list) and new is None and field in MERGE_KEYS:
+        for index, entry in enumerate(old):
+            yield from _replacements(entry, None, (*path, index), patch_path)
+    elif isinstance(old, list) and isinstance(new, list) and field in MERGE_KEYS:
+        key = MERGE_KEYS[str(field)]
+        for position, entry in enumerate(new):
+            if (found := index_of(old, key, dig(entry, key))) is not None:
+                yield from _replacements(old[found], entry, (*path, found), (*patch_path, position))
+    elif not (field == "tolerations" and new) and not _is_same(old, new, exactly=path[-2:-1] not in _AMOUNTS):
+        yield path, patch_path, old, new
+
+
+def _is_same(first: Any, second: Any, exactly: bool) -> bool:
+    """Compare two values. Unless `exactly`, two spellings of one number or quantity are the same."""
+    if isinstance(first, bool) and isinstance(second, YesOrNo):
+        return first == (second in YES)
+    if not exactly and isinstance(first, str | int | float) and isinstance(second, str | int | float):
+        with suppress(ValueError):
+            return quantity.parse(first).nanos == quantity.parse(second).nanos
+    return bool(first == second)
+
+
+def _spelt(value: Any) -> str:
+    is_words = isinstance(value, list) and all(isinstance(word, str) for word in value)
+    return shown(" ".join(value) if is_words else value)

@@ -1,0 +1,62 @@
+"""Bound the size of a run's output, which may be far above that of its input, and of what Linux must start."""
+
+from typing import Any
+
+from trainrender.findings import Refusal
+from trainrender.kube.env import expandable
+from trainrender.plan.plan import Plan
+
+MAX_OUTPUT_BYTES = 256 * 2**20
+_LONGEST_STRING = 128 * 2**10  # of one argument or NAME=value, with its final zero byte
+
+
+class OutputTooLarge(Refusal):
+    """OutputTooLarge ends a run, since every later job would be refused as well."""
+
+
+class OutputBudget:
+    """An OutputBudget counts the bytes that the jobs of one run will be written as."""
+
+    def __init__(self) -> None:
+        self._left = MAX_OUTPUT_BYTES
+
+    def spend(self, plan: Plan, value: Any) -> int:
+        """Count something that this job makes, and return its size. Raises OutputTooLarge."""
+        size = _yaml_size(value, 0, self._left)
+        self._left -= size
+        if self._left < 0:
+            message = f"with this job the output passes the limit of {MAX_OUTPUT_BYTES // 2**20} MiB for one run"
+            raise OutputTooLarge(plan.source.finding("limit-exceeded", (), message, "render fewer jobs at a time"))
+        return size
+
+    def spend_on_jobset(self, plan: Plan) -> None:
+        """Count the JobSet, and refuse each variable or argument that is too long. Raises OutputTooLarge."""
+        if self.spend(plan, plan.jobset) * 4 >= _LONGEST_STRING:  # a character has at most four bytes
+            _refuse_long_strings(plan)
+
+
+def _yaml_size(value: Any, indent: int, most: int) -> int:
+    """Estimate the bytes of a mapping or list as block YAML. Counting stops once it is past `most`."""
+    size = sum(map(len, value)) if isinstance(value, dict) else 0
+    for item in value.values() if isinstance(value, dict) else value:
+        size += indent + 3
+        if isinstance(item, str):
+            size += len(item) + item.count("\n") * indent
+        elif isinstance(item, (dict, list)):
+            size += _yaml_size(item, indent + 2 if isinstance(value, dict) else indent, most - size)
+        if size > most:
+            break
+    return size
+
+
+def _refuse_long_strings(plan: Plan) -> None:
+    refused = set()
+    for job, container in [(each, container) for each in plan.jobs for container in each.containers]:
+        for holder, key, path in expandable(container):
+            name = holder["name"] if path[0] == "env" else ""
+            size = len(name) + bool(name) + len(holder[key].encode())
+            if size >= _LONGEST_STRING and (name or path) not in refused:
+                refused.add(name or path)
+                message = f"{name or 'this argument'} has {size:,} bytes, and Linux's limit for one is 128 KiB"
+                fix = "pass it in a file, or use fewer nodes or a shorter name if it lists the nodes"
+                plan.add_jobset_finding("limit-exceeded", plan.container_path(job, container, *path), message, fix)
