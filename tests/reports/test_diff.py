@@ -104,3 +104,87 @@ def test_diff_tells_kinds_of_two_groups_apart(diff):
 
 def test_spelling_out_a_default_changes_nothing(diff):
     assert diff([runtime(), trainjob()], [runtime(network={"publishNotReadyAddresses": True}), trainjob()]).code == 0
+
+
+QUEUE, PRIORITY, LIMIT, PREBUILT, GATES = (
+    f"kueue.x-k8s.io/{name}"
+    for name in (
+        "queue-name",
+        "priority-class",
+        "max-exec-time-seconds",
+        "prebuilt-workload-name",
+        "admission-gated-by",
+    )
+)
+NEVER, ALWAYS = [], [(False, False), (True, False), (False, True), (True, True)]
+ENDS_SUSPENDED, STAYS_SUSPENDED, EITHER_SUSPENDED = ALWAYS[2:], ALWAYS[3:], ALWAYS[1:]
+
+
+@pytest.fixture
+def in_place_when(diff):
+    """For which values of suspend, before and after, an edit applies in place."""
+
+    def run(old, new):
+        def side(documents, suspend):
+            *others, job = documents
+            return [*others, {**job, "spec": {**job["spec"], "suspend": suspend}}]
+
+        return [pair for pair in ALWAYS if "\n1 in place, 0 refused" in diff(*map(side, (old, new), pair)).out]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("field", "key", "old", "new", "when"),
+    [
+        *(
+            ("labels", key, *edit, when)
+            for key, when in ((QUEUE, ENDS_SUSPENDED), (PREBUILT, ENDS_SUSPENDED), (LIMIT, STAYS_SUSPENDED))
+            for edit in ((None, "1"), ("1", "2"), ("1", None))
+        ),
+        ("annotations", PREBUILT, "a", "b", ENDS_SUSPENDED),
+        ("labels", PRIORITY, None, "low", ENDS_SUSPENDED),
+        ("labels", PRIORITY, "low", "high", ALWAYS),
+        ("labels", PRIORITY, "low", None, NEVER),
+        ("labels", PRIORITY, "low", "", NEVER),
+        ("annotations", GATES, None, "a.io/a", NEVER),
+        ("annotations", GATES, "a.io/a", "a.io/b", NEVER),
+        ("annotations", GATES, "a.io/a, a.io/b", "a.io/b", ALWAYS),
+        ("annotations", GATES, "a.io/a", None, ALWAYS),
+        ("annotations", QUEUE, "a", "b", ALWAYS),
+    ],
+)
+def test_diff_knows_what_kueue_lets_change(field, key, old, new, when, in_place_when):
+    sides = ([runtime(), trainjob(metadata={field: {} if value is None else {key: value}})] for value in (old, new))
+    assert in_place_when(*sides) == when
+
+
+def test_a_prebuilt_workload_may_move_from_the_label_to_the_annotation(in_place_when):
+    sides = ([runtime(), trainjob(metadata={field: {PREBUILT: "a"}})] for field in ("labels", "annotations"))
+    assert in_place_when(*sides) == ALWAYS
+
+
+@pytest.mark.parametrize(
+    ("part", "field", "one", "two"),
+    [
+        ("metadata", "labels", {"a": ""}, {"a": "", "b": "1"}),
+        ("metadata", "annotations", {"a": "1"}, {"a": "2", "b": "1"}),
+        ("spec", "nodeSelector", {"a": "1"}, {"a": "2", "b": "1"}),
+        ("spec", "tolerations", [{"key": "a"}], [{"key": "b"}, {"key": "a"}]),
+        ("spec", "schedulingGates", [{"name": "a"}], [{"name": "b"}, {"name": "a"}]),
+    ],
+)
+def test_a_suspended_jobs_pods_can_gain_entries_but_not_lose_them(part, field, one, two, in_place_when):
+    def side(value):
+        job = replicated()
+        job["template"]["spec"]["template"].setdefault(part, {})[field] = value
+        return [runtime(jobs=[job]), trainjob()]
+
+    for fewer, more in ((None, one), (one, two)):
+        assert in_place_when(side(fewer), side(more)) == EITHER_SUSPENDED
+        assert in_place_when(side(more), side(fewer)) == NEVER
+
+
+def test_a_changed_toleration_would_leave_the_old_one_behind(in_place_when):
+    sides = ([runtime(), trainjob(spec=patched({"tolerations": [{"key": "a", "value": value}]}))] for value in "xy")
+    assert in_place_when(*sides) == NEVER

@@ -55,8 +55,10 @@ def changes(old: Any, new: Any, path: FieldPath = ()) -> Iterator[Change]:
 
 
 def is_refused(change: Change, old: Object, new: Object) -> bool:
-    """Tell whether a JobSet that was created as `old` refuses this change towards `new`."""
-    if change.path[0] != "spec" or (field := str(change.path[1])) in _MUTABLE:
+    """Tell whether this change can't be made to a JobSet that was created as `old`, on the way to `new`."""
+    if change.path[0] != "spec":
+        return _is_refused_by_kueue(change, old, new)
+    if (field := str(change.path[1])) in _MUTABLE:
         return False
     before, after = old["spec"].get(field), new["spec"].get(field)
     if field == "failurePolicy":
@@ -64,10 +66,47 @@ def is_refused(change: Change, old: Object, new: Object) -> bool:
     if field == "volumeClaimPolicies":
         return before is not None
     if field in _FILLED_AT_CREATION and change.old is None:
-        live = _FILLED_AT_CREATION[field] | (before or {})
-        return bool(live | after != live)
-    suspended = dig(old, "spec", "suspend") or dig(new, "spec", "suspend")
-    return not (suspended and change.path[3:6] == _POD_TEMPLATE and change.path[6:8] in _MUTABLE_WHILE_SUSPENDED)
+        written = {change.path[2]: change.new} if change.path[2:] else change.new
+        return bool(_FILLED_AT_CREATION[field] | written != _FILLED_AT_CREATION[field])
+    if change.path[3:6] == _POD_TEMPLATE and change.path[6:8] in _MUTABLE_WHILE_SUSPENDED:
+        # On resuming, JobSet merges these fields into the Jobs that it has made, so the pods never lose an entry.
+        return not (_is_suspended(old) or _is_suspended(new)) or _removes_an_entry(change)
+    return True
+
+
+def _is_refused_by_kueue(change: Change, old: Object, new: Object) -> bool:
+    """Apply the rules of Kueue 0.19's webhook to a change in the JobSet's own labels and annotations."""
+    before, after, runs = change.old or "", change.new or "", not _is_suspended(new)
+    match change.path[1:]:
+        case ("labels", "kueue.x-k8s.io/queue-name"):
+            return runs
+        case ("labels", "kueue.x-k8s.io/priority-class"):  # one class may always take the place of another
+            return not after if before else bool(after) and runs
+        case ("labels", "kueue.x-k8s.io/max-exec-time-seconds"):
+            return runs or not _is_suspended(old)
+        case (_, "kueue.x-k8s.io/prebuilt-workload-name" as key):
+            return runs and _annotation_or_label(old, key) != _annotation_or_label(new, key)
+        case ("annotations", "kueue.x-k8s.io/admission-gated-by"):
+            return not _gates(after) <= _gates(before)
+    return False
+
+
+def _is_suspended(jobset: Object) -> bool:
+    return bool(dig(jobset, "spec", "suspend"))
+
+
+def _removes_an_entry(change: Change) -> bool:
+    if isinstance(change.old, list):
+        return any(entry not in (change.new or ()) for entry in change.old)
+    return change.new is None and change.old != {}
+
+
+def _annotation_or_label(jobset: Object, key: str) -> str:
+    return dig(jobset, "metadata", "annotations", key) or dig(jobset, "metadata", "labels", key) or ""
+
+
+def _gates(annotation: str) -> set[str]:
+    return {gate.strip() for gate in annotation.split(",") if gate.strip()}
 
 
 def _by_key(entries: Any, path: FieldPath) -> dict[str, Any]:
