@@ -13,6 +13,9 @@ metadata:
   name: sweep
   labels:
     kueue.x-k8s.io/queue-name: gpu
+  annotations:
+    # The flavors of this queue have no nodeLabels, so Kueue leaves the node selector below alone.
+    trainrender/ignore: kueue-reapply
 spec:
   runtimeRef:
     name: jax-distributed

@@ -4,18 +4,35 @@ from trainrender.documents import dig
 from trainrender.findings import FieldPath
 from trainrender.kube.admission.jobset import admit
 from trainrender.plan.plan import Plan
+from trainrender.plan.replicated_job import INITIALIZERS, POD, ReplicatedJob
 
 _SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 
 
 def check_jobset(plan: Plan) -> None:
-    """Add a finding for each such field, at the place where the user set it."""
+    """Add a finding for each such field, at the place where the user set it.
+
+    The JobSet stays as it is, except that a topology group of Kueue's is dissolved if it has only one job left.
+    """
     for fault in admit(plan.jobset, len(plan.name) - len(plan.source.name)):
         if fault.code != "not-supported" or fault.path[-1] not in plan.options.allow_fields:
             plan.add_jobset_finding(*fault)
     _warn_of_reruns(plan)
     if plan.framework != "plain":
         _warn_of_dead_addresses(plan)
+    _warn_of_host_resolvers(plan)
+    if _mentions_kueue(plan):
+        from trainrender.outputs.kueue import fit_to_kueue
+
+        fit_to_kueue(plan)
+
+
+def _mentions_kueue(plan: Plan) -> bool:
+    metadata, spec = plan.jobset["metadata"], plan.source.data["spec"]
+    managers = (plan.spec.get("managedBy"), spec.get("managedBy"), dig(spec, "runPolicy", "managedBy"))
+    pod_annotations = [key for job in plan.jobs for key in dig(job.spec, "template", "metadata", "annotations") or ()]
+    keys = (*metadata.get("labels", ()), *metadata["annotations"], *pod_annotations)
+    return "kueue.x-k8s.io/multikueue" in managers or any(key.startswith("kueue.x-k8s.io/") for key in keys)
 
 
 def _warn_of_reruns(plan: Plan) -> None:
@@ -30,9 +47,6 @@ def _warn_of_reruns(plan: Plan) -> None:
         plan.add_jobset_finding(
             "argocd-force", ("metadata", "annotations", _SYNC_OPTIONS), message, "use trainrender/name-hash instead"
         )
-    if plan.spec.get("suspend") and "kueue.x-k8s.io/queue-name" in metadata.get("labels", ()):
-        message = "Kueue suspends the job itself, and each apply would suspend it again"
-        plan.add_jobset_finding("kueue-suspend", ("spec", "suspend"), message, "remove suspend")
 
 
 def _warn_of_dead_addresses(plan: Plan) -> None:
@@ -47,3 +61,27 @@ def _warn_of_dead_addresses(plan: Plan) -> None:
         plan.add_jobset_finding(
             "no-address", path, "with this the pods get no DNS names, so they can't find each other", "remove it"
         )
+
+
+def _warn_of_host_resolvers(plan: Plan) -> None:
+    """Warn of pods that have peers, and ask their node's resolver, which doesn't know the peers' names."""
+    if dig(plan.spec, "network", "enableDNSHostnames") is False:
+        return
+    for job in plan.jobs:
+        uses_host_resolver = job.pod.get("dnsPolicy") not in ("ClusterFirstWithHostNet", "None")
+        if job.pod.get("hostNetwork") and uses_host_resolver and _has_peers(plan, job):
+            message = "with this the pods ask their node's resolver, so they can't find each other"
+            fix = "set dnsPolicy: ClusterFirstWithHostNet beside it"
+            plan.add_jobset_finding("host-network-dns", plan.path(job, *POD, "hostNetwork"), message, fix)
+
+
+def _has_peers(plan: Plan, job: ReplicatedJob) -> bool:
+    """Tell whether a pod of this job may run at the same time as another. Initializers talk to no pod."""
+    if job.role in INITIALIZERS:
+        return False
+    others = (other for other in plan.jobs if other is not job and other.role not in INITIALIZERS)
+    return job.pods > 1 or any(not _follows(job, other) and not _follows(other, job) for other in others)
+
+
+def _follows(job: ReplicatedJob, earlier: ReplicatedJob) -> bool:
+    return {"name": earlier.name, "status": "Complete"} in job.data.get("dependsOn", ())

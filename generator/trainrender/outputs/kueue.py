@@ -1,0 +1,93 @@
+"""Check a JobSet for what Kueue 0.19 would refuse, and for what would go wrong once Kueue has admitted it."""
+
+import re
+from collections.abc import Iterator
+
+from trainrender.documents import Object, dig
+from trainrender.findings import Fault, shown
+from trainrender.kube import names
+from trainrender.plan.plan import Plan
+from trainrender.plan.replicated_job import POD
+
+_QUEUE = "kueue.x-k8s.io/queue-name"
+_PREBUILT_WORKLOAD = "kueue.x-k8s.io/prebuilt-workload-name"
+_MAX_EXEC_TIME = "kueue.x-k8s.io/max-exec-time-seconds"
+_ELASTIC_JOB = "kueue.x-k8s.io/elastic-job"
+_GATED_BY = "kueue.x-k8s.io/admission-gated-by"
+_MULTIKUEUE = "kueue.x-k8s.io/multikueue"
+
+
+def fit_to_kueue(plan: Plan) -> None:
+    """Add a finding for each such field. The only edit is to dissolve a topology group that has one job left."""
+    labels, annotations = plan.jobset["metadata"].get("labels", {}), plan.jobset["metadata"]["annotations"]
+    for fault in (*_label_faults(labels, annotations), *_annotation_faults(annotations)):
+        plan.add_jobset_finding(*fault)
+    if _QUEUE in labels:
+        _check_second_apply(plan)
+    _warn_of_objects_left_behind(plan)
+    pod_annotations = (key for job in plan.jobs for key in dig(job.spec, "template", "metadata", "annotations") or ())
+    if any(key.startswith("kueue.x-k8s.io/podset-") for key in pod_annotations):
+        from trainrender.outputs.kueue_topology import fit_topology
+
+        fit_topology(plan, queued=_QUEUE in labels)
+
+
+def _label_faults(labels: Object, annotations: Object) -> Iterator[Fault]:
+    for key, value in labels.items():
+        path = ("metadata", "labels", key)
+        if names.label_value(value):
+            continue  # Kubernetes' own rule has reported it
+        is_name = key == _QUEUE or (key == _PREBUILT_WORKLOAD and not annotations.get(key))
+        if is_name and (problem := names.dns_subdomain(value)):
+            yield Fault("invalid-name", path, f"Kueue refuses this: {problem}")
+        if key == _MAX_EXEC_TIME and not (re.fullmatch("[0-9]+", value) and 0 < int(value) < 2**63):
+            message = f"Kueue takes only a whole number of seconds above 0, not {shown(value)}"
+            yield Fault("invalid-value", path, message, 'for ten minutes, write "600"')
+
+
+def _annotation_faults(annotations: Object) -> Iterator[Fault]:
+    path = ("metadata", "annotations")
+    if (workload := annotations.get(_PREBUILT_WORKLOAD)) and (problem := names.dns_subdomain(workload)):
+        yield Fault("invalid-name", (*path, _PREBUILT_WORKLOAD), f"Kueue refuses this: {problem}")
+    if annotations.get(_ELASTIC_JOB) == "true":
+        yield Fault("invalid-value", (*path, _ELASTIC_JOB), "Kueue refuses this on a JobSet", "remove it")
+    if annotations.get(_GATED_BY, "").strip():
+        gates = [gate.strip() for gate in annotations[_GATED_BY].split(",")]
+        if problem := next(filter(None, map(names.controller_name, gates)), ""):
+            yield Fault("invalid-name", (*path, _GATED_BY), f"Kueue refuses this: {problem}")
+        elif len(set(gates)) < len(gates):
+            yield Fault("duplicate-entry", (*path, _GATED_BY), "Kueue refuses a gate that is named twice")
+
+
+def _check_second_apply(plan: Plan) -> None:
+    """Report the fields that Kueue writes too, so that applying the job again would undo Kueue's work."""
+    if plan.spec.get("suspend"):
+        message = "Kueue suspends the job itself, and each apply would suspend it again"
+        plan.add_jobset_finding("kueue-suspend", ("spec", "suspend"), message, "remove suspend")
+    # Even a server-side apply replaces these two whole. The note names no job, so a runtime's jobs share one.
+    paths = [
+        plan.path(job, *POD, key) for job in plan.jobs for key in ("nodeSelector", "tolerations") if job.pod.get(key)
+    ]
+    if paths:
+        message = "once Kueue has added its flavor's entries to this, applying the running job again is refused"
+        fix = "keep node selectors and tolerations in the ResourceFlavor, and choose nodes here with affinity"
+        plan.add_jobset_finding("kueue-reapply", paths[0], message, fix)
+
+
+def _warn_of_objects_left_behind(plan: Plan) -> None:
+    """Warn if MultiKueue takes the JobSet to another cluster, away from the objects that its pods need."""
+    needed = []
+    if plan.hostfile:
+        needed += [f"the Secret {plan.hostfile.secret_name}", f"the ConfigMap {plan.hostfile.configmap_name}"]
+    if plan.pod_group:
+        needed.append(f"the PodGroup {plan.name}")
+    if not needed:
+        return
+    message = f"MultiKueue copies only the JobSet to the worker cluster, where the pods need {' and '.join(needed)}"
+    fix = "apply the job's other objects to every worker cluster too, and then ignore this warning"
+    if plan.spec.get("managedBy") == _MULTIKUEUE:
+        plan.add_jobset_finding("multikueue", ("spec", "managedBy"), message, fix)
+    # A job's own managedBy is not carried over, but Kueue's webhook sets it again if the queue is MultiKueue's.
+    for path in (("spec", "managedBy"), ("spec", "runPolicy", "managedBy")):
+        if dig(plan.source.data, *path) == _MULTIKUEUE:
+            plan.add_job_finding("multikueue", path, message, fix)

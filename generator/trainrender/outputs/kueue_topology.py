@@ -1,0 +1,117 @@
+"""Check that Kueue's topology annotations still say what the user meant, now that the jobs are laid out.
+
+Kueue places each replicated job on its own, unless two of them form a group. The user wrote the annotations for the
+jobs of the source, and we may since have split one of those into parts, or left one out.
+"""
+
+from trainrender.documents import Object, dig
+from trainrender.findings import FieldPath
+from trainrender.kube.admission.faults import Faults
+from trainrender.kube.admission.topology import GROUP, PREFERRED, REQUIRED, check_topology, slice_sizes
+from trainrender.plan.plan import Plan
+from trainrender.plan.replicated_job import ReplicatedJob
+
+_WARNING = "kueue-topology"
+
+
+def fit_topology(plan: Plan, queued: bool) -> None:
+    """Dissolve a group that has one job left, and report what Kueue would refuse or would place apart.
+
+    A job that names no queue may be running in a cluster without Kueue, so it keeps its bytes and gets no error.
+    """
+    faults = Faults()
+    for job in plan.jobs:
+        check_topology(_annotations(job), _path(plan, job), faults)
+    if not faults:
+        groups: dict[str, list[ReplicatedJob]] = {}
+        origins: dict[str, list[ReplicatedJob]] = {}
+        for job in plan.jobs:
+            origins.setdefault(job.origin, []).append(job)
+            if GROUP in _annotations(job):
+                groups.setdefault(_annotations(job)[GROUP], []).append(job)
+        for members in groups.values():
+            if queued and len(members) == 1 and _is_left_alone(plan, members[0]):
+                del _annotations(members[0])[GROUP]
+            else:
+                _check_group(plan, members, faults)
+        for parts in origins.values():
+            _check_slices(plan, parts, faults)
+            _check_together(plan, parts, faults)
+    for fault in faults:
+        plan.add_jobset_finding(*(fault if queued else fault._replace(code=_WARNING)))
+
+
+def _is_left_alone(plan: Plan, job: ReplicatedJob) -> bool:
+    """Tell whether the job has no partner to share a group with, rather than one that the user forgot."""
+    is_only_part = job.name != job.origin and not plan.job(job.origin)
+    return is_only_part or all(other in (job, None) for other in (*plan.nodes, plan.job("launcher")))
+
+
+def _check_group(plan: Plan, members: list[ReplicatedJob], faults: Faults) -> None:
+    path = _path(plan, members[0], GROUP)
+    if not _can_be_grouped(members):
+        message = (
+            "Kueue takes only a group of two jobs that ask for the same topology, one of them with a single pod, "
+            f"and this one has {_listed(members)}"
+        )
+        if len({job.origin for job in members}) < len(members):
+            faults.add(_WARNING, path, message, f"remove it, and {_pin(members)}")
+        else:
+            faults.add("invalid-value", path, message, "make it such a pair, or remove this annotation")
+
+
+def _check_slices(plan: Plan, parts: list[ReplicatedJob], faults: Faults) -> None:
+    for job in parts:
+        for key, size in slice_sizes(_annotations(job)).items():
+            if size <= job.pods:
+                continue
+            if len(parts) == 1:
+                message = f"Kueue refuses a slice of {size} pods, as the job {job.name} has only {job.pods}"
+                faults.add("invalid-value", _path(plan, job, key), message)
+            else:
+                message = f"Kueue refuses a slice of {size} pods, as {job.origin} is split into {_listed(parts)}"
+                fix = f"remove the slice annotations, and ask for one domain with {REQUIRED} and {GROUP}"
+                faults.add(_WARNING, _path(plan, job, key), message, fix)
+            return
+
+
+def _check_together(plan: Plan, parts: list[ReplicatedJob], faults: Faults) -> None:
+    """Warn if the parts of a job that asks for one domain may each get their own."""
+    asking = next((job for job in parts if _request(job)), None)
+    if len(parts) == 1 or not asking or all(GROUP in _annotations(job) for job in parts):
+        return
+    key, level = _request(asking)
+    domains = {dig(job.pod, "nodeSelector", level) for job in parts}
+    if len(domains) > 1 or None in domains:
+        message = f"{asking.origin} is split into {_listed(parts)}, which Kueue may place in different domains"
+        fix = f"add the annotation {GROUP}: {asking.origin} beside it" if _can_be_grouped(parts) else _pin(parts)
+        faults.add(_WARNING, _path(plan, asking, key), message, fix)
+
+
+def _can_be_grouped(jobs: list[ReplicatedJob]) -> bool:
+    is_pair = len(jobs) == 2 and _request(jobs[0]) == _request(jobs[1]) and any(job.pods == 1 for job in jobs)
+    return is_pair and not any(size for job in jobs for size in slice_sizes(_annotations(job)).values())
+
+
+def _pin(jobs: list[ReplicatedJob]) -> str:
+    """Word the fix for jobs that no group can hold."""
+    _, level = next(filter(None, map(_request, jobs)))
+    return f"choose the domain yourself, with a nodeSelector on {level} for all of these pods"
+
+
+def _request(job: ReplicatedJob) -> tuple[str, ...]:
+    """Return the annotation that asks for one domain and the node label that it names, or nothing."""
+    annotations = _annotations(job)
+    return next(((key, annotations[key]) for key in (REQUIRED, PREFERRED) if key in annotations), ())
+
+
+def _annotations(job: ReplicatedJob) -> Object:
+    return dig(job.spec, "template", "metadata", "annotations") or {}
+
+
+def _path(plan: Plan, job: ReplicatedJob, *key: str) -> FieldPath:
+    return plan.path(job, "template", "spec", "template", "metadata", "annotations", *key)
+
+
+def _listed(jobs: list[ReplicatedJob]) -> str:
+    return " and ".join(job.name for job in jobs)
