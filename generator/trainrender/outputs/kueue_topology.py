@@ -11,8 +11,6 @@ from trainrender.kube.admission.topology import GROUP, PREFERRED, REQUIRED, chec
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
 
-_WARNING = "kueue-topology"
-
 
 def fit_topology(plan: Plan, queued: bool) -> None:
     """Dissolve a group that has one job left, and report what Kueue would refuse or would place apart.
@@ -38,7 +36,7 @@ def fit_topology(plan: Plan, queued: bool) -> None:
             _check_slices(plan, parts, faults)
             _check_together(plan, parts, faults)
     for fault in faults:
-        plan.add_jobset_finding(*(fault if queued else fault._replace(code=_WARNING)))
+        plan.add_jobset_finding(*(fault if queued else fault._replace(code="kueue-topology")))
 
 
 def _is_left_alone(plan: Plan, job: ReplicatedJob) -> bool:
@@ -55,7 +53,7 @@ def _check_group(plan: Plan, members: list[ReplicatedJob], faults: Faults) -> No
             f"and this one has {_listed(members)}"
         )
         if len({job.origin for job in members}) < len(members):
-            faults.add(_WARNING, path, message, f"remove it, and {_pin(members)}")
+            faults.add("kueue-topology", path, message, f"remove it, and {_pin(members)}")
         else:
             faults.add("invalid-value", path, message, "make it such a pair, or remove this annotation")
 
@@ -71,7 +69,7 @@ def _check_slices(plan: Plan, parts: list[ReplicatedJob], faults: Faults) -> Non
             else:
                 message = f"Kueue refuses a slice of {size} pods, as {job.origin} is split into {_listed(parts)}"
                 fix = f"remove the slice annotations, and ask for one domain with {REQUIRED} and {GROUP}"
-                faults.add(_WARNING, _path(plan, job, key), message, fix)
+                faults.add("kueue-topology", _path(plan, job, key), message, fix)
             return
 
 
@@ -85,7 +83,7 @@ def _check_together(plan: Plan, parts: list[ReplicatedJob], faults: Faults) -> N
     if len(domains) > 1 or None in domains:
         message = f"{asking.origin} is split into {_listed(parts)}, which Kueue may place in different domains"
         fix = f"add the annotation {GROUP}: {asking.origin} beside it" if _can_be_grouped(parts) else _pin(parts)
-        faults.add(_WARNING, _path(plan, asking, key), message, fix)
+        faults.add("kueue-topology", _path(plan, asking, key), message, fix)
 
 
 def _can_be_grouped(jobs: list[ReplicatedJob]) -> bool:
