@@ -8,6 +8,8 @@ from trainrender.findings import Finding, Refusal, finding
 from trainrender.outputs.keys import KeySettings
 from trainrender.pipeline import Rendering
 from trainrender.project.files import STDIN
+from trainrender.project.folder_files import our_files
+from trainrender.project.folder_lock import locked
 from trainrender.project.output_folder import OutputFolder, Update
 
 
@@ -27,11 +29,18 @@ def update_folder(arguments: Arguments) -> Update:
     if invocation.failed:
         raise Refusal(*invocation.findings)
 
-    update = folder.compare(rendering, arguments.prune)
-    invocation.log.add(*(_secrets_to_make(rendering, arguments) if without_keys else ()), *update.findings)
+    invocation.log.add(*(_secrets_to_make(rendering, arguments) if without_keys else ()))
+    with locked(arguments.output_dir, to_write=not arguments.check):
+        update = folder.compare(rendering, our_files(arguments.output_dir), arguments.prune)
+        if not arguments.check:
+            folder.apply(update)
+
+    if note := update.kept_note:
+        fails_check = arguments.check and update.keeps_deleted_job  # that job would go on running
+        invocation.log.add(note._replace(severity="error") if fails_check else note)
+    if invocation.failed:
+        raise Refusal(*invocation.findings)
     console.print_findings(invocation.findings)
-    if not arguments.check:
-        folder.apply(update)
     for verb, path in update.differences:
         console.write_stderr(f"would {verb} {path}" if arguments.check else f"{verb}d {path}")
     return update

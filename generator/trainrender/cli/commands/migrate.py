@@ -5,7 +5,7 @@ from trainrender.cli.arguments import Arguments, load
 from trainrender.migrate.rewrite import migrate
 from trainrender.project.files import STDIN
 from trainrender.project.source_file import SourceFile
-from trainrender.project.writing import replace_files
+from trainrender.project.writing import change_files
 
 
 def run(arguments: Arguments) -> int:
@@ -24,5 +24,5 @@ def run(arguments: Arguments) -> int:
     if invocation.failed:
         invocation.log.discard("migrated")
     else:
-        replace_files(changed)
+        change_files(changed)
     return console.print_findings(invocation.findings)

@@ -1,0 +1,58 @@
+"""Read and write an output folder's record, which lists the paths that it was rendered from."""
+
+import json
+import os
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import PurePath
+
+from trainrender.documents import dig
+from trainrender.project.folder_files import HEADER
+from trainrender.yamlio.reader import read_values
+
+
+def as_recorded(paths: Iterable[str], folder: str) -> set[str]:
+    """Spell input paths as the record does: relative to the folder, with links followed, and `-` as it is."""
+    real = os.path.realpath(folder)
+    return {path if path == "-" else os.path.relpath(os.path.realpath(path), real) for path in paths}
+
+
+def write_record(inputs: Iterable[str]) -> bytes:
+    """Return the record of these inputs."""
+    listed = "".join(f"- {json.dumps(path)}\n" for path in sorted(inputs))
+    return f"{HEADER}\ninputs:\n{listed}".encode()
+
+
+def read_record(data: bytes) -> set[str]:
+    """Return the inputs of a record, however a formatter has spelt it. A damaged record has none."""
+    text = data.decode(errors="replace")
+    if entries := re.findall(r"(?m)^- (.*)", text):
+        with suppress(ValueError):  # we write JSON's strings, and libyaml refuses some of their escapes
+            return {str(json.loads(entry)) for entry in entries}
+    values, findings = read_values(text, "")
+    inputs = dig(values[0][0], "inputs") if values and not findings else None
+    return set(map(str, inputs)) if isinstance(inputs, list) else set()
+
+
+def missing(inputs: Iterable[str], folder: str) -> list[str]:
+    """Return those of the recorded inputs that no longer exist, as paths from the working folder."""
+    real = os.path.realpath(folder)
+    paths = (os.path.normpath(os.path.join(real, path)) for path in sorted(inputs) if not _is_pipe(path))
+    return [os.path.relpath(path) for path in paths if not os.path.exists(path)]
+
+
+def covers(inputs: Collection[str], recorded: Iterable[str], folder: str) -> bool:
+    """Tell whether each of the recorded inputs is one of these inputs, or lies in one."""
+    real = os.path.realpath(folder)
+
+    def lies_in_one(path: str) -> bool:
+        parents = PurePath(os.path.normpath(os.path.join(real, path))).parents
+        return not _is_pipe(path) and any(os.path.relpath(parent, real) in inputs for parent in parents)
+
+    return all(path in inputs or lies_in_one(path) for path in recorded)
+
+
+def _is_pipe(path: str) -> bool:
+    """Tell whether the input was standard input, or the shell's `<(command)`."""
+    return path == "-" or bool(re.search(r"(^|/)(proc/\d+|dev)/fd/", path))
