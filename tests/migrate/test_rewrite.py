@@ -1,3 +1,4 @@
+import cProfile
 import json
 
 import pytest
@@ -162,3 +163,72 @@ def test_migrate_keeps_the_byte_order(encoding, cli, folder):
     root = folder({"plain.yaml": OLD, "marked.yaml": f"\ufeff{OLD}".encode(encoding)})
     assert cli("migrate", "plain.yaml").code == cli("migrate", "marked.yaml").code == 0
     assert (root / "marked.yaml").read_bytes() == f"\ufeff{(root / 'plain.yaml').read_text()}".encode(encoding)
+
+
+def as_list(*items):
+    return {"apiVersion": "v1", "kind": "List", "items": list(items)}
+
+
+def as_items(*texts):
+    return "".join("- " + text[:-1].replace("\n", "\n  ") + "\n" for text in texts)
+
+
+FIRST, SECOND = (trainjob("torch-distributed", {"name": name}, {"labels": {"a": "b"}}) for name in ("one", "two"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps([FIRST, SECOND], indent=2),
+        json.dumps([as_list(FIRST, as_list(SECOND))]),
+        f"{json.dumps(FIRST)}\n{json.dumps(SECOND)}\n",
+        f"# In brackets\n{json.dumps([FIRST, SECOND])}\n",
+        as_items(dump(FIRST), dump(SECOND)),
+        dump(as_list(as_list(FIRST), as_list(as_list(SECOND)))),
+    ],
+)
+def test_migrate_finds_every_job_that_render_finds(text, cli, folder):
+    folder({"a.yaml": text})
+    before, run = cli("render", "a.yaml"), cli("migrate", "a.yaml")
+    assert (run.code, run.err.count("[migrated]")) == (0, 2)
+    assert cli("render", "a.yaml") == (0, before.out, "")
+
+
+def test_migrate_keeps_the_other_items_of_a_list_as_they_are(cli, folder):
+    other = as_items("apiVersion:   v1\nkind: ConfigMap\nmetadata: { name: a }  # mine\n")
+    rest = {key: value for key, value in SECOND.items() if key != "spec"}
+    on_the_dash = f"spec: {json.dumps(SECOND['spec'])}  # first\n{dump(rest)}"
+    jobs = as_items(OLD, f"{json.dumps(FIRST)}  # in braces\n", on_the_dash)
+    root = folder({"a.yaml": f"apiVersion: v1\nkind: List\nitems:\n{other}{jobs}{other.replace('e: a', 'e: b')}"})
+    before, run = cli("render", "a.yaml"), cli("migrate", "a.yaml")
+    text = (root / "a.yaml").read_text()
+    assert run.err.startswith("a.yaml:17: info: TrainJob demo: spec.podSpecOverrides")
+    assert other in text
+    assert text.count("#") == (2 * other + jobs).count("#")
+    assert cli("render", "a.yaml") == (0, before.out, "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(FIRST) + json.dumps(SECOND),
+        "\n".join(json.dumps(each, ensure_ascii=False) for each in (trainjob(args=["\u2028"]), trainjob(), FIRST)),
+        dump(FIRST).replace("name: one", "name: one\t# a tab"),
+    ],
+)
+def test_a_layout_that_cannot_be_edited_is_left(text, cli, folder):
+    root = folder({"a.yaml": text})
+    run = cli("migrate", "a.yaml")
+    assert (run.code, (root / "a.yaml").read_text()) == (0, text)
+    assert "can't be edited safely" in run.err
+
+
+def test_migrate_does_work_in_proportion_to_a_list(cli, folder):
+    def calls(count):
+        folder({"a.yaml": dump(as_list(*[FIRST] * count)) + as_items(f"{json.dumps(SECOND)}\n") * count})
+        with cProfile.Profile() as profile:
+            assert cli("migrate", "a.yaml").err.count("[migrated]") == 2 * count
+        return sum(entry.callcount for entry in profile.getstats())
+
+    calls(1)  # the first run also imports
+    assert calls(40) < 4.2 * calls(10)

@@ -13,8 +13,9 @@ from trainrender.inputs.trainjob.schemas import API_VERSION, MAX_PATCHES, TRAINJ
 from trainrender.kube.normalize import normalize
 from trainrender.kube.schema import record
 from trainrender.kube.validate import validate
+from trainrender.migrate.objects import objects_in
+from trainrender.migrate.scope import Scope
 from trainrender.yamlio.editor import edited
-from trainrender.yamlio.origins import DocumentOrigin, ItemOrigin
 from trainrender.yamlio.reader import read_values
 
 Edit = Callable[[Any], None]  # of one object, as plain data or as ruamel's nodes
@@ -22,29 +23,24 @@ Edit = Callable[[Any], None]  # of one object, as plain data or as ruamel's node
 _SPEC_FIELDS = TRAINJOB["properties"]["spec"]["properties"]
 
 
-def migrate(text: str, file: str, catalog: Catalog) -> tuple[str, list[Finding]]:
+def migrate(text: str, file: str, catalog: Catalog, scope: Scope) -> tuple[str, list[Finding]]:
     """Return the file's new text, and findings that say what was done and what was left."""
     lines = text.splitlines(keepends=True)
     findings: list[Finding] = []
-    for value, origin in reversed(read_values(text, file)[0]):  # from the end, so that line numbers stay true
+    for value, origin in read_values(text, file)[0]:
         found: list[Finding] = []
-        edits = [(path, edit) for path, each in _objects(value, file, origin) for edit in _edits(each, catalog, found)]
-        if edits and (result := edited("".join(lines[origin.span]), value, partial(_apply, edits))):
-            lines[origin.span] = [result]
+        edits: list[tuple[FieldPath, Edit]] = []
+        for path, document in objects_in(value, file, origin):
+            if note := scope.exclusion(document):
+                found.append(note)
+            else:
+                edits += ((path, edit) for edit in _edits(document, catalog, found))
+        if edits and (result := edited("".join(old := lines[origin.span]), value, partial(_apply, edits))):
+            lines[origin.span] = [result, *[""] * (len(old) - 1)]  # as many as before, so that line numbers stay true
         elif edits:
             found = [_undone(each) if each.code == "migrated" else each for each in found]
-        findings[:0] = found
+        findings += found
     return "".join(lines), findings
-
-
-def _objects(value: Any, file: str, origin: DocumentOrigin) -> Iterator[tuple[FieldPath, Document]]:
-    """Yield the document, and its items if it is a List."""
-    if not isinstance(value, dict):
-        return
-    yield (), Document(value, file, origin)
-    for index, item in enumerate(value["items"] if isinstance(value.get("items"), list) else ()):
-        if isinstance(item, dict):
-            yield ("items", index), Document(item, file, ItemOrigin(origin, index))
 
 
 def _undone(note: Finding) -> Finding:

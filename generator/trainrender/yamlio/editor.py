@@ -4,7 +4,7 @@ import io
 import json
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -23,7 +23,7 @@ def edited(text: str, value: Any, edit: Callable[[Any], None]) -> str | None:
     wanted = clone(value)
     edit(wanted)
     crlf, text = "\r\n" in text, with_plain_line_ends(text)
-    if _is_json(text):
+    if _is_json_for(text, value):
         indent = re.search(r"\n([ \t]+)", text)
         result = json.dumps(wanted, indent=indent[1] if indent else None, ensure_ascii=False) + "\n"
     else:
@@ -37,18 +37,25 @@ def edited(text: str, value: Any, edit: Callable[[Any], None]) -> str | None:
 
 def _edited_yaml(text: str, value: Any, wanted: Any, edit: Callable[[Any], None]) -> str | None:
     """Edit as few lines as will do. ruamel restyles lines that it needn't, so its whole text is the last resort."""
-    restyled = _round_trip(text, edit)
-    attempts = []
+    if not parses_to(text, value):  # JSON values in a row can share a line
+        return None
+    attempts = _attempts(text, value, wanted, _round_trip(text, edit))
+    try:
+        return next((new for new in attempts if parses_to(new, wanted) and not comments(text) - comments(new)), None)
+    except yaml.YAMLError:  # the scanner that finds comments refuses some tabs that libyaml takes
+        return None
+
+
+def _attempts(text: str, value: Any, wanted: Any, restyled: str) -> Iterator[str]:
     for spelling in (restyled, ""):
         with suppress(LookupError, TypeError, yaml.YAMLError):
-            attempts.append(spliced(text, value, wanted, spelling))
-    attempts.append(restyled)
-    return next((new for new in attempts if parses_to(new, wanted) and not comments(text) - comments(new)), None)
+            yield spliced(text, value, wanted, spelling)
+    yield restyled
 
 
-def _is_json(text: str) -> bool:
+def _is_json_for(text: str, value: Any) -> bool:
     try:
-        return isinstance(json.loads(text), dict | list)
+        return bool(json.loads(text) == value)
     except ValueError:
         return False
 

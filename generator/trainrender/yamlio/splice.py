@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import yaml
@@ -20,21 +20,28 @@ def spliced(text: str, old: Any, new: Any, restyled: str) -> str:
     New entries are taken from `restyled`, which is another spelling of the new value.
     """
     lines, entries = text.splitlines(keepends=True), dict(outline(text))
+    if not entries[()].is_block:
+        raise LookupError("the entries of this document have no lines of their own")
+    spellings = _Spellings(restyled)
     for path, keys in _changes(old, new, (), entries):
         regions = [entries[(*path, key)] for key in keys if (*path, key) in entries]
-        had = comments("".join("".join(lines[entry.start.line : entry.end]) for entry in regions))
-        pad, fresh = " " * regions[0].start.column, ""
-        for key in (key for key in keys if key in dig(new, *path)):
-            fresh += textwrap.indent(_spelling((*path, key), dig(new, *path, key), restyled, had), pad)
-        lost = had - comments(fresh)
+        had = comments("".join(_text_of(entry, lines) for entry in regions))
+        parent, start = dig(new, *path), regions[0].start
+        remaining = [key for key in keys if isinstance(parent, list) or key in parent]
+        fresh = "".join(spellings.of((*path, key), parent[key], had) for key in remaining)
+        lead = lines[start.line][: start.column]  # the indent, with the dash of any item that starts on this line
+        margin = lead[: len(lead) - len(lead.lstrip())]
+        lost = "".join(f"{margin}{comment}\n" for comment in (had - comments(fresh)).elements())
         for entry in regions:  # emptied, not removed, so that the other entries stay where they were
             lines[entry.start.line : entry.end] = [""] * (entry.end - entry.start.line)
-        lines[regions[0].start.line] = "".join(f"{pad}{comment}\n" for comment in lost.elements()) + fresh
+        lines[start.line] = lost + (fresh and lead + textwrap.indent(fresh, " " * start.column)[start.column :])
     return "".join(lines)
 
 
 def comments(text: str) -> Counter[str]:
-    """Count each comment of the text."""
+    """Count each comment of the text. Raises YAMLError."""
+    if "#" not in text:
+        return Counter()  # PyYAML's scanner is slow
     gaps, position = [], 0
     for token in yaml.scan(text):
         if isinstance(token, yaml.ScalarToken):
@@ -47,7 +54,10 @@ def comments(text: str) -> Counter[str]:
 def _changes(
     old: Any, new: Any, path: FieldPath, entries: dict[FieldPath, Entry]
 ) -> Iterator[tuple[FieldPath, list[Any]]]:
-    """Yield each block mapping with its keys that go, come or change, those that it had first."""
+    """Yield each block mapping with its keys that go, come or change, those that it had first.
+
+    The items of a list don't move, so each that changes comes by itself.
+    """
     keys = []
     for key in range(len(old)) if isinstance(old, list) else {**old, **new}:
         before, after = dig(old, key), dig(new, key)
@@ -57,21 +67,32 @@ def _changes(
         both_lists = isinstance(before, list) and isinstance(after, list) and len(before) == len(after)
         if (both_mappings or both_lists) and entries[(*path, key)].is_block:
             yield from _changes(before, after, (*path, key), entries)
+        elif isinstance(old, list):
+            yield path, [key]
         else:
             keys.append(key)
     if keys:
         yield path, keys
 
 
-def _spelling(path: FieldPath, value: Any, restyled: str, own_comments: Counter[str]) -> str:
-    """Return the text of one entry, not indented."""
-    try:
-        entry = dict(outline(restyled))[path] if isinstance(value, dict | list) and value else None
-    except (KeyError, yaml.YAMLError):
-        entry = None
-    if not entry:
-        return write({str(path[-1]): value})
-    lines = restyled.splitlines(keepends=True)[entry.start.line : entry.end]
-    # ruamel takes along the comments after a moved node, and those belong to the next entry.
-    strays = comments("".join(lines)) - own_comments
-    return "".join(re.sub(f"^ {{0,{entry.start.column}}}", "", line) for line in lines if line.strip() not in strays)
+class _Spellings:
+    """_Spellings holds the text for each entry of the new value, as far as the restyled document has one."""
+
+    def __init__(self, restyled: str) -> None:
+        self._lines = restyled.splitlines(keepends=True)
+        self._entries = dict(outline(restyled))
+
+    def of(self, path: FieldPath, value: Any, own_comments: Counter[str]) -> str:
+        """Return the text of one entry, not indented and without a dash."""
+        if not (isinstance(value, dict | list) and value and (entry := self._entries.get(path))):
+            return write(value if isinstance(path[-1], int) else {path[-1]: value})
+        text = _text_of(entry, self._lines)
+        # ruamel takes along the comments after a moved node, and those belong to the next entry.
+        strays = comments(text) - own_comments
+        lines = (line for line in text.splitlines(keepends=True) if line.strip() not in strays)
+        return "".join(re.sub(f"^ {{0,{entry.start.column}}}", "", line) for line in lines)
+
+
+def _text_of(entry: Entry, lines: Sequence[str]) -> str:
+    """Return an entry's lines, with spaces in place of any dash before it."""
+    return " " * entry.start.column + "".join(lines[entry.start.line : entry.end])[entry.start.column :]

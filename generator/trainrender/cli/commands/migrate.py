@@ -3,9 +3,9 @@
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments, load
 from trainrender.migrate.rewrite import migrate
+from trainrender.migrate.scope import Scope
 from trainrender.project.files import STDIN
-from trainrender.project.source_file import SourceFile
-from trainrender.project.writing import change_files
+from trainrender.project.source_file import SourceFile, rewrite
 
 
 def run(arguments: Arguments) -> int:
@@ -14,15 +14,16 @@ def run(arguments: Arguments) -> int:
         raise console.UsageError(f"migrate rewrites files in place, so it can't read {STDIN}")
     invocation = load(arguments)
     catalog = invocation.load_catalog()
-    changed = {}
+    scope = Scope(invocation.documents, catalog)
+    texts = {}
     for path in dict.fromkeys(document.file for document in invocation.documents if not invocation.resource_list):
         source = SourceFile(path)
-        text, findings = migrate(source.text, path, catalog)
+        text, findings = migrate(source.text, path, catalog, scope)
         invocation.log.add(*findings)
         if text != source.text:
-            changed[source.real_path] = source.with_text(text)
+            texts[source] = text
     if invocation.failed:
         invocation.log.discard("migrated")
     else:
-        change_files(changed)
+        rewrite(texts)
     return console.print_findings(invocation.findings)

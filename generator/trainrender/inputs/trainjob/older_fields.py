@@ -29,13 +29,17 @@ def move_to_patches(spec: Object) -> list[Move]:
         if entries := spec.pop(field, None):
             templates[0].setdefault("metadata", {})[field] = entries
             moves.append(((*_PATCHES, 0, *_TEMPLATE, "metadata", field), ("spec", field)))
+    named: set[str] = set()  # the jobs of the last patch
     for field, depth in (("podSpecOverrides", 4), ("podTemplateOverrides", 3)):
         for number, written in enumerate(spec.pop(field, None) or ()):
             override = written.copy()
             for position, target in enumerate(override.pop("targetJobs")):
-                at = _add_job(
-                    templates, target["name"], _nested(POD[:depth], deepcopy(override) if position else override)
-                )
+                if target["name"] in named:  # a job may appear once in a patch, so a repeat starts the next
+                    templates.append({})
+                    named.clear()
+                named.add(target["name"])
+                fields = _nested(POD[:depth], deepcopy(override) if position else override)
+                at = _add_job(templates, target["name"], fields)
                 moves.append(((*at, "name"), ("spec", field, number, "targetJobs", position, "name")))
                 moves.append(((*at, *POD[:depth]), ("spec", field, number)))
     if templates == [{}]:
@@ -100,12 +104,7 @@ def workload_references(runtime: Object) -> Iterator[FieldPath]:
 
 
 def _add_job(templates: list[Object], name: str, fields: Object) -> FieldPath:
-    """Add a job to the last patch, and return its path.
-
-    A job may appear once in a patch, so a repeat starts the next.
-    """
-    if index_of(dig(templates[-1], "spec", "replicatedJobs"), "name", name) is not None:
-        templates.append({})
+    """Add a job to the last patch, and return its path."""
     jobs = templates[-1].setdefault("spec", {}).setdefault("replicatedJobs", [])
     jobs.append({"name": name, **fields})
     return (*_PATCHES, len(templates) - 1, *_TEMPLATE, "spec", "replicatedJobs", len(jobs) - 1)

@@ -1,0 +1,41 @@
+"""Tell which jobs and runtimes `migrate` leaves alone, and why."""
+
+from collections.abc import Sequence
+
+from trainrender.documents import Document
+from trainrender.findings import Finding
+from trainrender.inputs.annotations import SKIP
+from trainrender.inputs.kinds import KINDS
+from trainrender.inputs.trainjob.catalog import Catalog, is_runtime
+
+
+class Scope:
+    """A Scope knows what the input leaves to Trainer. The Trainer in the cluster may need the older fields."""
+
+    def __init__(self, documents: Sequence[Document], catalog: Catalog) -> None:
+        skipped = (document for document in documents if document.kind == "TrainJob" and _is_skipped(document))
+        self._users = {_identity(runtime): job for job in skipped for runtime in catalog.candidates(job)}
+
+    def exclusion(self, document: Document) -> Finding | None:
+        """Return the note that says why this job or runtime is left alone, or None if there is no such reason."""
+        is_job = document.kind in KINDS and document.api_version == KINDS[document.kind].api_version
+        if (is_job or is_runtime(document)) and _is_skipped(document):
+            message = f"is left as it is, since it has {SKIP}"
+        elif is_runtime(document) and (job := self._users.get(_identity(document))):
+            message = f"is left as it is, since the skipped {job} uses it"
+        elif is_job and document.kind != "TrainJob":
+            message = "needs no migration, since trainrender renders this kind as it is"
+        elif document.kind in KINDS and document.group == "kubeflow.org":
+            message = "is left as it is, since only TrainJobs and runtimes are migrated"
+        else:
+            return None
+        return document.finding("no-migration", (), message)
+
+
+def _is_skipped(document: Document) -> bool:
+    """Tell whether the document asks to be skipped. To be safe, a misspelling such as `True` counts."""
+    return document.annotations.get(SKIP) not in (None, "false", False)
+
+
+def _identity(runtime: Document) -> tuple[str, str, str]:
+    return runtime.kind, runtime.namespace, runtime.name
