@@ -13,6 +13,8 @@ from trainrender.yamlio.reader import MAX_BYTES, TOO_LARGE, decode, encoding_of,
 STDIN = "<stdin>"
 RECORD = ".trainrender"  # marks an output folder
 SUFFIXES = (".yaml", ".yml", ".json")
+OUTSIDE = "leads outside the repository, or can't be followed to its end"
+STAY_WITHIN = "keep links and paths within it"
 
 _TOOL_GROUPS = ("kustomize.config.k8s.io", "kpt.dev", "skaffold")
 
@@ -59,9 +61,10 @@ class Files:
         """
         seen: set[str] = set()
         for path in paths:
-            is_folder = path != "-" and self._allows(path) and os.path.isdir(path)
+            is_folder = path != "-" and self.allows(path) and os.path.isdir(path)
             for file in self._below(path, suffixes, seen) if is_folder else [path]:
-                if ((real := _real(file)) not in seen or not once) and self._bytes_left >= 0:
+                real = _real(file) if self.allows(file) else file  # which is refused, wherever it leads
+                if (real not in seen or not once) and self._bytes_left >= 0:
                     seen.add(real)
                     yield file, not is_folder
 
@@ -78,17 +81,29 @@ class Files:
             with open(path, "rb") as file:
                 return self._limited(file, path)
         except (OSError, ValueError) as error:
-            raise Refusal(_unreadable(path, error)) from None
+            raise Refusal(unreadable(path, error)) from None
 
     def confine(self, path: str) -> None:
         """Raise Refusal if the path leads outside the root, the same whether or not it exists."""
-        if not self._allows(path):
-            raise Refusal(
-                finding("outside-repository", "leads outside the repository", "keep links and paths within it", path)
-            )
+        if not self.allows(path):
+            raise Refusal(finding("outside-repository", OUTSIDE, STAY_WITHIN, path))
 
-    def _allows(self, path: str) -> bool:
-        return not self._root or is_within(path, self._root)
+    def allows(self, path: str) -> bool:
+        """Tell whether the path stays within the root, if there is one."""
+        if not self._root:
+            return True
+
+        from trainrender.project.containment import stays_within
+
+        return stays_within(path, self._root)
+
+    def real_path(self, path: str) -> str:
+        """Return the absolute path, with no link in it, of something that exists within the root. Raises Refusal."""
+        self.confine(path)
+        try:
+            return os.path.realpath(path, strict=True)
+        except (OSError, ValueError) as error:
+            raise Refusal(unreadable(path, error)) from None
 
     def _limited(self, file: BinaryIO, name: str) -> bytes:
         chunks = []
@@ -106,13 +121,13 @@ class Files:
         try:
             names = sorted(os.listdir(folder))
         except OSError as error:
-            self.log.add(_unreadable(folder, error))
+            self.log.add(unreadable(folder, error))
             return
         for name in names:
             path = name if folder == "." else os.path.join(folder, name)
             if name.startswith(".") or (self._output_dir and is_within(path, self._output_dir)):
                 continue
-            if os.path.islink(path) and not self._allows(path):
+            if os.path.islink(path) and not self.allows(path):
                 yield path  # to be refused
             elif os.path.isdir(path):
                 if not os.path.lexists(os.path.join(path, RECORD)):
@@ -130,7 +145,10 @@ class Files:
 
 
 def is_within(path: str, real_folder: str) -> bool:
-    """Tell whether the path, with its links followed, is the folder or lies in it."""
+    """Tell whether the path, with its links followed, is the folder or lies in it. The path need not exist.
+
+    This guesses at what it can't follow, so use `containment.stays_within` to decide what may be read.
+    """
     return os.path.join(_real(path), "").startswith(os.path.join(real_folder, ""))
 
 
@@ -151,5 +169,6 @@ def _is_manifest(document: Document) -> bool:
     return bool(document.kind and document.api_version and is_object) and document.group not in _TOOL_GROUPS
 
 
-def _unreadable(path: str, error: Exception) -> Finding:
+def unreadable(path: str, error: Exception) -> Finding:
+    """Make the finding for a file that the system would not give us."""
     return finding("unreadable", f"can't be read: {getattr(error, 'strerror', None) or error}", file=path)

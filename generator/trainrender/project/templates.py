@@ -4,7 +4,7 @@ import os
 
 from trainrender import bundled
 from trainrender.findings import Refusal, finding, nearest
-from trainrender.project.files import Files, is_within
+from trainrender.project.files import Files
 from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX
 from trainrender.templating.templates import Templates
 
@@ -13,13 +13,16 @@ def load_templates(folder: str | None, files: Files) -> Templates:
     """Read all the templates now, so that none can reach any other file. Raises Refusal."""
     if not folder:
         return Templates({}, "")
+
+    from trainrender.project.containment import stays_within
+
     files.confine(folder)
     if not os.path.isdir(folder):
         raise Refusal(finding("unreadable", "there is no such folder of templates", file=folder))
-    sources, real = {}, os.path.realpath(folder)
+    sources, real = {}, files.real_path(folder)
     for path, _ in files.walk([folder], (".j2", ".yaml", ".yml"), once=False):
         name = os.path.relpath(path, folder).replace(os.sep, "/")
-        if not is_within(path, real):
+        if not stays_within(os.path.join(real, name), real):
             raise Refusal(finding("outside-repository", "leads outside the templates folder", "copy it in", path))
         _check_name(name, path)
         if name.endswith(".j2"):
