@@ -5,6 +5,7 @@ Whoever writes the app controls its files and parameters, so neither is trusted.
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from trainrender.documents import LOCAL_CONFIG, Document
@@ -21,9 +22,13 @@ _PARAMETERS = "ARGOCD_APP_PARAMETERS"
 def generate() -> tuple[list[Document], list[Finding]]:
     """Render the app in the working folder, and return its objects and the findings. Raises Refusal."""
     files, namespace = Files(FindingLog(), root=_repository()), os.environ.get("ARGOCD_APP_NAMESPACE", "")
-    documents = kustomize.build(files) if kustomize.is_in(".") else files.documents(["."], leave_out=config.FILE)
+    if kustomize.is_in("."):
+        documents, former_names = kustomize.build(".", files)
+    else:
+        documents, former_names = files.documents(["."], leave_out=config.FILE), None
     own_config = config.FILE if os.path.lexists(config.FILE) else None
-    invocation = Invocation(documents, files, own_config, _parameters(), {"namespace": namespace} if namespace else {})
+    destination = {"namespace": namespace} if namespace else {}
+    invocation = Invocation(documents, files, own_config, _parameters(), destination, former_names=former_names)
 
     # A random key would differ at every sync.
     mode = "derived" if invocation.options.ssh_keys == "auto" else invocation.options.ssh_keys
@@ -35,10 +40,17 @@ def generate() -> tuple[list[Document], list[Finding]]:
 def _repository() -> str:
     """Find the repository's root: the nearest folder from which the app's path leads to the working folder.
 
-    Taking the nearest means that no link can widen it.
+    With `manifest-generate-paths` we are given only a part of the repository, so the start of the path may be missing.
+    Taking the nearest means that no link can widen the root. It is never `/`, where `proc/self/cwd` would lead here.
     """
-    here, path = Path.cwd(), os.environ.get("ARGOCD_APP_SOURCE_PATH", "").strip("/")
-    return str(next((folder for folder in (here, *here.parents) if os.path.realpath(folder / path) == str(here)), here))
+    here = Path.cwd()
+    steps = Path(os.path.normpath(os.environ.get("ARGOCD_APP_SOURCE_PATH", "").strip("/"))).parts
+    for start in range(len(steps)):
+        for folder in (here, *here.parents[:-1]):
+            with suppress(OSError):
+                if here.samefile(folder.joinpath(*steps[start:])):
+                    return str(folder)
+    return str(here)
 
 
 def _parameters() -> config.Settings:
@@ -49,4 +61,6 @@ def _parameters() -> config.Settings:
         raise Refusal(
             finding("invalid-config", "must be a JSON list of parameters, each with a name", file=_PARAMETERS)
         ) from None
+    # Argo CD sends a field that was left blank, and that must not override the app's config.
+    keys = {key: None if isinstance(value, str) and not value.strip() else value for key, value in keys.items()}
     return config.from_strings(Document(plain_data(keys), _PARAMETERS), (), "")

@@ -19,22 +19,30 @@ from trainrender.project.templates import load_templates
 
 if TYPE_CHECKING:
     from trainrender.integrations.resourcelist import ResourceList
+    from trainrender.project.kustomize.former_names import FormerNames
 
 
 class Invocation:
     """An Invocation holds the documents, options and findings of one run.
 
     Nothing here raises on bad input: it ends up in the findings. The options come from a ResourceList's functionConfig,
-    then the config file, then the layers, and are never changed afterwards.
+    then the config file, then the layers, and are never changed afterwards. Documents that `kustomize.build` gave come
+    with their former names.
     """
 
     def __init__(
-        self, documents: list[Document], files: Files, config_path: str | None, *layers: Mapping[str, Any]
+        self,
+        documents: list[Document],
+        files: Files,
+        config_path: str | None,
+        *layers: Mapping[str, Any],
+        former_names: "FormerNames | None" = None,
     ) -> None:
         self.files = files
         self.log = files.log
         self.resource_list: ResourceList | None = None
         self._config_path = config_path
+        self._former_names = former_names
         self._refused = False
         with self._step():
             self.resource_list = _find_resource_list(documents)
@@ -73,6 +81,7 @@ class Invocation:
             self._warn_of_unused_configs()
         with closing(context.templates):
             rendering = pipeline.render_all(self.documents, context, self.log)
+        self._follow_renames(rendering)
         if not all_was_read:
             self.log.discard("runtime-not-found")  # it may be in the part that could not be read
         return Rendering() if self.failed else rendering
@@ -115,6 +124,17 @@ class Invocation:
         return RunContext(
             self.options, catalog, templates, Keys(keys._replace(into_package=self._is_package), loaded_seed)
         )
+
+    def _follow_renames(self, rendering: Rendering) -> None:
+        """Mend the references to what kustomize has renamed, or warn of them where we did not run it ourselves."""
+        is_in_kustomize = self.resource_list and not self._is_package  # which mends references after we have run
+        if self._former_names:
+            for job in rendering.jobs:
+                self._former_names.mend(job)
+        elif len(self.documents) > len(rendering.consumed) and not is_in_kustomize:
+            from trainrender.reports.renamed_references import warn_of_renamed_references
+
+            warn_of_renamed_references(rendering.jobs, self.documents, self.options.namespace or "")
 
     def _warn_of_unused_configs(self) -> None:
         for unused in self._configs:

@@ -1,0 +1,33 @@
+"""Run kustomize on a repository that nobody has vouched for, and learn what it has renamed."""
+
+import os
+from typing import NamedTuple
+
+from trainrender.documents import Document
+from trainrender.project.files import Files
+from trainrender.project.kustomize.audit import NAMES, Audit
+from trainrender.project.kustomize.former_names import FormerNames
+from trainrender.project.kustomize.history import read_histories
+from trainrender.project.kustomize.program import Program
+from trainrender.project.kustomize.runtime_names import with_written_names
+
+
+class Build(NamedTuple):
+    """A Build is what a kustomization yields. An Invocation takes both parts."""
+
+    documents: list[Document]
+    former_names: FormerNames
+
+
+def is_in(folder: str) -> bool:
+    """Tell whether the folder has a kustomization."""
+    return any(os.path.lexists(os.path.join(folder, name)) for name in NAMES)
+
+
+def build(folder: str, files: Files) -> Build:
+    """Build the folder's kustomization. Raises Refusal."""
+    audit = Audit(folder, files)
+    program = Program(audit)
+    documents = program.build(audit.folder)
+    histories = read_histories(documents, audit, program)
+    return Build(with_written_names(documents, audit.runtime_names), FormerNames(histories))
