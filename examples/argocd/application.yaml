@@ -1,3 +1,4 @@
+# For jobs in a Kueue queue, use application-kueue.yaml instead.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
@@ -19,21 +20,14 @@ spec:
   syncPolicy:
     automated:
       prune: true
+      # Without this, removing the last job leaves it running.
+      allowEmpty: true
     syncOptions:
-      # Once Kueue has written into the pods, JobSet refuses a client-side apply.
+      # A sync leaves alone the JobSets and Secrets that have not changed.
+      - ApplyOutOfSyncOnly=true
+      # A client-side apply copies each object into an annotation, which a large hostfile overflows.
       - ServerSideApply=true
-      - RespectIgnoreDifferences=true
   ignoreDifferences:
-    # What Kueue writes when it admits a job.
-    - group: jobset.x-k8s.io
-      kind: JobSet
-      jqPathExpressions:
-        - .spec.suspend
-        - .spec.replicatedJobs[].template.spec.template.metadata.labels
-        - .spec.replicatedJobs[].template.spec.template.metadata.annotations
-        - .spec.replicatedJobs[].template.spec.template.spec.nodeSelector
-        - .spec.replicatedJobs[].template.spec.template.spec.tolerations
-        - .spec.replicatedJobs[].template.spec.template.spec.schedulingGates
     # A running job keeps its key when the seed is rotated.
     - group: ""
       kind: Secret

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.manifests import dump, load, only, runtime, trainjob
+from tests.manifests import ROOT, dump, load, only, runtime, trainjob
 
 MPI = dump(trainjob("mpi-distributed"))
 
@@ -142,3 +142,121 @@ def test_kustomize_runs_without_the_seed_or_plugins(app, seeded, folder, monkeyp
     assert log.startswith("build ")
     assert "TRAINRENDER" not in log
     assert "--enable" not in log
+
+
+def long_way_out(folder):
+    """Make links whose expansion passes PATH_MAX, and return a short path that leads through them to `outside`."""
+    folder.mkdir(parents=True)
+    long, depth = "d" * 240, 17
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        for _ in range(depth):
+            os.mkdir(long)
+            os.symlink(long, "s")
+            os.chdir(long)
+        os.symlink("../" * (depth + 2) + "outside", "out")
+    return f"{folder.name}/{'s/' * depth}out"
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "parameters"),
+    [
+        ("apps/a/r.yaml", "runtime.yaml", {}),
+        ("apps/a/more", "", {}),
+        ("apps/a/trainrender.yaml", "runtime.yaml", {}),
+        ("apps/a/kustomization.yaml", "kustomization.yaml", {}),
+        ("lib", "", {"runtimes": ["../../lib"]}),
+        ("lib", "", {"templates": "../../lib"}),
+    ],
+)
+def test_a_chain_of_links_too_long_to_resolve_is_refused(link, target, parameters, app, tmp_path):
+    way = long_way_out(tmp_path / "repo/.chain")
+    run = app({"apps/a/job.yaml": dump(trainjob())}, links={link: f"repo/{way}/{target}"}, **parameters)
+    assert (run.code, run.out) == (1, "")
+    assert "[outside-repository]" in run.err
+
+
+def test_a_template_may_not_leave_its_folder_by_a_long_chain(cli, folder):
+    root = folder({"outside/a.j2": "", "templates/b.j2": ""})
+    (root / "templates/a.j2").symlink_to(f"{long_way_out(root / 'templates/.chain')}/a.j2")
+    assert "leads outside the templates folder" in cli("render", "--templates", "templates", stdin=MPI).err
+
+
+@pytest.mark.parametrize("path", ["../../../{}", "../../../{}/runtime.yaml", "../../../{}/../repo/apps/a/job.yaml"])
+def test_a_refusal_is_the_same_whatever_is_outside(path, app):
+    files = {"apps/a/job.yaml": dump(trainjob("torch-distributed"))}
+    there, missing = (app(files, runtimes=["job.yaml", path.format(name)]) for name in ("outside", "missing"))
+    assert "[outside-repository]" in there.err
+    assert there.err == missing.err.replace("missing", "outside")
+
+
+def test_a_missing_file_in_the_repository_is_merely_unreadable(app):
+    run = app({"apps/a/job.yaml": MPI}, runtimes=["../../no/such.yaml"], links={"apps/a/b.yaml": "repo/gone.yaml"})
+    assert run.err.count("can't be read: No such file or directory [unreadable]") == 2
+
+
+@pytest.mark.parametrize(
+    "kustomization",
+    [
+        "patches: [{path: FILE}]",
+        "patchesJson6902: [{path: FILE}]",
+        "patchesStrategicMerge: [FILE]",
+        "configMapGenerator: [{name: a, files: [key=FILE]}]",
+        "secretGenerator: [{name: a, envs: [FILE]}]",
+        "SecretGenerator: [{name: a, env: FILE}]",
+        "configurations: [FILE]",
+        "crds: [FILE]",
+        "replacements: [{path: FILE}]",
+        "openapi: {path: FILE}",
+        "transformers: ['{apiVersion: builtin, kind: PatchTransformer, path: FILE}']",
+        "transformers: ['{apiVersion: builtin, kind: PatchStrategicMergeTransformer, paths: [FILE]}']",
+        "transformers: ['{apiVersion: builtin, kind: List, items: [{targetFilePath: FILE}]}']",
+        "generators: ['{apiVersion: builtin, kind: SecretGenerator, files: [FILE]}']",
+    ],
+)
+def test_every_file_of_a_kustomization_is_confined(kustomization, app, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+
+    def error(path, **links):
+        return app({"apps/a/kustomization.yaml": kustomization.replace("FILE", path)}, **links).err
+
+    there = error("out/runtime.yaml", links={"apps/a/out": "outside"})
+    assert "[outside-repository]" in there
+    assert there == error("out/missing.yaml").replace("missing", "runtime")
+    assert "can't be read: No such file or directory [unreadable]" in error("missing.yaml")
+
+
+@pytest.mark.parametrize("name", ["strict", "runtimes", "values", "templates", "sshKeys", "bundledRuntimes"])
+@pytest.mark.parametrize("blank", ["", " "])
+def test_a_blank_parameter_leaves_the_config_in_force(name, blank, app):
+    spec = {"runtimes": ["../../lib"], "templates": "../../t", "values": {"a": "b"}, "sshKeys": "external"}
+    files = {
+        "apps/a/job.yaml": dump(trainjob(), trainjob("mpi-distributed", {"name": "mpi"})),
+        "apps/a/trainrender.yaml": dump({"apiVersion": "trainrender/v1", "kind": "RenderConfig", "spec": spec}),
+        "lib/r.yaml": dump(runtime()),
+        "t/patches/a.yaml.j2": "metadata:\n  labels:\n    a: {{ values.a }}\n",
+    }
+    wanted = app(files)
+    assert wanted.code == 0
+    assert app(files, **{name: blank}) == wanted
+
+
+def test_manifest_generate_paths_moves_the_root(app):
+    files = {"apps/a/job.yaml": dump(trainjob()), "lib/r.yaml": dump(runtime())}
+    assert app(files, source_path="teams/ml/apps/a", runtimes=["../../lib"]).code == 0
+    assert "[outside-repository]" in app(files, source_path="teams/ml/apps/a", runtimes=["../../../outside"]).err
+
+
+def test_the_root_is_never_that_of_the_file_system(app):
+    run = app({"apps/a/job.yaml": dump(trainjob())}, source_path="proc/self/cwd", runtimes=["../../../outside"])
+    assert "[outside-repository]" in run.err
+
+
+def test_only_the_kueue_application_discards_edits():
+    for name, discards in (("application.yaml", False), ("application-kueue.yaml", True)):
+        spec = load((ROOT / "examples/argocd" / name).read_text())[0]["spec"]
+        options = spec["syncPolicy"]["syncOptions"]
+        assert spec["syncPolicy"]["automated"]["allowEmpty"]
+        assert "ApplyOutOfSyncOnly=true" in options
+        assert ("RespectIgnoreDifferences=true" in options) == discards
+        assert [rule["kind"] for rule in spec["ignoreDifferences"]] == ["JobSet"] * discards + ["Secret"]
