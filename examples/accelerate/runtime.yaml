@@ -24,6 +24,8 @@ spec:
                       command:
                         - accelerate
                         - launch
+                        # Without --multi_gpu, nodes with one GPU each would train alone. One process may not have it.
+                        - "{{ '--multi_gpu' if nodes * procs_per_node > 1 else '--gpu_ids=all' }}"
                         - --num_machines={{ nodes }}
                         - --num_processes={{ nodes * procs_per_node }}
                         - --machine_rank=$(NODE_RANK)
