@@ -3,16 +3,18 @@
 from typing import NamedTuple
 
 from trainrender.documents import Object
-from trainrender.frameworks.steps import containers
+from trainrender.frameworks.steps import containers, key_mode
 from trainrender.kube.env import variable
 from trainrender.kube.merge import upsert
 from trainrender.kube.schema import choice
 from trainrender.plan.plan import Hostfile, Plan
-from trainrender.plan.replicated_job import POD, ReplicatedJob
+from trainrender.plan.replicated_job import ReplicatedJob
 
 OPEN_MPI = "OpenMPI"
 IMPLEMENTATION = choice((OPEN_MPI, "MPICH", "Intel", ""), default=OPEN_MPI)
-ROOT_SSH_FOLDER = "/root/.ssh"
+ROOT_SSH_FOLDER = key_mode.ROOT_SSH_FOLDER
+KEY_VOLUME = key_mode.VOLUME
+HOSTFILE_VOLUME = "mpi-hostfile"
 
 _FOLDER = "/etc/mpi"
 _HOSTFILE = f"{_FOLDER}/hostfile"
@@ -62,15 +64,21 @@ def variables(implementation: str, slots: int) -> Object:
     }
 
 
+def object_names(plan: Plan) -> tuple[str, str]:
+    """Return the names of the job's Secret and ConfigMap."""
+    return f"{plan.name}-mpi-ssh-auth", f"{plan.name}-mpi-hostfile"
+
+
 def connect(plan: Plan, launcher: ReplicatedJob | None, workers: ReplicatedJob | None, setup: Setup) -> None:
     """Mount the key and the hostfile. The plan's nodes and processes per node are the hostfile's hosts and slots."""
-    names = f"{plan.name}-mpi-hostfile", f"{plan.name}-mpi-ssh-auth"
-    plan.hostfile = Hostfile(setup.implementation, *names, discover_hosts=setup.as_operator)
+    secret_name, configmap_name = object_names(plan)
+    plan.hostfile = Hostfile(setup.implementation, configmap_name, secret_name, discover_hosts=setup.as_operator)
     jobs = list(filter(None, (launcher, workers)))
     for job in jobs:
-        _mount_key(plan, job, plan.hostfile.secret_name, setup)
+        _mount_key(plan, job, secret_name, setup)
+    key_mode.warn_if_unusable(plan)
     if launcher:
-        _prepare_launcher(plan, launcher, plan.hostfile.configmap_name, setup)
+        _prepare_launcher(plan, launcher, configmap_name, setup)
     if setup.implementation != OPEN_MPI or (setup.as_operator and plan.namespace):
         _add_search_domain(plan, jobs, setup.implementation)
     if not plan.nodes:
@@ -87,7 +95,7 @@ def _prepare_launcher(plan: Plan, launcher: ReplicatedJob, configmap_name: str, 
         )
     modes = {"hostfile": 0o444, "discover_hosts.sh": 0o555} if setup.as_operator else {"hostfile": 0o444}
     items = [{"key": name, "path": name, "mode": mode} for name, mode in modes.items()]
-    _mount(plan, launcher, _FOLDER, {"name": "mpi-hostfile", "configMap": {"name": configmap_name, "items": items}})
+    _mount(plan, launcher, _FOLDER, {"name": HOSTFILE_VOLUME, "configMap": {"name": configmap_name, "items": items}})
 
     own = variables(setup.implementation, plan.procs_per_node)
     containers.set_env(plan, launcher, launcher.main, [variable(name, value) for name, value in own.items()])
@@ -117,7 +125,7 @@ def _await_workers(launcher: ReplicatedJob) -> None:
             for field in ("image", "imagePullPolicy", "resources", "securityContext")
             if field in main
         }
-        mounts = [{"name": "mpi-hostfile", "mountPath": _FOLDER}]
+        mounts = [{"name": HOSTFILE_VOLUME, "mountPath": _FOLDER}]
         container = {"name": "await-workers", "command": ["sh", "-c", _AWAIT_WORKERS], "volumeMounts": mounts, **alike}
         upsert(launcher.pod, "initContainers", [container])
 
@@ -146,39 +154,10 @@ def _mount(plan: Plan, job: ReplicatedJob, folder: str, volume: Object) -> None:
 
 
 def _mount_key(plan: Plan, job: ReplicatedJob, secret_name: str, setup: Setup) -> None:
-    security = {**job.pod.get("securityContext", {}), **job.main.get("securityContext", {})}
-    user, has_group = security.get("runAsUser"), "fsGroup" in security
-    is_root = user == 0 or (user is None and setup.ssh_folder.startswith("/root/"))
-    # The files belong to root, and ssh refuses a key of its own user's that others can read.
-    mode = 0o600 if user == 0 else 0o640
-    if setup.as_operator:
-        mode = 0o600 if is_root else 0o640 if has_group else 0o644
     items = [
-        {"key": "ssh-privatekey", "path": "id_rsa", "mode": mode},
+        {"key": "ssh-privatekey", "path": "id_rsa", "mode": key_mode.choose(job, setup.ssh_folder, setup.as_operator)},
         {"key": "ssh-publickey", "path": "id_rsa.pub", "mode": 0o644},
         {"key": "ssh-publickey", "path": "authorized_keys", "mode": 0o644},
     ]
     secret = {"secretName": secret_name, "defaultMode": 0o400, "items": items}
-    _mount(plan, job, setup.ssh_folder, {"name": "mpi-ssh-auth", "secret": secret})
-    if trouble := _key_trouble(mode, is_root, security):
-        message, fix = trouble
-        plan.add_jobset_finding(
-            "ssh-key-mode", plan.path(job, *POD, "securityContext"), f"in the job {job.name}, {message}", fix
-        )
-
-
-def _key_trouble(mode: int, is_root: bool, security: Object) -> tuple[str, str] | None:
-    """Say why ssh can't use a key of this mode, and how to mend that. Return None if it can."""
-    has_group = "fsGroup" in security
-    if is_root and mode != 0o600:
-        fix = f"set `securityContext: {{runAsUser: 0}}` on the pod{', without fsGroup' if has_group else ''}"
-        return "the key under /root/ has mode 0640, which ssh refuses as root", fix
-    if is_root and has_group:
-        return (
-            "fsGroup turns the key's mode into 0640, which ssh refuses as root",
-            "remove fsGroup, or run as another user",
-        )
-    if mode == 0o640 and not has_group and security.get("runAsGroup") != 0:
-        fix = f"set `securityContext: {{fsGroup: {security.get('runAsUser', 1000)}}}` on the pod"
-        return "only root can read the key, which has mode 0640", fix
-    return None
+    _mount(plan, job, setup.ssh_folder, {"name": KEY_VOLUME, "secret": secret})
