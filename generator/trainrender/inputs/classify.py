@@ -10,6 +10,8 @@ from trainrender.inputs.kinds import API_VERSIONS
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.inputs.trainjob.schemas import RUNTIME_KINDS
 
+_MPI_BY_EXEC = ("kubeflow.org/v1alpha1", "kubeflow.org/v1alpha2", "kubeflow.org/v1")
+
 
 class Sources(NamedTuple):
     """The Sources are the documents that a run consumes. Every other document passes through."""
@@ -52,8 +54,11 @@ def _near_miss(document: Document) -> Finding | None:
         return document.finding(
             "unknown-kind", ("kind",), f"there is no kind {shown(document.kind)}", f"did you mean {kind}?"
         )
-    if (kind, document.api_version) == ("MPIJob", "kubeflow.org/v1"):
-        message = "MPIJob v1 reaches its workers by kubectl exec and fixed pod names, which a JobSet doesn't have"
+    if kind == "MPIJob" and document.api_version in _MPI_BY_EXEC:
+        version = document.api_version.partition("/")[2]
+        message = (
+            f"MPIJob {version} reaches its workers by kubectl exec and fixed pod names, which a JobSet doesn't have"
+        )
         fix = "add sshd to the image, and change the apiVersion to kubeflow.org/v2beta1"
         return document.finding("not-supported", ("apiVersion",), message, fix)
     message = f"{shown(document.api_version)} has no {kind} that trainrender knows"

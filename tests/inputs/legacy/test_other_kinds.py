@@ -100,8 +100,10 @@ def test_a_launcher_that_waits_stays_out_of_the_gang():
     assert only(objects, "PodGroup")["spec"]["minMember"] == 2
 
 
-def test_mpijob_v1_is_refused_with_the_way_on():
-    found = refusal({**mpijob(), "apiVersion": "kubeflow.org/v1"})
+@pytest.mark.parametrize("version", ["v1", "v1alpha2", "v1alpha1"])
+def test_an_mpijob_without_ssh_is_refused_with_the_way_on(version):
+    found = refusal({**mpijob(), "apiVersion": f"kubeflow.org/{version}"})
+    assert (found.code, f"MPIJob {version} " in found.message) == ("not-supported", True)
     assert ("kubectl exec" in found.message, "v2beta1" in found.fix) == (True, True)
 
 

@@ -81,7 +81,7 @@ def _apply_policy(plan: Plan, runtime: Runtime) -> None:
         return
     trainer.assign(plan, request)
     if framework:
-        message = f"the {framework} policy is not supported: its key is derived from a live TrainJob"
+        message = f"the {framework} policy is not supported, as it is not built yet"
         fix = "leave its jobs to Trainer, with the annotation trainrender/skip"
         plan.add_runtime_finding("not-supported", ("spec", "mlPolicy", framework), message, fix)
     elif not plan.has_templated_runtime:  # which may read procs_per_node
