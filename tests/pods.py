@@ -34,7 +34,7 @@ class Pod(NamedTuple):
             return self.metadata[match[1]].get(match[2], "")
         return {
             "status.podIP": self.ip,
-            "metadata.name": self.hostname,
+            "metadata.name": f"{self.hostname}-x7k2p",
             "metadata.namespace": self.metadata["namespace"],
         }[path]
 

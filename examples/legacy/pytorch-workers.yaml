@@ -14,4 +14,4 @@ spec:
           containers:
             - name: pytorch
               image: example.com/train:1
-              command: [torchrun, train.py]
+              command: [python, train.py]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.e2e.images import mpi_image, python_image
 from tests.e2e.runner import run_jobset
-from tests.manifests import ROOT, legacy, load, mpi_runtime, only, render, replicated, runtime, trainjob
+from tests.manifests import ROOT, attempt, legacy, load, mpi_runtime, only, render, replicated, runtime, trainjob
 from tests.pods import pods_of
 
 TORCHRUN = ["torchrun", "/app/torch_sum.py"]
@@ -137,6 +137,33 @@ def test_an_mpijob(implementation, installed, as_worker, tmp_path):
     # A launcher that starts with its workers may need a retry.
     assert_one_world(outcome, ranks=2 + as_worker, hosts=2 + as_worker, failures=0 if as_worker else 6)
     assert "demo-worker-0-1.demo\n" in outcome.logs["demo-launcher-0-0"]
+
+
+def test_an_mpijob_that_uses_the_operators_volumes_and_objects(tmp_path):
+    mounts = [{"name": "ssh-auth", "mountPath": "/mnt"}, {"name": "mpi-job-config", "mountPath": "/srv"}]
+    check = {"name": "check", "image": "a", "command": ["ls", "/mnt/id_rsa", "/srv/hostfile"], "volumeMounts": mounts}
+    launcher = {
+        "command": ["mpirun", "--allow-run-as-root", "--hostfile", "/media/hosts", "/app/all_reduce"],
+        "volumeMounts": [{"name": "hosts", "mountPath": "/media"}],
+    }
+    hosts = {"name": "demo-config", "items": [{"key": "hostfile", "path": "hosts", "mode": 0o444}]}
+    job = legacy("MPIJob", Launcher=(1, launcher), Worker=2)
+    pod = job["spec"]["mpiReplicaSpecs"]["Launcher"]["template"]["spec"]
+    pod |= {"initContainers": [check], "volumes": [{"name": "hosts", "configMap": hosts}]}
+    assert_one_world(run_jobset(render(job), mpi_image("openmpi4", tmp_path)), ranks=2, hosts=2, failures=6)
+
+
+def test_the_advice_on_an_unreadable_key_mends_a_runtime_of_trainer_2_2(tmp_path):
+    base, image = bundled("mpi-distributed"), mpi_image("openmpi4", tmp_path)
+    pods = [job["template"]["spec"]["template"]["spec"] for job in base["spec"]["template"]["spec"]["replicatedJobs"]]
+    for pod in pods:
+        del pod["securityContext"]
+    job = trainjob("mpi-distributed", numNodes=2, command=["mpirun", "/app/all_reduce"])
+    result = attempt(base, job)
+    assert run_jobset(result.objects, image).state == "Failed"
+    for pod, found in zip(pods, sorted(result.findings, key=lambda found: found.path), strict=True):
+        pod |= load(found.fix.split("`")[1])[0]
+    assert_one_world(run_jobset(render(base, job, strict=True), image), ranks=2, hosts=2)
 
 
 @pytest.mark.parametrize("implementation", ["MPICH", "Intel"])

@@ -5,6 +5,7 @@ import pytest
 from tests.manifests import (
     attempt,
     env_of,
+    job_spec,
     jobs_of,
     only,
     patched,
@@ -78,6 +79,27 @@ def test_under_an_in_order_start_the_copies_start_together():
     )
     jobs = jobs_of(render(base, trainjob()))
     assert jobs["head"]["dependsOn"] == jobs["node"]["dependsOn"] == [{"name": "prepare", "status": "Ready"}]
+
+
+@pytest.mark.parametrize("own", [None, "Failed", "TerminatingOrFailed"])
+def test_workers_that_may_fail_keep_the_runtimes_replacement_policy(own):
+    base = runtime(elastic(failurePolicy="ByMinReplicas"), [replicated(job={"podReplacementPolicy": own})])
+    assert job_spec(render(base, trainjob())).get("podReplacementPolicy") == own
+
+
+def test_a_replacement_policy_that_cannot_stay_gets_a_note():
+    jobs = [replicated(pod={"restartPolicy": "Never"}, job={"podReplacementPolicy": "TerminatingOrFailed"})]
+    result = attempt(runtime(elastic(), jobs), trainjob(), strict=True)
+    assert [found.code for found in result.findings] == ["value-replaced"]
+    assert job_spec(result.objects)["podReplacementPolicy"] == "Failed"
+
+
+def test_an_elastic_job_may_restart_in_place():
+    job = {"podReplacementPolicy": "Failed", "backoffLimit": 2**31 - 1}
+    jobs = [replicated(pod={"restartPolicy": "OnFailure"}, job=job)]
+    base = runtime(elastic(failurePolicy="ByMinReplicas"), jobs, failurePolicy={"restartStrategy": "InPlaceRestart"})
+    objects = render(base, trainjob())
+    assert [job_spec(objects, name)["podReplacementPolicy"] for name in ("head", "node")] == ["Failed", "Failed"]
 
 
 def test_a_fault_in_a_copy_is_reported_once_where_it_was_written():

@@ -24,3 +24,12 @@ def test_pod_level_resources_size_the_gang():
     base = runtime(jobs=[replicated(pod=pod)], gang={"coscheduling": {}})
     objects = render(base, trainjob(numNodes=2, resourcesPerNode={"requests": {"cpu": 1}}))
     assert only(objects, "PodGroup")["spec"]["minResources"] == {"cpu": "8", "memory": "2Gi"}
+
+
+def test_volcano_books_no_resources_but_a_template_may(folder):
+    documents = runtime(gang={"volcano": {}}), trainjob(numNodes=2, resourcesPerNode={"limits": {"nvidia.com/gpu": 8}})
+    assert only(render(*documents), "PodGroup")["spec"] == {"minMember": 2}
+    template = "apiVersion: scheduling.volcano.sh/v1beta1\nkind: PodGroup\nmetadata:\n  name: {{ name }}\n"
+    templates = folder({"podgroup-volcano.yaml.j2": template + "spec:\n  minResources: {{ min_resources }}\n"})
+    objects = render(*documents, templates=str(templates))
+    assert only(objects, "PodGroup")["spec"] == {"minResources": {"nvidia.com/gpu": "16"}}

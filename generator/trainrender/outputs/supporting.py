@@ -70,6 +70,7 @@ class SupportingObjects:
         if not (self._plan.gang and self._plan.pod_group):
             return []
         fields = {name: self._plan.pod_group.get(field) for field, name in _POD_GROUP_NAMES.items()}
+        fields["own_min_resources"] = self._plan.gang.settings.get("minResources")
         return self._make(f"podgroup-{self._plan.gang.scheduler}.yaml.j2", fields, ("PodGroup", self._plan.name))
 
     def custom_objects(self) -> list[Document]:

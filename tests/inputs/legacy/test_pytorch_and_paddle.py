@@ -70,7 +70,7 @@ def test_elastic_workers_meet_at_the_head():
     assert [pod.metadata["labels"]["volcano.sh/preemptable"] for pod in pods] == ["false", "true", "true", "true"]
     assert (head.job, success_of(objects)) == ("head", ["head"])
     assert all(head.hostname < pod.hostname for pod in others)  # torchrun ranks nodes by name
-    assert only(objects, "PodGroup")["spec"] == {"minMember": 2, "minResources": {"nvidia.com/gpu": "2"}}
+    assert only(objects, "PodGroup")["spec"] == {"minMember": 2}
 
 
 def test_elastic_policies():
@@ -178,14 +178,33 @@ def test_every_container_gets_each_variable_once():
 def test_restarts(restart, limit, wanted):
     objects = render(legacy("PyTorchJob", {"runPolicy": {"backoffLimit": limit}}, restart=restart, Worker=2))
     spec = job_spec(objects, "worker")
-    assert (pod_of(objects, "worker")["restartPolicy"], spec["backoffLimit"], spec["podReplacementPolicy"]) == (
-        *wanted,
-        "Failed",
-    )
+    assert (pod_of(objects, "worker")["restartPolicy"], spec["backoffLimit"]) == wanted
     codes_that_fail = {"containerName": "pytorch", "operator": "In", "values": list(range(1, 128))}
-    assert spec.get("podFailurePolicy") == (
-        {"rules": [{"action": "FailJob", "onExitCodes": codes_that_fail}]} if restart == "ExitCode" else None
+    rules = [
+        {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]},
+        {"action": "FailJob", "onExitCodes": codes_that_fail},
+    ]
+    assert (spec.get("podFailurePolicy"), spec.get("podReplacementPolicy")) == (
+        ({"rules": rules}, "Failed") if restart == "ExitCode" else (None, None)
     )
+
+
+@pytest.mark.parametrize("restart", ["Never", "OnFailure", "ExitCode"])
+@pytest.mark.parametrize(
+    ("kind", "spec", "roles"),
+    [
+        ("PyTorchJob", {"elasticPolicy": {}}, {"Worker": 3}),
+        ("PyTorchJob", {"elasticPolicy": {"failurePolicy": "ByMinReplicas"}}, {"Worker": 3}),
+        ("TFJob", {"enableDynamicWorker": True}, {"PS": 1, "Worker": 2}),
+        ("MPIJob", {}, {"Launcher": 1, "Worker": 2}),
+    ],
+)
+def test_only_a_failure_policy_waits_for_pods_to_fail_and_it_ignores_evictions(kind, spec, roles, restart):
+    objects = render(legacy(kind, spec, restart=restart, **roles))
+    for job in (job_spec(objects, name) for name in jobs_of(objects)):
+        assert ("podReplacementPolicy" in job) == ("podFailurePolicy" in job)
+        actions = [rule["action"] for rule in job.get("podFailurePolicy", {}).get("rules", ())]
+        assert actions in ([], ["Ignore"], ["Ignore", "FailJob"])
 
 
 def test_the_run_policy():
@@ -231,26 +250,6 @@ def test_the_run_policy():
             "demo-head-0-0.demo, demo-worker-0-0.demo",
         ),
         (legacy("PaddleJob", Worker=(3, {"args": ["demo-worker-1"]})), "args[0]", "demo-worker-0-0.demo"),
-        (
-            legacy(
-                "PaddleJob",
-                Worker=(
-                    1,
-                    {
-                        "env": [
-                            {
-                                "name": "I",
-                                "valueFrom": {
-                                    "fieldRef": {"fieldPath": "metadata.labels['training.kubeflow.org/replica-index']"}
-                                },
-                            }
-                        ]
-                    },
-                ),
-            ),
-            "fieldPath",
-            "empty",
-        ),
     ],
 )
 def test_nothing_is_dropped_in_silence(job, path, words):

@@ -7,10 +7,6 @@ metadata:
     trainrender/source: TrainJob/pretrain
 spec:
   minMember: 2
-  minResources:
-    cpu: "32"
-    memory: "256Gi"
-    nvidia.com/gpu: "16"
   queue: research
 ---
 apiVersion: jobset.x-k8s.io/v1alpha2

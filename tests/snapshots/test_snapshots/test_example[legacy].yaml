@@ -24,7 +24,6 @@ spec:
         completionMode: Indexed
         completions: 2
         parallelism: 2
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -110,7 +109,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -194,7 +192,6 @@ spec:
         completionMode: Indexed
         completions: 2
         parallelism: 2
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -261,7 +258,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -302,7 +298,6 @@ spec:
         completionMode: Indexed
         completions: 2
         parallelism: 2
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -358,7 +353,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -401,7 +395,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -439,7 +432,6 @@ spec:
         completionMode: Indexed
         completions: 2
         parallelism: 2
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -496,7 +488,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -540,7 +531,6 @@ spec:
         completionMode: Indexed
         completions: 3
         parallelism: 3
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -600,7 +590,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -651,7 +640,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -720,7 +708,6 @@ spec:
         completionMode: Indexed
         completions: 2
         parallelism: 2
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -732,7 +719,7 @@ spec:
             - name: pytorch
               image: example.com/train:1
               command:
-              - torchrun
+              - python
               - train.py
               env:
               - name: PYTHONUNBUFFERED
@@ -771,7 +758,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -804,7 +790,6 @@ spec:
         completionMode: Indexed
         completions: 2
         parallelism: 2
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -836,7 +821,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -887,7 +871,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:
@@ -930,7 +913,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:

@@ -68,7 +68,6 @@ spec:
         completionMode: Indexed
         completions: 1
         parallelism: 1
-        podReplacementPolicy: Failed
         template:
           metadata:
             labels:

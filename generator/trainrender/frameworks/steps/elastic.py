@@ -49,7 +49,7 @@ def split_head(
     return parts[name], parts.get(job.name)
 
 
-def let_shrink(head: ReplicatedJob, rest: ReplicatedJob | None, settings: Object) -> None:
+def let_shrink(plan: Plan, head: ReplicatedJob, rest: ReplicatedJob | None, settings: Object) -> None:
     """Let Volcano take any node but the head. Under ByMinReplicas, any of those may also fail."""
     tolerant = settings.get("failurePolicy") == "ByMinReplicas"
     head.set_pod_metadata("labels", "volcano.sh/preemptable", "false")
@@ -62,13 +62,20 @@ def let_shrink(head: ReplicatedJob, rest: ReplicatedJob | None, settings: Object
     if tolerant:
         rest.pod.setdefault("restartPolicy", "Never")
         rest.spec.pop("podFailurePolicy", None)
-        rest.spec |= {"backoffLimit": MAX_INT32, "podReplacementPolicy": "Failed"}
+        rest.spec["backoffLimit"] = MAX_INT32
     elif rest.pod.get("restartPolicy") == "Never":
-        _ignore_evictions(rest)
+        ignore_evictions(plan, rest)
 
 
-def _ignore_evictions(job: ReplicatedJob) -> None:
-    """Keep an evicted pod from counting as a failed one."""
+def ignore_evictions(plan: Plan, job: ReplicatedJob) -> None:
+    """Keep an evicted pod from counting as a failed one.
+
+    A podFailurePolicy needs `podReplacementPolicy: Failed`. We write that nowhere else, because under it an evicted pod
+    that exits 0 counts as done.
+    """
+    if job.spec.get("podReplacementPolicy", "Failed") != "Failed":
+        path = plan.path(job, "template", "spec", "podReplacementPolicy")
+        plan.add_jobset_finding("value-replaced", path, "becomes Failed, which the rule that ignores evictions needs")
     rule = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
     job.spec["podReplacementPolicy"] = "Failed"
     policy = job.spec.setdefault("podFailurePolicy", {})

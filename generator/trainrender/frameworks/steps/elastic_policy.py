@@ -39,7 +39,7 @@ def apply(
     containers.add_port(job.main, PORT)
 
     head, rest = elastic.split_head(plan, job, bounds)
-    elastic.let_shrink(head, rest, settings)
+    elastic.let_shrink(plan, head, rest, settings)
     if plan.spec.get("successPolicy", {"operator": "All"}) == {"operator": "All"}:  # the runtime's own rule stands
         deciding = [
             other for other in plan.jobs if other.role not in INITIALIZERS and other.name not in plan.awaited(head)

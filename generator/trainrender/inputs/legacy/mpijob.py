@@ -2,7 +2,7 @@
 
 from trainrender.documents import Object, dig
 from trainrender.frameworks.steps import containers, mpirun
-from trainrender.inputs.legacy import roles
+from trainrender.inputs.legacy import mpi_objects, roles
 from trainrender.inputs.legacy.definition import Definition, Role
 from trainrender.inputs.legacy.planning import LegacyPlanner
 from trainrender.kube.env import variable
@@ -42,6 +42,7 @@ def apply(plan: Plan, spec: Object) -> None:
         containers.set_env(
             plan, job, job.main, [variable("K_MPI_JOB_ROLE", job.name), *(() if job in plan.nodes else _NO_GPUS)]
         )
+        mpi_objects.redirect_mounts(job)
         if job.pod.get("hostNetwork"):
             job.pod["dnsPolicy"] = "ClusterFirstWithHostNet"
     _limit_retries(launcher, workers, dig(spec, "runPolicy", "backoffLimit"))
@@ -60,4 +61,4 @@ def _limit_retries(launcher: ReplicatedJob, workers: ReplicatedJob | None, limit
         workers.spec["backoffLimit"] = MAX_INT32
 
 
-PLANNER = LegacyPlanner(DEFINITION, apply)
+PLANNER = LegacyPlanner(DEFINITION, apply, mpi_objects.redirect_reads)

@@ -7,7 +7,7 @@ from trainrender.findings import FindingLog, Refusal
 from trainrender.inputs.legacy import roles, runpolicy
 from trainrender.inputs.legacy.definition import Definition
 from trainrender.inputs.legacy.normalize import normalize_job
-from trainrender.inputs.legacy.operator_references import warn_of_operator_references
+from trainrender.inputs.legacy.operator_references import resolve_operator_references
 from trainrender.inputs.name_hash import rendered_name
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.kube.validate import validate
@@ -19,13 +19,19 @@ class LegacyPlanner:
     """A LegacyPlanner plans one legacy kind, with the steps that they all share around the kind's own.
 
     That step, `apply`, takes the plan and the job's spec. It sets the operator's variables, lays the jobs out, and says
-    which of them decide success.
+    which of them decide success. A kind may add `finish`, for what depends on the input's other objects.
     """
 
-    def __init__(self, definition: Definition, apply: Callable[[Plan, Object], None]) -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        apply: Callable[[Plan, Object], None],
+        finish: Callable[[Plan, Catalog], None] | None = None,
+    ) -> None:
         self.schema = definition.schema()
         self._definition = definition
         self._apply = apply
+        self._finish = finish
 
     def plan(self, written: Document, catalog: Catalog, options: Options, log: FindingLog) -> Plan:
         """Validate the job and make its plan. Raises Refusal if its faults leave nothing to plan."""
@@ -41,5 +47,7 @@ class LegacyPlanner:
         runpolicy.set_restarts(plan, definition, spec.get("runPolicy", {}))
         self._apply(plan, spec)
         runpolicy.apply(plan, spec.get("runPolicy", {}))
-        warn_of_operator_references(plan, definition)
+        if self._finish:
+            self._finish(plan, catalog)
+        resolve_operator_references(plan, definition, catalog)
         return plan

@@ -5,7 +5,7 @@ import re
 from trainrender.documents import Object
 from trainrender.findings import shown
 from trainrender.frameworks.steps import elastic
-from trainrender.inputs.legacy import roles
+from trainrender.inputs.legacy import rendezvous, roles
 from trainrender.inputs.legacy.definition import Definition, Role
 from trainrender.inputs.legacy.planning import LegacyPlanner
 from trainrender.kube.env import variable
@@ -108,7 +108,7 @@ def _apply_elastic(
     else:
         plan.port = port
         roles.label_as_master(head)
-        elastic.let_shrink(head, rest, policy)
+        elastic.let_shrink(plan, head, rest, policy)
         roles.succeed_with(plan, [head, rest] if policy.get("successPolicy") else [head])
     _warn(plan, policy, master, head)
 
@@ -144,4 +144,4 @@ def _warn(plan: Plan, policy: Object, master: ReplicatedJob | None, head: Replic
         plan.add_job_finding("legacy-field", (*_POLICY, "failurePolicy"), message)
 
 
-PLANNER = LegacyPlanner(DEFINITION, apply)
+PLANNER = LegacyPlanner(DEFINITION, apply, rendezvous.warn_if_missing)

@@ -1,6 +1,8 @@
 """Map a legacy job's restartPolicy and runPolicy onto its JobSet."""
 
 from trainrender.documents import Object
+from trainrender.frameworks.steps.elastic import ignore_evictions
+from trainrender.inputs.legacy import priority
 from trainrender.inputs.legacy.definition import Definition
 from trainrender.kube.limits import MAX_INT32
 from trainrender.plan.deadline import set_deadline
@@ -44,7 +46,12 @@ def apply(plan: Plan, policy: Object) -> None:
             plan.overlays.append(Overlay(plan.source, (*PATH, field), ("spec", field)))
     if "activeDeadlineSeconds" in policy:
         set_deadline(plan, policy["activeDeadlineSeconds"])
+    for job in plan.jobs:
+        if "podFailurePolicy" in job.spec:  # an evicted program may exit with any code
+            ignore_evictions(plan, job)
     _request_gang(plan, policy.get("schedulingPolicy", {}))
+    if priority.is_queued(plan):
+        priority.pass_to_kueue(plan)
     _warn(plan, policy)
 
 
@@ -52,7 +59,6 @@ def _set_restart(job: ReplicatedJob, restart: str, backoff_limit: int) -> None:
     job.restarts_always = restart == "Always"
     job.pod["restartPolicy"] = "OnFailure" if restart in ("OnFailure", "Always") else "Never"
     job.spec["backoffLimit"] = 0 if restart == "Never" else backoff_limit
-    job.spec["podReplacementPolicy"] = "Failed"  # so that two pods never share an index
     if restart == "ExitCode":  # from 128 up, a signal ended it, and it is tried again
         codes = {"containerName": job.main_name, "operator": "In", "values": list(range(1, 128))}
         job.spec["podFailurePolicy"] = {"rules": [{"action": "FailJob", "onExitCodes": codes}]}
@@ -60,13 +66,14 @@ def _set_restart(job: ReplicatedJob, restart: str, backoff_limit: int) -> None:
 
 def _request_gang(plan: Plan, policy: Object) -> None:
     path, scheduler = (*PATH, "schedulingPolicy"), plan.options.gang_scheduler
+    for_gang = policy.keys() - ({"priorityClass"} if priority.is_queued(plan) else set())
     if not scheduler:
-        if policy:
+        if for_gang:
             fix = "pass --gang-scheduler, which stands in for the operator's flag"
             plan.add_job_finding("legacy-field", path, "no PodGroup is made, so the pods are scheduled one by one", fix)
         return
     fields = {"minAvailable": "minMember", "minResources": "minResources", **_POD_GROUP_FIELDS[scheduler]}
-    for field in sorted(policy.keys() - fields.keys()):
+    for field in sorted(for_gang - fields.keys()):
         plan.add_job_finding(
             "legacy-field", (*path, field), f"has no effect, as a {scheduler} PodGroup has no such field"
         )
@@ -74,7 +81,10 @@ def _request_gang(plan: Plan, policy: Object) -> None:
         plan.add_job_finding(
             "invalid-value", (*path, "minAvailable"), f"is more than the job's {pods} pods, so none would start"
         )
-    plan.gang = Gang(scheduler, {fields[field]: value for field, value in policy.items() if field in fields})
+    settings = {fields[field]: value for field, value in policy.items() if field in fields}
+    if scheduler == "volcano":
+        settings["priorityClassName"] = priority.pod_group_class(plan)
+    plan.gang = Gang(scheduler, settings)
     for job in plan.jobs:
         job.pod["schedulerName"] = job.pod.get("schedulerName") or _SCHEDULER_NAMES[scheduler]
 
