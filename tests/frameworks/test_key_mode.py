@@ -56,3 +56,9 @@ def test_a_job_that_may_run_gets_no_warning(documents):
 )
 def test_each_job_is_told_what_mends_it(documents, words):
     assert [(found.code, words in found.fix) for found in attempt(*documents).findings] == [("ssh-key-mode", True)] * 2
+
+
+def test_a_patch_template_may_mend_it(folder):
+    pod = "{template: {spec: {template: {spec: {securityContext: {fsGroup: 1000} } } } }, name: %s}"
+    templates = folder({"patches/a.yaml.j2": f"spec: {{replicatedJobs: [{pod % 'launcher'}, {pod % 'node'}]}}"})
+    assert codes(*job({"runAsUser": 1000}, HOME), templates=str(templates)) == []

@@ -18,6 +18,10 @@ def check_jobset(plan: Plan) -> None:
         if fault.code != "not-supported" or fault.path[-1] not in plan.options.allow_fields:
             plan.add_jobset_finding(*fault)
     _warn_of_reruns(plan)
+    if plan.hostfile:
+        from trainrender.frameworks.steps import key_mode
+
+        key_mode.warn_if_unusable(plan)
     if plan.framework != "plain":
         _warn_of_dead_addresses(plan)
     _warn_of_host_resolvers(plan)

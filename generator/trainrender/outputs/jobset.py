@@ -1,6 +1,6 @@
 """Finish the JobSet, with its defaults and its metadata."""
 
-from trainrender.documents import SOURCE, Object
+from trainrender.documents import SOURCE, Object, dig
 from trainrender.kube.env import in_expansion_order
 from trainrender.plan.plan import Plan
 
@@ -10,7 +10,10 @@ def finish_jobset(plan: Plan) -> None:
 
     JobSet's webhook fills the defaults in at creation only. Left out, they make a second apply a refused change.
     """
+    restarts_in_place = dig(plan.spec, "failurePolicy", "restartStrategy") == "InPlaceRestart"
     for job in plan.jobs:
+        if not plan.runtime and (restarts_in_place or "podFailurePolicy" in job.spec):
+            job.spec.setdefault("podReplacementPolicy", "Failed")  # both need it, and a legacy job can't set it
         job.data["replicas"] = job.replicas
         job.spec["parallelism"] = job.spec["completions"] = job.count
         job.spec.setdefault("completionMode", "Indexed")

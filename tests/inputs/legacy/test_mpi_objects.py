@@ -79,3 +79,10 @@ def test_a_job_that_runs_with_its_own_config_map_keeps_it(selector, others, foun
     result = attempt(mpijob({"volumes": [volume]}), *others)
     assert pod_of(result.objects, "launcher")["volumes"][0] == volume
     assert {each.code for each in result.findings} == found
+
+
+@pytest.mark.parametrize("kind", ["Secret", "SealedSecret"])
+def test_a_secret_of_the_users_own_stays(kind):
+    own = {"apiVersion": "v1", "kind": kind, "metadata": {"name": "demo-ssh"}}
+    volume = {"name": "own", "secret": {"secretName": "demo-ssh"}}
+    assert pod_of(render(mpijob({"volumes": [volume]}), own), "launcher")["volumes"][0] == volume

@@ -207,6 +207,12 @@ def test_only_a_failure_policy_waits_for_pods_to_fail_and_it_ignores_evictions(k
         assert actions in ([], ["Ignore"], ["Ignore", "FailJob"])
 
 
+def test_a_patch_template_may_restart_a_legacy_job_in_place(folder):
+    templates = folder({"patches/a.yaml.j2": "spec: {failurePolicy: {restartStrategy: InPlaceRestart} }"})
+    objects = render(legacy("PyTorchJob", Worker=2), templates=str(templates))
+    assert job_spec(objects, "worker")["podReplacementPolicy"] == "Failed"
+
+
 def test_the_run_policy():
     scheduling = {"minAvailable": 2, "queue": "q", "priorityClass": "high", "minResources": {"cpu": 0.5}}
     policy = {"suspend": True, "ttlSecondsAfterFinished": 0, "activeDeadlineSeconds": 9, "schedulingPolicy": scheduling}

@@ -76,7 +76,6 @@ def connect(plan: Plan, launcher: ReplicatedJob | None, workers: ReplicatedJob |
     jobs = list(filter(None, (launcher, workers)))
     for job in jobs:
         _mount_key(plan, job, secret_name, setup)
-    key_mode.warn_if_unusable(plan)
     if launcher:
         _prepare_launcher(plan, launcher, configmap_name, setup)
     if setup.implementation != OPEN_MPI or (setup.as_operator and plan.namespace):

@@ -29,7 +29,8 @@ def redirect_reads(plan: Plan, catalog: Catalog) -> None:
     """
     secret, config_map = f"{plan.source.name}-ssh", f"{plan.source.name}-config"
     secret_name, configmap_name = mpirun.object_names(plan)
-    _redirect(plan, "secret", secret, secret_name, _SECRET_KEYS)
+    if not catalog.has_secret(plan.namespace, secret):
+        _redirect(plan, "secret", secret, secret_name, _SECRET_KEYS)
     if not catalog.config_map(plan.namespace, config_map):
         _redirect(plan, "configMap", config_map, configmap_name, _CONFIG_MAP_KEYS)
 

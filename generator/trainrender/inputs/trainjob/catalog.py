@@ -42,6 +42,8 @@ class Catalog:
         self._levels = [[document for document in level if is_runtime(document)] for level in (inputs, library)]
         self._options = options
         self._config_maps = {(self._namespace(each), each.name): each for each in inputs if each.kind == "ConfigMap"}
+        # An ExternalSecret or a SealedSecret stands for the Secret of its name.
+        self._secrets = {(self._namespace(each), each.name) for each in inputs if each.kind.endswith("Secret")}
         self._prepared: dict[Document, Runtime] = {}
         self._used: set[Document] = set()
         self._bundled: dict[str, Document] = {}
@@ -59,6 +61,10 @@ class Catalog:
     def config_map(self, namespace: str, name: str) -> Document | None:
         """Return the ConfigMap of the input that a job in this namespace reads by this name, if there is one."""
         return self._config_maps.get((namespace, name)) or self._config_maps.get(("", name))
+
+    def has_secret(self, namespace: str, name: str) -> bool:
+        """Tell whether the input has the Secret that a job in this namespace reads by this name."""
+        return (namespace, name) in self._secrets or ("", name) in self._secrets
 
     def prepared(self, document: Document) -> Runtime:
         """Return the runtime of this document, validated and upgraded."""
