@@ -236,3 +236,8 @@ def test_the_docs_list_every_code_that_the_source_uses():
         )
     )
     assert used == {*ERRORS, *WARNINGS, *NOTES}
+
+
+def test_a_runtime_can_ignore_what_is_traced_to_it():
+    quiet = runtime(metadata={"annotations": {"trainrender/ignore": "ttl, older-api"}}, ttlSecondsAfterFinished=1)
+    assert codes(quiet, trainjob(spec={"labels": {"a": "b"}})) == ["older-api"]

@@ -62,3 +62,11 @@ def test_the_runtime_may_stand_anywhere(cli):
     first = cli("render", runtime, job)
     assert "kind: JobSet" in first.out
     assert first == cli("render", job, runtime) == cli("render", job, "--runtimes", runtime)
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_kept_inputs_give_their_own_output_back(example, cli, seeded):
+    sources, *config = example_arguments(example)
+    first = cli("render", sources, *config, "--inputs=keep")
+    assert "kind: JobSet" in first.out
+    assert cli("render", "-", *config, "--inputs=keep", stdin=first.out) == first

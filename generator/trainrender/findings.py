@@ -162,6 +162,14 @@ class FindingLog:
         """Add findings to the log."""
         self._entries.extend((found, self._ignored) for found in findings)
 
+    def mark(self) -> int:
+        """Return the present end of the log, to rewind to."""
+        return len(self._entries)
+
+    def rewind(self, mark: int) -> None:
+        """Take back all that was added after the mark."""
+        del self._entries[mark:]
+
     def discard(self, code: str) -> None:
         """Take back every finding with this code."""
         self._entries[:] = [entry for entry in self._entries if entry[0].code != code]

@@ -17,6 +17,7 @@ from trainrender.outputs.jobset import finish_jobset
 from trainrender.outputs.keys import Keys
 from trainrender.outputs.size import OutputBudget, OutputTooLarge
 from trainrender.outputs.supporting import SupportingObjects
+from trainrender.plan.plan import PatchedResources, Plan
 from trainrender.templating.templates import Templates
 
 
@@ -43,47 +44,70 @@ class Rendering(NamedTuple):
         return [document for document in self.documents if document not in made]
 
 
-def render_job(
-    job: Document, context: RunContext, inventory: Inventory, budget: OutputBudget, log: FindingLog
-) -> RenderedJob:
-    """Take one job from its source to its objects. Raises Refusal if a step leaves the next nothing to work on."""
-    log.add(*validate_annotations(job))
-    plan = KINDS[job.kind].planner.plan(job, context.catalog, context.options, log)
-    if context.options.allow_fields:
-        from trainrender.inputs.allowed_fields import warn_of_dropped_fields
+class Pipeline:
+    """A Pipeline renders the documents of one run."""
 
-        warn_of_dropped_fields(plan, context.templates)
-    if plan.has_templated_runtime or context.templates.patches:
-        from trainrender.outputs.user_templates import apply_user_templates
+    def __init__(self, documents: Sequence[Document], context: RunContext) -> None:
+        self._documents = documents
+        self._context = context
+        self._inventory = Inventory(documents, context.options)
+        self._budget = OutputBudget()
 
-        apply_user_templates(plan, context.templates)
-    budget.spend_on_jobset(plan)
-    form_gang(plan)
-    finish_jobset(plan)
-    check_jobset(plan)
+    def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
+        """Take one job from its source to its objects. Raises Refusal if a step leaves the next nothing to work on."""
+        log.add(*validate_annotations(job))
+        plan = self._plan(job, log)
+        self._budget.spend_on_jobset(plan)
+        form_gang(plan)
+        finish_jobset(plan)
+        check_jobset(plan)
 
-    supporting = SupportingObjects(plan, context.templates)
-    secrets = [] if inventory.secret(plan) else supporting.ssh_secret(context.keys.pair(plan))
-    others = [*supporting.hostfile(), *supporting.pod_group(), *supporting.custom_objects()]
-    budget.spend(plan, [made.data for made in (*secrets, *others)])
-    return RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
+        supporting = SupportingObjects(plan, self._context.templates)
+        secrets = self._ssh_secrets(plan, supporting)
+        others = [*supporting.hostfile(), *supporting.pod_group(), *supporting.custom_objects()]
+        self._budget.spend(plan, [made.data for made in (*secrets, *others)])
+        return RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
 
+    def render_all(self, log: FindingLog) -> Rendering:
+        """Replace each job among the documents by its objects. The result is of no use if the log has an error."""
+        options, catalog = self._context.options, self._context.catalog
+        sources = classify(self._documents, catalog, log)
+        rendered = []
+        for job in sources.jobs:
+            job_log = log.ignoring(ignored_codes(job))
+            try:
+                rendered.append(self.render_job(job, job_log))
+            except OutputTooLarge as refusal:
+                log.add(*refusal.findings)
+                return Rendering()
+            except Refusal as refusal:
+                job_log.add(*refusal.findings)
+        catalog.validate_unused(sources.runtimes, log)
+        self._inventory.check_clashes(rendered, log)
+        consumed = {*sources.jobs, *sources.runtimes}
+        return Rendering(self._inventory.arrange(rendered, consumed, options.inputs == "keep"), rendered, consumed)
 
-def render_all(documents: Sequence[Document], context: RunContext, log: FindingLog) -> Rendering:
-    """Replace each job among the documents by its objects. The result is of no use if the log has an error."""
-    inventory, budget = Inventory(documents, context.options), OutputBudget()
-    sources = classify(documents, context.catalog, log)
-    rendered = []
-    for job in sources.jobs:
-        job_log = log.ignoring(ignored_codes(job))
-        try:
-            rendered.append(render_job(job, context, inventory, budget, job_log))
-        except OutputTooLarge as refusal:
-            log.add(*refusal.findings)
-            return Rendering()
-        except Refusal as refusal:
-            job_log.add(*refusal.findings)
-    context.catalog.validate_unused(sources.runtimes, log)
-    inventory.check_clashes(rendered, log)
-    consumed = {*sources.jobs, *sources.runtimes}
-    return Rendering(inventory.arrange(rendered, consumed, context.options.inputs == "keep"), rendered, consumed)
+    def _plan(self, job: Document, log: FindingLog) -> Plan:
+        """Make the plan as the job's kind and framework want it, and apply the user's templates to it."""
+        options, templates, start = self._context.options, self._context.templates, log.mark()
+
+        def make_plan(patched: PatchedResources) -> Plan:
+            log.rewind(start)  # only the last plan's findings count
+            plan = KINDS[job.kind].planner.plan(job, self._context.catalog, options, log, patched)
+            if options.allow_fields:
+                from trainrender.inputs.allowed_fields import warn_of_dropped_fields
+
+                warn_of_dropped_fields(plan, templates)
+            return plan
+
+        plan = make_plan({})
+        if not (plan.has_templated_runtime or templates.patches):
+            return plan
+
+        from trainrender.outputs.recount import apply_templates_and_recount
+
+        return apply_templates_and_recount(plan, templates, make_plan)
+
+    def _ssh_secrets(self, plan: Plan, supporting: SupportingObjects) -> list[Document]:
+        """Make the job's SSH Secret, unless the input has it."""
+        return [] if self._inventory.secret(plan) else supporting.ssh_secret(self._context.keys.pair(plan))

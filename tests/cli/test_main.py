@@ -92,7 +92,7 @@ def test_a_bug_is_reported_without_its_message(folder, monkeypatch, capsys):
         raise ValueError(secret)
 
     folder({"job.yaml": JOB})
-    monkeypatch.setattr("trainrender.pipeline.render_job", fail)
+    monkeypatch.setattr("trainrender.pipeline.Pipeline.render_job", fail)
     assert main(["render", "job.yaml"]) == 70
     out, err = capsys.readouterr()
     assert out == ""

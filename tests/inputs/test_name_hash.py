@@ -48,3 +48,8 @@ def test_suspending_a_legacy_job_keeps_its_name():
 
     assert name(suspend=True) == name() != name(backoffLimit=2)
     assert name(suspend=True, backoffLimit=2) == name(backoffLimit=2)
+
+
+def test_a_gpu_in_a_resources_domain_keeps_its_hash():
+    size = {"limits": {"gpu.example.com/license": 1}}
+    assert hashed_name(numProcPerNode="gpu", resourcesPerNode=size) == hashed_name(resourcesPerNode=size)

@@ -4,7 +4,21 @@ import json
 
 import pytest
 
-from tests.manifests import attempt, dump, legacy, patched, replicated, runtime, trainjob
+from tests.manifests import (
+    attempt,
+    dump,
+    env_of,
+    legacy,
+    main_of,
+    mpi_runtime,
+    only,
+    patched,
+    refusal,
+    render,
+    replicated,
+    runtime,
+    trainjob,
+)
 
 
 @pytest.fixture
@@ -33,6 +47,12 @@ def env(value):
             {"env": [{"name": "A", "$patch": "delete"}]},
             "spec.trainer.env[0].value",
             "'INFO' is removed",
+        ),
+        (
+            {"numProcPerNode": 2},
+            {"env": [{"name": "PET_NPROC_PER_NODE", "value": "4"}]},
+            "spec.trainer.numProcPerNode",
+            "'2' is replaced with '4'",
         ),
         ({"image": "mine"}, {"image": "theirs"}, "spec.trainer.image", "'mine' is replaced with 'theirs'"),
         ({"args": ["a", "b"]}, {"args": ["c"]}, "spec.trainer.args", "'a b' is replaced with 'c'"),
@@ -68,3 +88,58 @@ def test_the_same_value_an_added_one_and_the_runtimes_get_none(patch):
     job = trainjob(spec=patched({"tolerations": [{"key": "a"}]}), resourcesPerNode={"limits": {"memory": "1Gi"}})
     options = patch({"tolerations": [{"key": "b"}]}, env=env("WARN"), resources={"limits": {"memory": "1024Mi"}})
     assert attempt(base, job, **options).findings == []
+
+
+GPUS = {"limits": {"nvidia.com/gpu": 8}}
+
+
+@pytest.mark.parametrize(
+    ("policy", "own", "resources", "name", "value"),
+    [
+        ("torch", {}, GPUS, "PET_NPROC_PER_NODE", "auto"),
+        ("torch", {"numProcPerNode": 2}, GPUS, "PET_NPROC_PER_NODE", "2"),
+        ("torch", {}, {"requests": {"cpu": 6}}, "PET_NPROC_PER_NODE", "6"),
+        ("torch", {"resourcesPerNode": {"requests": {"cpu": 2}}}, {"requests": {"cpu": 6}}, "PET_NPROC_PER_NODE", "6"),
+        (
+            "torch",
+            {"resourcesPerNode": GPUS},
+            {"limits": {"nvidia.com/gpu": None, "cpu": 3}},
+            "PET_NPROC_PER_NODE",
+            "3",
+        ),
+        ("xgboost", {"numNodes": 2}, GPUS, "DMLC_NUM_WORKER", "16"),
+    ],
+)
+def test_patched_resources_reach_the_process_count(policy, own, resources, name, value, patch):
+    assert env_of(main_of(render(runtime({policy: {}}), trainjob(**own), **patch(resources=resources))))[name] == value
+
+
+def test_patched_gpus_reach_the_slots(patch):
+    objects = render(mpi_runtime(), trainjob(numNodes=2), **patch(resources=GPUS))
+    assert only(objects, "ConfigMap")["data"]["hostfile"].count("slots=8") == 2
+    assert env_of(main_of(objects, "launcher"))["OMPI_MCA_orte_set_default_slots"] == "8"
+
+
+def for_trainers(container):
+    pod = f"{{containers: [{{name: node, {container} }}]}}"
+    return "spec:\n  replicatedJobs:\n{% for job in trainers %}\n  - name: {{ job }}\n" + (
+        f"    template: {{spec: {{template: {{spec: {pod} }} }} }}\n{{% endfor %}}\n"
+    )
+
+
+def test_a_default_for_gpus_reaches_every_part_and_a_templated_runtime(folder):
+    default = for_trainers("resources: {limits: {nvidia.com/gpu: 4}}")
+    folder({"t/patches/a.yaml.j2": f"{{% if not gpus_per_node %}}\n{default}{{% endif %}}\n"})
+    jobs = [replicated(container={"args": ["{{ procs_per_node }} {{ gpus_per_node }}"]})]
+    base = runtime({"torch": {"elasticPolicy": {}}}, jobs, metadata={"annotations": {"trainrender/template": "true"}})
+    objects = render(base, trainjob(numNodes=3), templates="t", strict=True)
+    for main in (main_of(objects, "head"), main_of(objects, "node")):
+        assert (main["args"], env_of(main)["PET_NPROC_PER_NODE"]) == (["4 4"], "auto")
+
+
+def test_where_no_count_fits_it_is_an_error(patch, folder):
+    elastic = runtime({"torch": {"elasticPolicy": {}}})
+    assert "no process count fits all" in refusal(elastic, trainjob(numNodes=3), **patch(resources=GPUS)).message
+    assert render(elastic, trainjob(numNodes=3, numProcPerNode=2), **patch(resources=GPUS))
+    folder({"t/patches/a.yaml.j2": for_trainers("resources: {limits: {cpu: {{ procs_per_node * 2 }} }}")})
+    assert "from its process count" in refusal(runtime(), trainjob(), templates="t").message

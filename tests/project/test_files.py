@@ -15,3 +15,12 @@ def test_a_missing_file_is_named(cli):
         "",
         "nowhere.yaml: error: can't be read: No such file or directory [unreadable]\n",
     )
+
+
+def test_aliases_are_limited_over_all_the_files_of_a_run(cli, folder):
+    text = f"apiVersion: v1\nkind: A\nmetadata: {{name: a}}\na: &a [{'x, ' * 999}]\nb: [{'*a, ' * 900}]\n"
+    folder({f"in/{index}.yaml": text for index in range(4)})
+    assert cli("validate", "in").code == 0
+    folder({f"in/{index}.yaml": text for index in range(9)})
+    run = cli("validate", "in")
+    assert (run.code, run.err.count("4,000,000 nodes for a run")) == (1, 1)

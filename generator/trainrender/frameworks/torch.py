@@ -11,7 +11,8 @@ from trainrender.kube import resources
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
 from trainrender.kube.schema import COUNT_OR_WORD, array, older, record, text
 from trainrender.plan.plan import Plan
-from trainrender.plan.replicated_job import MAIN_CONTAINER, ReplicatedJob
+from trainrender.plan.replicated_job import MAIN_CONTAINER, POD, ReplicatedJob
+from trainrender.plan.tracing import Overlay
 
 _CONTAINER_NAMES = array(text(63), minItems=1, maxItems=8, uniqueItems=True)
 _TARGET = record("jobName", "containerNames", jobName=text(253, 1), containerNames=_CONTAINER_NAMES)
@@ -70,8 +71,12 @@ def _processes(plan: Plan, request: Request, job: ReplicatedJob) -> int | str:
     if wanted == "gpu" and job.gpus:
         wanted = "auto"
     elif wanted == "cpu" or (wanted == "auto" and not job.gpus):
-        wanted = cpu_processes(request.trainer.get("resourcesPerNode", {}), job.main.get("resources", {}))
+        is_patched = resources.cpus(job.final_resources) != resources.cpus(job.main.get("resources", {}))
+        wanted = cpu_processes({} if is_patched else request.trainer.get("resourcesPerNode", {}), job.final_resources)
         _warn_of_accelerator(plan, job, wanted)
+    if "numProcPerNode" in request.trainer:
+        target = job.target(*POD, "containers", job.main_name, "env", "PET_NPROC_PER_NODE", "value")
+        plan.overlays.append(Overlay(plan.source, (*TRAINER_PATH, "numProcPerNode"), target))
     plan.procs_per_node = wanted if isinstance(wanted, int) else max(job.gpus, 1)
     return wanted
 

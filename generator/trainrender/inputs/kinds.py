@@ -11,7 +11,7 @@ from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.inputs.trainjob.schemas import API_VERSION, RUNTIME_KINDS
 from trainrender.kube.schema import Schema
 from trainrender.options import Options
-from trainrender.plan.plan import Plan
+from trainrender.plan.plan import PatchedResources, Plan
 
 
 class Planner(Protocol):
@@ -21,7 +21,9 @@ class Planner(Protocol):
     def schema(self) -> Schema:
         """Describe a whole job of this kind."""
 
-    def plan(self, written: Document, catalog: Catalog, options: Options, log: FindingLog) -> Plan:
+    def plan(
+        self, written: Document, catalog: Catalog, options: Options, log: FindingLog, patched: PatchedResources
+    ) -> Plan:
         """Validate the job and make its plan. Raises Refusal if its faults leave nothing to plan."""
 
 

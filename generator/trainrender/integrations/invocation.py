@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from trainrender import pipeline
 from trainrender.documents import Document
 from trainrender.findings import Finding, Refusal, has_errors
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.options import Options
 from trainrender.outputs.keys import Keys, KeySettings
-from trainrender.pipeline import Rendering, RunContext
+from trainrender.pipeline import Pipeline, Rendering, RunContext
 from trainrender.project import config
 from trainrender.project.files import Files
 from trainrender.project.seed import load_seed
@@ -80,15 +79,15 @@ class Invocation:
         if all_was_read := not self.failed:
             self._warn_of_unused_configs()
         with closing(context.templates):
-            rendering = pipeline.render_all(self.documents, context, self.log)
+            rendering = Pipeline(self.documents, context).render_all(self.log)
         self._follow_renames(rendering)
         if not all_was_read:
             self.log.discard("runtime-not-found")  # it may be in the part that could not be read
         return Rendering() if self.failed else rendering
 
     def dry_run(self) -> Rendering:
-        """Run the pipeline without making any key."""
-        return self.render(KeySettings("external"))
+        """Run the pipeline as `render` does, but with no seed. The SSH Secrets that come out are not for use."""
+        return self.render(KeySettings(self.options.ssh_keys, dry_run=True))
 
     def load_catalog(self) -> Catalog:
         """Read the runtimes that the options name, and return them together with those of the input."""
@@ -120,7 +119,7 @@ class Invocation:
 
     def _load_context(self, keys: KeySettings, seed: bytes | str | None) -> RunContext:
         templates, catalog = load_templates(self.options.templates, self.files), self.load_catalog()
-        loaded_seed = load_seed(seed) if keys.mode in ("auto", "derived") else None
+        loaded_seed = load_seed(seed) if keys.mode in ("auto", "derived") and not keys.dry_run else None
         return RunContext(
             self.options, catalog, templates, Keys(keys._replace(into_package=self._is_package), loaded_seed)
         )

@@ -73,18 +73,21 @@ class Inventory:
 
         Only where the inputs are kept does a missing job mean that it was deleted, so only there do its outputs go.
         """
-        outputs = {job.source: job.objects for job in jobs}
-        replaced = {self.identity(output) for job in jobs for output in job.objects}
-        in_use = {self.secret(job.plan) for job in jobs}
+        outputs = {job.source: [*self._kept_secrets(job), *job.objects] for job in jobs}
+        replaced = {self.identity(output) for objects in outputs.values() for output in objects}
         arranged = []
         for document in self._documents:
             if document in consumed:
                 arranged += [document] if keep else []
                 arranged += outputs.get(document, ())
-            elif self.identity(document) not in replaced:
-                is_orphan = keep and SOURCE in document.annotations and document not in in_use
-                arranged += [] if is_orphan else [document]
-        return arranged
+            elif self.identity(document) not in replaced and not (keep and SOURCE in document.annotations):
+                arranged.append(document)
+        return list(dict.fromkeys(arranged))  # a Secret with no namespace may serve several jobs
+
+    def _kept_secrets(self, job: RenderedJob) -> list[Document]:
+        """Return the SSH Secret that an earlier run made for the job. It stands where a new one would."""
+        secret = self.secret(job.plan)
+        return [secret] if secret and SOURCE in secret.annotations else []
 
 
 def _warn_of_shared_subdomains(jobs: Sequence[RenderedJob]) -> None:

@@ -1,5 +1,6 @@
 """Make SSH keys as Trainer does: ECDSA on P-521, in SEC1 PEM."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from trainrender.plan.plan import Plan
@@ -25,13 +26,14 @@ class KeySettings(NamedTuple):
     scope: str = ""  # the Argo CD project, which goes into each derived key
     only_namespace: str | None = None  # the one namespace that may have keys, if they are confined
     into_package: bool = False  # whether the Secrets will be written into a kpt package
+    dry_run: bool = False  # whether all jobs get one throwaway key, which needs no seed
 
 
 class Keys:
     """Keys makes the key pair of each MPI job. It is not a record, so that no repr shows the seed."""
 
     def __init__(self, settings: KeySettings, seed: bytes | None) -> None:
-        self._mode, self._scope, self._only_namespace, self._into_package = settings
+        self._mode, self._scope, self._only_namespace, self._into_package, self._dry_run = settings
         self._seed = seed
 
     def pair(self, plan: Plan) -> KeyPair | None:
@@ -49,9 +51,11 @@ class Keys:
                 "foreign-namespace", ("metadata", "namespace"), f"an app gets SSH keys only for {own}", fix
             )
             return None
-        if self._into_package and (self._seed or self._mode != "derived"):
+        if self._into_package and (self._seed or self._dry_run or self._mode != "derived"):
             message = "its private SSH key is written into the package, where git will pick it up"
             plan.add_job_finding("key-in-package", (), message, "delete that Secret, and use sshKeys: external")
+        if self._dry_run:
+            return self._throwaway
         if self._mode != "random" and self._seed:
             return _pair(_derive(self._seed, self._scope, plan.namespace, plan.name))
         if self._mode == "derived":
@@ -60,6 +64,10 @@ class Keys:
         if self._mode == "auto" and not self._into_package:  # a package keeps its key
             message = "its SSH key is random, so a second apply will be refused: the Secret is immutable"
             plan.add_job_finding("random-key", (), message, _SET_A_SEED)
+        return _pair(None)
+
+    @cached_property
+    def _throwaway(self) -> KeyPair:
         return _pair(None)
 
 

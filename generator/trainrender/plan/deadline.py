@@ -1,12 +1,17 @@
 """Enforce activeDeadlineSeconds without a controller to watch the clock."""
 
+from trainrender.documents import dig
+from trainrender.findings import FieldPath
 from trainrender.plan.plan import Plan
+from trainrender.plan.tracing import Overlay
 
 
-def set_deadline(plan: Plan, seconds: int) -> None:
-    """Give each Job the deadline, since a JobSet has none of its own."""
+def set_deadline(plan: Plan, source: FieldPath) -> None:
+    """Give each Job the deadline that the job has at this path, since a JobSet has none of its own."""
+    seconds = dig(plan.source.data, *source)
     for job in plan.jobs:
         job.spec["activeDeadlineSeconds"] = min(seconds, job.spec.get("activeDeadlineSeconds", seconds))
+        plan.overlays.append(Overlay(plan.source, source, job.target("template", "spec", "activeDeadlineSeconds")))
     if (failure := plan.spec.get("failurePolicy")) is not None:  # it would restart the job at its deadline
         rule = {"name": "deadline", "action": "FailJobSet", "onJobFailureReasons": ["DeadlineExceeded"]}
         rules = [other for other in failure.get("rules", ()) if other != rule]

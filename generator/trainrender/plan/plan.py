@@ -1,5 +1,6 @@
 """Define the plan, which every kind of job becomes and every later step works on."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ _JOBSET = record(
     "metadata", "spec", apiVersion=STRING, kind=STRING, metadata=ref("TemplateMeta"), spec=ref("JobSetSpec")
 )
 _NEVER_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", "argocd.argoproj.io/tracking-id")
+
+PatchedResources = Mapping[str, Object]  # of the main container, by the name of a job before any split
 
 
 class Gang(NamedTuple):
@@ -67,6 +70,11 @@ class Plan:
         self.hostfile: Hostfile | None = None
         self.gang: Gang | None = None
         self.pod_group: Object = {}  # its spec, once the gang is formed
+
+    def expect_resources(self, patched: PatchedResources) -> None:
+        """Record what patch templates will give each job, so that the framework counts its processes by that."""
+        for job in self.jobs:
+            job.patched_resources = patched.get(job.name)
 
     def job(self, name: str) -> ReplicatedJob | None:
         """Return the replicated job of this name, if there is one."""

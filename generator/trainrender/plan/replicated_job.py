@@ -20,6 +20,7 @@ class ReplicatedJob:
         self.origin: str = data["name"]  # the job that it is a copy of, else itself
         self.restarts_always = False  # so it is not meant to finish
         self.listed_by_hostname = False  # in the list of hosts, rather than by its full address
+        self.patched_resources: Object | None = None  # what templates will give its main container, once known
         self.bind(data)
 
     def bind(self, data: Object) -> None:
@@ -59,9 +60,14 @@ class ReplicatedJob:
         return {}
 
     @property
+    def final_resources(self) -> Object:
+        """Return the resources that the container that trains will run with."""
+        return self.main.get("resources", {}) if self.patched_resources is None else self.patched_resources
+
+    @property
     def gpus(self) -> int:
         """Count the GPUs of the container that trains."""
-        return resources.gpus(self.main.get("resources", {}))
+        return resources.gpus(self.final_resources)
 
     @property
     def containers(self) -> list[Object]:
@@ -76,6 +82,7 @@ class ReplicatedJob:
         """Return a copy with another name and count."""
         copy = ReplicatedJob({**clone(self.data), "name": name}, self.main_name)
         copy.count, copy.origin, copy.restarts_always = count, self.origin, self.restarts_always
+        copy.patched_resources = self.patched_resources
         return copy
 
     def set_pod_metadata(self, field: str, key: str, value: str) -> None:

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from trainrender.documents import Document
 from trainrender.findings import Finding, FindingLog, Refusal, finding
+from trainrender.yamlio.loader import AliasBudget
 from trainrender.yamlio.reader import MAX_BYTES, TOO_LARGE, decode, encoding_of, read
 
 STDIN = "<stdin>"
@@ -20,7 +21,7 @@ _TOOL_GROUPS = ("kustomize.config.k8s.io", "kpt.dev", "skaffold")
 
 
 class Files:
-    """Files reads all the input of one run, within one limit on its size.
+    """Files reads all the input of one run, within one limit on its size and one on its aliases.
 
     Nothing outside the root is read, and nothing inside the output folder.
     """
@@ -30,6 +31,7 @@ class Files:
         self._root = root and os.path.realpath(root)
         self._output_dir = output_dir and os.path.realpath(output_dir)
         self._bytes_left = MAX_BYTES
+        self.aliases = AliasBudget()
 
     def documents(self, paths: Iterable[str], leave_out: str = "") -> list[Document]:
         """Read the objects of these files and folders. What can't be read is logged and left out."""
@@ -47,7 +49,7 @@ class Files:
 
     def strict_documents(self, path: str) -> list[Document]:
         """Read the objects of one file. Raises Refusal at any fault."""
-        documents, findings = read(self.text(path), path)
+        documents, findings = read(self.text(path), path, self.aliases)
         if findings:
             raise Refusal(*findings)
         return documents
@@ -64,7 +66,7 @@ class Files:
             is_folder = path != "-" and self.allows(path) and os.path.isdir(path)
             for file in self._below(path, suffixes, seen) if is_folder else [path]:
                 real = _real(file) if self.allows(file) else file  # which is refused, wherever it leads
-                if (real not in seen or not once) and self._bytes_left >= 0:
+                if (real not in seen or not once) and self._bytes_left >= 0 and not self.aliases.is_spent:
                     seen.add(real)
                     yield file, not is_folder
 
@@ -136,7 +138,7 @@ class Files:
                 yield path  # a broken link too, to be reported
 
     def _parse(self, raw: bytes, name: str, named: bool) -> list[Document]:
-        documents, findings = read(decode(raw, name), name)
+        documents, findings = read(decode(raw, name), name, self.aliases)
         if named:
             self.log.add(*findings)
             return documents

@@ -3,8 +3,8 @@
 The lock is the kernel's, on the folder itself. So it adds no file, and it ends with the process.
 """
 
-import fcntl
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -18,6 +18,12 @@ def locked(folder: str, *, to_write: bool) -> Iterator[None]:
 
     A missing folder is made only to write, and is removed again if it stays empty.
     """
+    if sys.platform == "win32":  # which can't lock a folder
+        yield
+        return
+
+    import fcntl
+
     with ExitStack() as release, ExitStack() as cleanup:
         try:
             while to_write or os.path.lexists(folder):

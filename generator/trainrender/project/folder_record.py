@@ -15,7 +15,9 @@ from trainrender.yamlio.reader import read_values
 def as_recorded(paths: Iterable[str], folder: str) -> set[str]:
     """Spell input paths as the record does: relative to the folder, with links followed, and `-` as it is."""
     real = os.path.realpath(folder)
-    return {path if path == "-" else os.path.relpath(os.path.realpath(path), real) for path in paths}
+    return {
+        path if path == "-" else PurePath(os.path.relpath(os.path.realpath(path), real)).as_posix() for path in paths
+    }
 
 
 def write_record(inputs: Iterable[str]) -> bytes:

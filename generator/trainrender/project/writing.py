@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,7 +13,6 @@ from typing import NamedTuple
 from trainrender.findings import Refusal, finding
 
 _PREFIX = ".trainrender-"
-_ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 
 
 class Content(NamedTuple):
@@ -75,7 +75,10 @@ def remove_if_empty(folder: str) -> None:
 @contextmanager
 def _signals_held() -> Iterator[None]:
     """Keep the signals that would end the process waiting until the block is over."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING_SIGNALS)
+    if sys.platform == "win32":  # which has no mask for signals
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM))
     try:
         yield
     finally:
@@ -112,6 +115,8 @@ def _file_beside(path: str, cleanup: ExitStack) -> str:
 
 
 def _copy_owner(source: str, target: str) -> None:
+    if sys.platform == "win32":  # which has no such owners
+        return
     status = os.stat(source)
     try:
         os.chown(target, status.st_uid, status.st_gid)

@@ -48,6 +48,7 @@ def _judge(
     old: RenderedJob | None, new: RenderedJob | None, trainers: set[tuple[str, str]]
 ) -> tuple[str, list[str]] | None:
     """Return the verdict on a pair of jobs, with its lines. `trainers` are the jobs that were left to Trainer."""
+    old, new = (job and job._replace(objects=job.objects[len(job.ssh_secrets) :]) for job in (old, new))
     if new and not old and (new.source.namespace, new.plan.name) in trainers:
         return REFUSED, [f"{_title(new)}: {REFUSED}: Trainer's own JobSet has this name; rename the job"]
     if not old or not new:

@@ -24,7 +24,8 @@ from trainrender.findings import Finding, Refusal, finding, shown
 from trainrender.yamlio.scalars import resolve
 
 MAX_DEPTH = 100
-MAX_ALIASED_NODES = 1_000_000
+MAX_ALIASED_NODES = 1_000_000  # in one file
+MAX_ALIASED_NODES_IN_A_RUN = 4_000_000
 TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH}"
 _TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"int": int, "float": (int, float), "bool": bool, "null": type(None)}
@@ -41,6 +42,26 @@ class Parsed(NamedTuple):
     standalone: bool  # no directive is needed to read those lines
     aliased: bool
     item_marks: Sequence[Any] = ()  # libyaml's marks for each item of a block `items`, and for what follows the last
+
+
+class AliasBudget:
+    """An AliasBudget counts the nodes that aliases add in all the files of one run."""
+
+    def __init__(self) -> None:
+        self._spent = 0
+
+    @property
+    def is_spent(self) -> bool:
+        """Tell whether the run is past its limit."""
+        return self._spent > MAX_ALIASED_NODES_IN_A_RUN
+
+    def spend(self, nodes: int, in_this_file: int) -> str:
+        """Count these nodes, and say which limit is passed, if any."""
+        if in_this_file > MAX_ALIASED_NODES:
+            return f"aliases add more than the limit of {MAX_ALIASED_NODES:,} nodes"
+        self._spent += nodes
+        limit = f"{MAX_ALIASED_NODES_IN_A_RUN:,} nodes for a run"
+        return f"aliases here and in the earlier input add more than the limit of {limit}" if self.is_spent else ""
 
 
 def events(text: str) -> Callable[[], Any]:
@@ -61,7 +82,10 @@ def is_plain(text: str) -> bool:
 class Loader:
     """A Loader reads one stream. An alias shares its anchor's value, so callers copy before they change anything."""
 
-    def __init__(self, text: str, file: str = "", resolve: Resolver = resolve) -> None:
+    def __init__(
+        self, text: str, file: str = "", resolve: Resolver = resolve, budget: AliasBudget | None = None
+    ) -> None:
+        self._budget = budget or AliasBudget()
         self._resolve = resolve
         self.findings: list[Finding] = []
         self._file = file
@@ -176,8 +200,7 @@ class Loader:
         value = self._anchors[event.anchor]
         nodes, height = self._size(value)
         self._aliased_nodes += nodes
-        if self._aliased_nodes > MAX_ALIASED_NODES:
-            message = f"aliases add more than the limit of {MAX_ALIASED_NODES:,} nodes"
+        if message := self._budget.spend(nodes, self._aliased_nodes):
             raise self._refusal(event, "limit-exceeded", message)
         if depth + height > MAX_DEPTH:
             raise self._refusal(event, "limit-exceeded", TOO_DEEP)

@@ -7,20 +7,19 @@ from typing import Any
 
 from trainrender.documents import Object
 from trainrender.findings import Refusal, finding
-from trainrender.yamlio.loader import MAX_ALIASED_NODES, MAX_DEPTH, TOO_DEEP, Parsed
+from trainrender.yamlio.loader import MAX_DEPTH, TOO_DEEP, AliasBudget, Parsed
 
 
-def plain_data(root: object, file: str = "") -> Any:
+def plain_data(root: object, file: str = "", budget: AliasBudget | None = None) -> Any:
     """Copy a value as data that YAML can hold, within the limits that apply to YAML. Raises Refusal."""
     seen: set[int] = set()
-    shared_nodes = 0
+    shared_nodes, aliases = 0, budget or AliasBudget()
 
     def copy(value: Any, depth: int, shared: bool) -> Any:
         nonlocal shared_nodes
         shared_nodes += shared
-        if depth > MAX_DEPTH or shared_nodes > MAX_ALIASED_NODES:
-            too_many = f"aliases add more than the limit of {MAX_ALIASED_NODES:,} nodes"
-            raise Refusal(finding("limit-exceeded", TOO_DEEP if depth > MAX_DEPTH else too_many, file=file))
+        if problem := TOO_DEEP if depth > MAX_DEPTH else shared and aliases.spend(1, shared_nodes):
+            raise Refusal(finding("limit-exceeded", problem, file=file))
         if isinstance(value, str):
             if not value.isascii() and re.search("[\ud800-\udfff]", value):
                 raise Refusal(finding("unreadable", "a string holds half of a surrogate pair", file=file))

@@ -1,6 +1,7 @@
 """Read documents from bytes or text, in whatever form people save them."""
 
 import json
+from itertools import takewhile
 from typing import Any
 
 import yaml
@@ -8,7 +9,7 @@ import yaml
 from trainrender.documents import Document, Object, Origin
 from trainrender.findings import Finding, Refusal, finding
 from trainrender.yamlio.diagnosis import syntax_error
-from trainrender.yamlio.loader import Loader, Resolver
+from trainrender.yamlio.loader import AliasBudget, Loader, Resolver
 from trainrender.yamlio.origins import DocumentOrigin, ItemOrigin, Stream
 from trainrender.yamlio.plain import json_values, plain_data
 from trainrender.yamlio.scalars import resolve
@@ -32,17 +33,17 @@ def decode(raw: bytes, file: str) -> str:
         raise Refusal(finding("unreadable", message, "save the file as UTF-8", file, line)) from None
 
 
-def read(text: str, file: str = "") -> tuple[list[Document], list[Finding]]:
+def read(text: str, file: str = "", budget: AliasBudget | None = None) -> tuple[list[Document], list[Finding]]:
     """Return the objects of a YAML stream or of JSON, with each List unpacked, and the findings."""
     documents: list[Document] = []
-    values, findings = read_values(text, file)
+    values, findings = read_values(text, file, budget=budget)
     for value, origin in values:
         _collect(value, file, origin, documents, findings)
     return documents, findings
 
 
 def read_values(
-    text: str, file: str, resolve: Resolver = resolve
+    text: str, file: str, resolve: Resolver = resolve, budget: AliasBudget | None = None
 ) -> tuple[list[tuple[Any, DocumentOrigin]], list[Finding]]:
     """Return the value of each document that has one, as far as the text can be read, and the findings."""
     if len(text) > MAX_BYTES:
@@ -52,7 +53,7 @@ def read_values(
     try:
         if stream.text[:1000].lstrip()[:1] in ("{", "[") and (as_json := json_values(stream.text, file)):
             return [(parsed.value, DocumentOrigin(stream, parsed, keeps_text=False)) for parsed in as_json], []
-        loader = Loader(stream.text, file, resolve)
+        loader = Loader(stream.text, file, resolve, budget)
         findings = loader.findings
         for parsed in loader.documents():
             if parsed.value is not None:
@@ -68,9 +69,10 @@ def from_objects(values: list[Any], file: str = "") -> tuple[list[Document], lis
     """Copy the objects that a program hands us into documents, and return them with the findings."""
     documents: list[Document] = []
     findings: list[Finding] = []
-    for value in values:
+    budget = AliasBudget()
+    for value in takewhile(lambda _: not budget.is_spent, values):
         try:
-            _collect(plain_data(value, file), file, None, documents, findings)
+            _collect(plain_data(value, file, budget), file, None, documents, findings)
         except Refusal as refusal:
             findings += refusal.findings
     return documents, findings

@@ -32,6 +32,7 @@ spec:
               command:
               - accelerate
               - launch
+              - "--multi_gpu"
               - "--num_machines=4"
               - "--num_processes=32"
               - "--machine_rank=$(NODE_RANK)"

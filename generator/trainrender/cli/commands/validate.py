@@ -9,7 +9,10 @@ from trainrender.reports.renames import find_renamed_outputs
 def run(arguments: Arguments) -> int:
     """Print the findings in the format asked for. A ResourceList is answered with its items as they were."""
     invocation = load(arguments)
-    invocation.dry_run()
+    rendering = invocation.dry_run()
+    if invocation.resource_list and not invocation.failed:
+        invocation.resource_list.updated_items(rendering, invocation.options, invocation.log)
+        invocation.log.discard("pruned")  # its other findings hold, but nothing is removed here
     invocation.log.add(*find_renamed_outputs(invocation.documents))
     findings = invocation.findings
     if resource_list := invocation.resource_list:

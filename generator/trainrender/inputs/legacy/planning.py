@@ -12,7 +12,7 @@ from trainrender.inputs.name_hash import rendered_name
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.kube.validate import validate
 from trainrender.options import Options
-from trainrender.plan.plan import Plan
+from trainrender.plan.plan import PatchedResources, Plan
 
 
 class LegacyPlanner:
@@ -33,7 +33,9 @@ class LegacyPlanner:
         self._apply = apply
         self._finish = finish
 
-    def plan(self, written: Document, catalog: Catalog, options: Options, log: FindingLog) -> Plan:
+    def plan(
+        self, written: Document, catalog: Catalog, options: Options, log: FindingLog, patched: PatchedResources
+    ) -> Plan:
         """Validate the job and make its plan. Raises Refusal if its faults leave nothing to plan."""
         definition = self._definition
         written, repeats = normalize_job(written, definition)
@@ -43,6 +45,7 @@ class LegacyPlanner:
         except Refusal as refusal:
             raise Refusal(*(faults or refusal.findings)) from None  # a misspelt role is also a missing one
         log.add(*repeats, *faults)
+        plan.expect_resources(patched)
         spec = job.data["spec"]
         runpolicy.set_restarts(plan, definition, spec.get("runPolicy", {}))
         self._apply(plan, spec)

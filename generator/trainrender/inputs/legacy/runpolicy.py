@@ -45,7 +45,7 @@ def apply(plan: Plan, policy: Object) -> None:
             plan.spec[field] = policy[field]
             plan.overlays.append(Overlay(plan.source, (*PATH, field), ("spec", field)))
     if "activeDeadlineSeconds" in policy:
-        set_deadline(plan, policy["activeDeadlineSeconds"])
+        set_deadline(plan, (*PATH, "activeDeadlineSeconds"))
     for job in plan.jobs:
         if "podFailurePolicy" in job.spec:  # an evicted program may exit with any code
             ignore_evictions(plan, job)

@@ -27,7 +27,6 @@ DEFINITION = Definition(
 )
 
 _INDEX = "JOB_COMPLETION_INDEX"  # the Job controller adds it last, where $() can't see it, unless we declare it
-_LONGEST_VARIABLE = 128 * 2**10  # Linux starts no program with a longer one
 
 
 def apply(plan: Plan, spec: Object) -> None:
@@ -42,10 +41,6 @@ def apply(plan: Plan, spec: Object) -> None:
     }
     for job in plan.jobs if plan.node_count > 1 else ():
         config = _config(_seen_by(plan, job, cluster) if dynamic else cluster, job, dynamic)
-        if len(config) >= _LONGEST_VARIABLE:
-            plan.add_job_finding(
-                "limit-exceeded", ("spec", DEFINITION.field), "TF_CONFIG would pass the limit of 128 KiB for a variable"
-            )
         containers.set_env(plan, job, job.main, [from_field(_INDEX, COMPLETION_INDEX), variable("TF_CONFIG", config)])
     plan.nodes = list(filter(None, (chief, workers))) or plan.nodes
     plan.main_job = plan.nodes[-1]

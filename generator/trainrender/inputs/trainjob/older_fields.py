@@ -71,7 +71,10 @@ def modern_processes(trainer: Object, runtime: Object | None) -> int | str | Non
         return cpu_processes(per_node, merged) if runtime or resources.cpus(per_node) else word
     if dig(runtime, *RUNTIME_PROCESSES) not in (None, "auto"):
         return word  # it overrules the runtime's own older setting
-    return None if word == "auto" or resources.gpus(merged) else word
+    # Any mention of a GPU counts here, even in a domain, because the result goes into the name hash.
+    amounts = resources.requests(merged).items()
+    has_gpu = any(amount.nanos > 0 and ("gpu" in name.lower() or resources.is_gpu(name)) for name, amount in amounts)
+    return None if word == "auto" or has_gpu else word
 
 
 def set_processes(holder: Object, value: int | str | None) -> None:

@@ -4,7 +4,7 @@ from trainrender.documents import Document, clone
 from trainrender.findings import FindingLog, Refusal
 from trainrender.frameworks import FRAMEWORKS, load_framework
 from trainrender.frameworks.steps import trainer
-from trainrender.inputs.annotations import TEMPLATE, is_on
+from trainrender.inputs.annotations import TEMPLATE, ignored_codes, is_on
 from trainrender.inputs.name_hash import rendered_name
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.inputs.trainjob.initializers import apply_initializers
@@ -15,7 +15,7 @@ from trainrender.inputs.trainjob.upgrade import upgrade_job
 from trainrender.kube.validate import validate
 from trainrender.options import GANG_SCHEDULERS, Options
 from trainrender.plan.deadline import set_deadline
-from trainrender.plan.plan import Gang, Plan
+from trainrender.plan.plan import Gang, PatchedResources, Plan
 from trainrender.plan.tracing import Overlay
 
 
@@ -24,7 +24,9 @@ class TrainJobPlanner:
 
     schema = TRAINJOB
 
-    def plan(self, written: Document, catalog: Catalog, options: Options, log: FindingLog) -> Plan:
+    def plan(
+        self, written: Document, catalog: Catalog, options: Options, log: FindingLog, patched: PatchedResources
+    ) -> Plan:
         """Validate the job and make its plan. Raises Refusal if its faults leave nothing to plan."""
         job, faults = validate(written, TRAINJOB, options.allow_fields, overlay=True)
         log.add(*faults)
@@ -38,6 +40,7 @@ class TrainJobPlanner:
         job, warnings = upgrade_job(job, runtime.document.data, options.allow_fields)
         log.add(*warnings)
         plan = _start_plan(job, runtime, options, log)
+        plan.expect_resources(patched)
         spec = job.data["spec"]
         apply_patches(plan, spec.get("runtimePatches", []))
         if options.allow_fields:
@@ -45,7 +48,7 @@ class TrainJobPlanner:
         apply_initializers(plan, spec.get("initializer", {}))
         _apply_policy(plan, runtime)
         if "activeDeadlineSeconds" in spec:
-            set_deadline(plan, spec["activeDeadlineSeconds"])
+            set_deadline(plan, ("spec", "activeDeadlineSeconds"))
         if spec.get("managedBy") == MULTIKUEUE:
             fix = "the JobSet runs in the cluster that it is applied to, unless Kueue's webhook hands it on"
             plan.add_job_finding("multikueue", ("spec", "managedBy"), "is not carried over", fix)
@@ -58,6 +61,7 @@ PLANNER = TrainJobPlanner()
 def _start_plan(job: Document, runtime: Runtime, options: Options, log: FindingLog) -> Plan:
     plan = Plan(job, rendered_name(job, runtime.spec), clone(runtime.spec["template"]["spec"]), options, log)
     plan.runtime, plan.has_templated_runtime = runtime.document, is_on(runtime.document, TEMPLATE)
+    plan.runtime_log = log.ignoring(ignored_codes(runtime.document))
     plan.overlays.append(Overlay(runtime.document, JOBSET_SPEC, ("spec",)))
     plan.merge_metadata(runtime.document, ("spec", "template", "metadata"))
     plan.spec.pop("suspend", None)

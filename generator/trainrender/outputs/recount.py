@@ -1,0 +1,51 @@
+"""Let the GPUs and CPUs that patch templates give a job reach its process count and slots.
+
+A template sees the plan that the framework has made. If it then changes what the framework counted, the job is planned
+once more, with the framework told what is to come.
+"""
+
+from collections.abc import Callable
+
+from trainrender.findings import Refusal
+from trainrender.kube import resources
+from trainrender.outputs.user_templates import apply_user_templates
+from trainrender.plan.plan import PatchedResources, Plan
+from trainrender.plan.replicated_job import ReplicatedJob
+from trainrender.templating.templates import Templates
+
+
+def apply_templates_and_recount(plan: Plan, templates: Templates, replan: Callable[[PatchedResources], Plan]) -> Plan:
+    """Apply the user's templates, and return the plan to go on with. Raises Refusal."""
+    counted = _amounts(plan)
+    apply_user_templates(plan, templates)
+    if (amounts := _amounts(plan)) == counted:
+        return plan
+
+    patched = {job.origin: job.final_resources for job in plan.nodes}
+    unlike = [job for job in plan.nodes if job.final_resources != patched[job.origin]]
+    alternatives = [replan({**patched, job.origin: job.final_resources}) for job in unlike]
+    plan = replan(patched)
+    if any(other.spec != plan.spec for other in alternatives):
+        message = (
+            f"templates give the parts of the job {unlike[0].origin} unlike GPUs or CPUs, and no process count fits all"
+        )
+        raise _refusal(plan, message, "patch every job in `trainers` alike")
+    apply_user_templates(plan, templates)
+    if _amounts(plan) != amounts:
+        message = "templates work out its GPUs or CPUs from its process count, which follows from those"
+        raise _refusal(plan, message, "keep procs_per_node out of the resources")
+    return plan
+
+
+def _amounts(plan: Plan) -> dict[str, tuple[int, int]]:
+    return {job.name: _amount(job) for job in plan.nodes}
+
+
+def _amount(job: ReplicatedJob) -> tuple[int, int]:
+    """Return the GPUs that a node has as it stands, and its CPUs if those are counted instead."""
+    own = job.main.get("resources", {})
+    return resources.gpus(own), 0 if resources.gpus(own) else resources.cpus(own)
+
+
+def _refusal(plan: Plan, message: str, fix: str) -> Refusal:
+    return Refusal(plan.source.finding("template", (), message, f"{fix}, or set the job's numProcPerNode"))
