@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from trainrender.documents import NO, YES, Document, Object, YesOrNo, clone, dig
-from trainrender.findings import FieldPath, Finding, FindingLog, Refusal, has_errors
-from trainrender.integrations.invocation import Invocation
+from trainrender.findings import FieldPath, Finding, FindingLog, Refusal, UsageError, finding, has_errors
+from trainrender.integrations.invocation import Invocation, Request
 from trainrender.options import Options
 from trainrender.project import config
 from trainrender.project.files import Files
+from trainrender.project.sources import Sources
 from trainrender.yamlio.reader import decode, from_objects, read
 from trainrender.yamlio.writer import write_stream
 
@@ -54,8 +55,11 @@ def render(source: Source, options: Options | None = None, *, seed: bytes | str 
         return Result([], list(refusal.findings))
     files = Files(FindingLog())
     files.log.add(*findings)
-    invocation = Invocation(documents, files, None, settings)
-    rendering = invocation.render(seed=seed)
+    invocation = Invocation(Request(overrides=[settings], sources=Sources(documents)), files)
+    try:
+        rendering = invocation.render(seed=seed)
+    except UsageError as error:
+        return Result([], [finding("invalid-config", str(error), file="Options")])
     unquoted: list[FieldPath] = []
     result = Result(_plain([document.data for document in rendering.documents], (), unquoted), invocation.findings)
     result._unquoted = unquoted

@@ -10,6 +10,7 @@ Object = dict[str, Any]
 Move = tuple[FieldPath, FieldPath]  # where a field is now, and where the user wrote it
 
 SOURCE = "trainrender/source"
+LOCK = "trainrender/lock"
 LOCAL_CONFIG = "config.kubernetes.io/local-config"
 PLACEHOLDER = r"\$\{\w+[^}]{0,80}\}|\{\{.{0,80}?\}\}|\A\$\w+\Z"
 EXPAND_FIRST = "run envsubst or helm template first, and pipe the result to trainrender"
@@ -46,7 +47,7 @@ class Document:
         self.file = file
         self.origin = origin
         self.moves = moves
-        metadata = _mapping(data.get("metadata"))
+        self.metadata = metadata = _mapping(data.get("metadata"))
         self.api_version = _text(data.get("apiVersion"))
         self.kind = _text(data.get("kind"))
         self.name = _text(metadata.get("name")) or _text(metadata.get("generateName"))

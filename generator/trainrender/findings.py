@@ -1,6 +1,6 @@
 """Record the errors, warnings and notes about the input. docs/findings.md explains each code."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -38,6 +38,9 @@ ERRORS = (
     "outside-repository",
     "foreign-namespace",
     "kustomization",
+    "lock-modified",
+    "job-not-found",
+    "unknown-revision",
 )
 WARNINGS = (
     "field-unused",
@@ -73,6 +76,7 @@ WARNINGS = (
     "host-network-dns",
     "no-rendezvous",
     "kueue-topology",
+    "not-locked",
 )
 NOTES = (
     "external-secret",
@@ -83,6 +87,8 @@ NOTES = (
     "kueue-reapply",
     "value-replaced",
     "flag-repeated",
+    "held-back",
+    "shared-config",
 )
 CODES = (*ERRORS, *WARNINGS, *NOTES)
 
@@ -145,6 +151,10 @@ class Refusal(Exception):
         self.findings = findings
 
 
+class UsageError(Exception):
+    """A UsageError is raised when the flags and options make no sense together."""
+
+
 class FindingLog:
     """A FindingLog collects the findings of one run. Only here are warnings ignored, or made into errors."""
 
@@ -161,6 +171,11 @@ class FindingLog:
     def add(self, *findings: Finding) -> None:
         """Add findings to the log."""
         self._entries.extend((found, self._ignored) for found in findings)
+
+    @property
+    def has_errors(self) -> bool:
+        """Tell whether there is an error, before any warning is made into one."""
+        return has_errors(found for found, _ in self._entries)
 
     def mark(self) -> int:
         """Return the present end of the log, to rewind to."""
@@ -218,6 +233,11 @@ def shown(value: object) -> str:
     if value is None or isinstance(value, bool):
         return "null" if value is None else str(value).lower()
     return repr(f"{value[:77]}..." if isinstance(value, str) and len(value) > 80 else value)
+
+
+def first_of(names: Sequence[str]) -> str:
+    """Name the first of several things, and count the others."""
+    return f"{names[0]} and {len(names) - 1:,} more" if names[1:] else names[0]
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:

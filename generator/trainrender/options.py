@@ -10,7 +10,7 @@ class Options(NamedTuple):
 
     runtimes: Sequence[str] = ()
     namespace: str | None = None
-    templates: str | None = None
+    templates: str | Sequence[str] | None = None
     ssh_keys: str = "auto"
     inputs: str = "auto"
     cluster_domain: str = "cluster.local"
@@ -20,8 +20,20 @@ class Options(NamedTuple):
     ignore: Sequence[str] = ()
     allow_fields: Sequence[str] = ()
     strict: bool = False
+    paths: Sequence[str] = ()
+    kustomize: str | None = None
+    output_dir: str | None = None
+    lock: bool = False
+
+
+class LockRequest(NamedTuple):
+    """A LockRequest says what one run may do to locked jobs. A config can't, as it would ask at every run."""
+
+    update: Sequence[str] = ()  # the patterns of the jobs to render afresh
+    adopt: bool = False
 
 
 SSH_KEY_MODES = ("auto", "derived", "random", "external")
 INPUT_MODES = ("auto", "keep", "drop")
 GANG_SCHEDULERS = ("volcano", "coscheduling")
+VERDICTS = ("new", "restarted", "in-place", "refused", "removed")  # of `diff`

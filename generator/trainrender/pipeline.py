@@ -1,7 +1,8 @@
 """This is the flow from documents to documents. It reads none of the user's files, no environment and no clock."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document
 from trainrender.findings import FindingLog, Refusal
@@ -9,16 +10,20 @@ from trainrender.inputs.annotations import ignored_codes, validate_annotations
 from trainrender.inputs.classify import classify
 from trainrender.inputs.kinds import KINDS
 from trainrender.inputs.trainjob.catalog import Catalog
-from trainrender.options import Options
+from trainrender.options import LockRequest, Options
 from trainrender.outputs.checks import check_jobset
 from trainrender.outputs.gang import form_gang
 from trainrender.outputs.inventory import Inventory, RenderedJob
 from trainrender.outputs.jobset import finish_jobset
-from trainrender.outputs.keys import Keys
+from trainrender.outputs.keys import Keys, KeySettings
 from trainrender.outputs.size import OutputBudget, OutputTooLarge
 from trainrender.outputs.supporting import SupportingObjects
 from trainrender.plan.plan import PatchedResources, Plan
 from trainrender.templating.templates import Templates
+
+if TYPE_CHECKING:
+    from trainrender.lock.lock import Lock
+    from trainrender.lock.stored import Store
 
 
 class RunContext(NamedTuple):
@@ -28,6 +33,9 @@ class RunContext(NamedTuple):
     catalog: Catalog
     templates: Templates
     keys: Keys
+    follow_renames: Callable[[RenderedJob], None] | None = None  # if we have run kustomize ourselves
+    store: "Store | None" = None  # the earlier outputs, if the lock is on
+    lock_request: LockRequest = LockRequest()
 
 
 class Rendering(NamedTuple):
@@ -36,6 +44,7 @@ class Rendering(NamedTuple):
     documents: Sequence[Document] = ()  # all that is printed, in order
     jobs: Sequence[RenderedJob] = ()
     consumed: Collection[Document] = ()  # the jobs and runtimes of the input
+    updated: Collection[str] = ()  # the patterns of --update that matched a job
 
     @property
     def passed_through(self) -> list[Document]:
@@ -63,20 +72,24 @@ class Pipeline:
         check_jobset(plan)
 
         supporting = SupportingObjects(plan, self._context.templates)
-        secrets = self._ssh_secrets(plan, supporting)
+        secrets = self.ssh_secrets(plan)
         others = [*supporting.hostfile(), *supporting.pod_group(), *supporting.custom_objects()]
         self._budget.spend(plan, [made.data for made in (*secrets, *others)])
-        return RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
+        rendered = RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
+        if self._context.follow_renames:
+            self._context.follow_renames(rendered)
+        return rendered
 
     def render_all(self, log: FindingLog) -> Rendering:
         """Replace each job among the documents by its objects. The result is of no use if the log has an error."""
         options, catalog = self._context.options, self._context.catalog
         sources = classify(self._documents, catalog, log)
+        lock = self._open_lock(sources.jobs)
         rendered = []
         for job in sources.jobs:
             job_log = log.ignoring(ignored_codes(job))
             try:
-                rendered.append(self.render_job(job, job_log))
+                rendered.append((lock or self).render_job(job, job_log))
             except OutputTooLarge as refusal:
                 log.add(*refusal.findings)
                 return Rendering()
@@ -85,7 +98,38 @@ class Pipeline:
         catalog.validate_unused(sources.runtimes, log)
         self._inventory.check_clashes(rendered, log)
         consumed = {*sources.jobs, *sources.runtimes}
-        return Rendering(self._inventory.arrange(rendered, consumed, options.inputs == "keep"), rendered, consumed)
+        documents = self._inventory.arrange(rendered, consumed, options.inputs == "keep")
+        if not lock:
+            return Rendering(documents, rendered, consumed)
+        lock.note_held_back(rendered, log)
+        return Rendering([*documents, *lock.still_needed(rendered, documents)], rendered, consumed, lock.updated)
+
+    def try_job(self, job: Document) -> RenderedJob | None:
+        """Render a job only to compare it: with no key and no findings. Return None if it has an error."""
+        log = FindingLog()
+        try:
+            rendered = self._keyless.render_job(job, log)
+        except Refusal:
+            return None
+        return None if log.has_errors else rendered
+
+    def ssh_secrets(self, plan: Plan) -> list[Document]:
+        """Make the job's SSH Secret, unless the input has it."""
+        if self._inventory.secret(plan):
+            return []
+        return SupportingObjects(plan, self._context.templates).ssh_secret(self._context.keys.pair(plan))
+
+    @cached_property
+    def _keyless(self) -> "Pipeline":
+        return Pipeline(self._documents, self._context._replace(keys=Keys(KeySettings("external"), None)))
+
+    def _open_lock(self, jobs: Sequence[Document]) -> "Lock | None":
+        if not (store := self._context.store):
+            return None
+
+        from trainrender.lock.lock import Lock
+
+        return Lock(jobs, store, self._context.lock_request, self, self._context.options)
 
     def _plan(self, job: Document, log: FindingLog) -> Plan:
         """Make the plan as the job's kind and framework want it, and apply the user's templates to it."""
@@ -107,7 +151,3 @@ class Pipeline:
         from trainrender.outputs.recount import apply_templates_and_recount
 
         return apply_templates_and_recount(plan, templates, make_plan)
-
-    def _ssh_secrets(self, plan: Plan, supporting: SupportingObjects) -> list[Document]:
-        """Make the job's SSH Secret, unless the input has it."""
-        return [] if self._inventory.secret(plan) else supporting.ssh_secret(self._context.keys.pair(plan))

@@ -21,10 +21,6 @@ from tests.manifests import (
     runtime,
     trainjob,
 )
-from trainrender.findings import FindingLog
-from trainrender.integrations.invocation import Invocation
-from trainrender.project import kustomize
-from trainrender.project.files import Files
 
 SETTINGS = "configMapGenerator: [{name: settings, literals: [lr=0.1]}]\n"
 
@@ -170,13 +166,10 @@ namePrefix: p-
     assert names_read(objects) == {"p-demo": ["p-x"]}
 
 
-def test_any_folder_can_be_built_with_no_root(folder, monkeypatch):
+def test_any_folder_can_be_built_with_no_root(cli, folder, monkeypatch):
     folder(base("some/app", "namePrefix: p-", job("x"), named("x")))
     monkeypatch.setenv("PATH", environment()["PATH"])
-    files = Files(FindingLog())
-    documents, former_names = kustomize.build("some/app", files)
-    rendering = Invocation(documents, files, None, former_names=former_names).render()
-    assert names_read([document.data for document in rendering.documents]) == {"p-demo": ["p-x"]}
+    assert names_read(load(cli("render", "-k", "some/app").out)) == {"p-demo": ["p-x"]}
 
 
 def documented_rule():

@@ -1,13 +1,13 @@
 """Hold a command's parsed arguments, and read the input that they name."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from trainrender.cli.console import UsageError
 from trainrender.findings import FindingLog, finding
-from trainrender.integrations.invocation import Invocation
+from trainrender.integrations.invocation import Invocation, Request
+from trainrender.options import LockRequest
+from trainrender.project import config
 from trainrender.project.files import Files
 
 
@@ -19,17 +19,27 @@ class Arguments(NamedTuple):
     config: str | None = None
     name: str | None = None
     format: str = "text"
-    output_dir: str | None = None
     check: bool = False
     prune: bool = False
+    update: Sequence[str] = ()
+    adopt: bool = False
+    base: str | None = None
+    fail_on: Sequence[str] | None = None
     replaced: Sequence[tuple[str, str]] = ()  # each flag and value that a later one of the same name has replaced
 
+    def request(self) -> Request:
+        """Ask for the paths, with the config and the flags."""
+        overrides = {**self.flags, **({"paths": self.paths} if self.paths else {})}
+        return Request(self.config, [overrides], lock=LockRequest(self.update, self.adopt))
 
-def load(arguments: Arguments) -> Invocation:
-    """Read the input and the config, and resolve the options."""
-    if not arguments.paths and sys.stdin and sys.stdin.isatty():
-        raise UsageError("nothing is piped in; try `trainrender render PATH` or `trainrender --help`")
-    files = Files(FindingLog(), output_dir=arguments.output_dir)
+    def project_request(self, folder: str) -> Request:
+        """Ask for the project in this folder, with its own config and the flags."""
+        return self._replace(paths=(), config=config.file_in(folder)).request()._replace(project=folder)
+
+
+def load(arguments: Arguments, request: Request | None = None) -> Invocation:
+    """Read the config and the input, and resolve the options."""
+    files = Files(FindingLog())
     for flag, value in arguments.replaced:
         files.log.add(finding("flag-repeated", f"{flag} {value} is not used, as a later {flag} replaces it"))
-    return Invocation(files.documents(arguments.paths or ["-"]), files, arguments.config, arguments.flags)
+    return Invocation(request or arguments.request(), files)

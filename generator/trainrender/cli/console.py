@@ -12,10 +12,6 @@ FAILED = 1
 USAGE = 2
 
 
-class UsageError(Exception):
-    """A UsageError is raised when the command line makes no sense."""
-
-
 def write_stdout(text: str) -> None:
     """Write the command's result. Raises Refusal if that fails, or BrokenPipeError if the reader has gone."""
     if sys.stdout is None:

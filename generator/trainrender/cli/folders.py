@@ -1,57 +1,113 @@
-"""Render into an output folder. The commands `render --output-dir` and `hook` share this."""
+"""Render into output folders. The commands `render --output-dir`, `build` and their hooks share this."""
 
+import os
 import shlex
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
 
 from trainrender.cli import console
-from trainrender.cli.arguments import Arguments, load
-from trainrender.findings import Finding, Refusal, finding
+from trainrender.cli.arguments import Arguments
+from trainrender.findings import Finding, Refusal, UsageError, finding, first_of, has_errors
+from trainrender.integrations.invocation import Invocation
+from trainrender.lock.updates import unmatched_errors
 from trainrender.outputs.keys import KeySettings
 from trainrender.pipeline import Rendering
 from trainrender.project.files import STDIN
 from trainrender.project.folder_files import our_files
-from trainrender.project.folder_lock import locked
-from trainrender.project.output_folder import OutputFolder, Update
+from trainrender.project.folder_guard import guarded
+from trainrender.project.folder_store import make_store
+from trainrender.project.output_folder import OutputFolder, Update, apply_updates
 
 
-def update_folder(arguments: Arguments) -> Update:
-    """Bring the output folder up to date, or with --check only say what that would take. Raises Refusal."""
-    if not arguments.output_dir:
-        raise console.UsageError("this needs --output-dir DIR")
-    folder = OutputFolder(arguments.output_dir, arguments.paths or ["-"])
-    invocation = load(arguments)
-    if invocation.resource_list:
-        raise console.UsageError("a ResourceList is answered on standard output, so --output-dir can't be used with it")
-    if set(arguments.paths) <= {"-"} and not (invocation.documents or invocation.failed):
+class _Outcome(NamedTuple):
+    update: Update | None  # None with any error
+    updated: set[str]  # the patterns of --update that matched a job
+
+
+def update_folders(invocations: Sequence[Invocation], arguments: Arguments) -> list[Update]:
+    """Bring each invocation's output folder up to date, all or none. With --check, only say what that would take.
+
+    Raises Refusal.
+    """
+    folders = _output_folders(invocations)
+    with ExitStack() as guards:
+        for folder in sorted(folders, key=os.path.realpath):  # in one order, so that two runs can't wait for each other
+            guards.enter_context(guarded(folder, to_write=not arguments.check))
+        outcomes = [_work_out(*pair, arguments) for pair in zip(invocations, folders, strict=True)]
+        findings = _findings(invocations)
+        if not has_errors(findings):
+            findings += unmatched_errors(arguments.update, {pattern for each in outcomes for pattern in each.updated})
+        if has_errors(findings):
+            raise Refusal(*findings)
+        updates = [each.update for each in outcomes if each.update]
+        if not arguments.check:
+            apply_updates(updates)
+    console.print_findings(findings)
+    for verb, path in (difference for update in updates for difference in update.differences):
+        console.write_stderr(f"would {verb} {path}" if arguments.check else f"{verb}d {path}")
+    return updates
+
+
+def exit_code(updates: Sequence[Update], arguments: Arguments) -> int:
+    """Return the exit code of a run without errors, which fails only if --check has found a difference."""
+    return console.FAILED if arguments.check and any(update.differences for update in updates) else console.DONE
+
+
+def _findings(invocations: Sequence[Invocation]) -> list[Finding]:
+    """Return each finding once, even if it is about a file that several projects share."""
+    return list(dict.fromkeys(found for invocation in invocations for found in invocation.findings))
+
+
+def _output_folders(invocations: Sequence[Invocation]) -> list[str]:
+    """Return the output folder of each invocation. Raises Refusal, or UsageError."""
+    if any(invocation.is_refused for invocation in invocations):
+        raise Refusal(*_findings(invocations))
+    owners: dict[str, Invocation] = {}
+    for invocation in invocations:
+        folder, config_file = invocation.options.output_dir, invocation.request.config_file or ""
+        if invocation.resource_list:
+            raise UsageError("a ResourceList is answered on standard output, so --output-dir can't be used with it")
+        if not folder and invocation.request.project and config_file:
+            fix = "add `outputDir: rendered`"
+            raise Refusal(finding("invalid-config", "names no folder for the outputs", fix, config_file))
+        if not folder:
+            raise UsageError("this needs --output-dir DIR")
+        if (other := owners.setdefault(os.path.realpath(folder), invocation)) is not invocation:
+            message = f"has the same outputDir as {other.request.config_file}, and each would remove the other's jobs"
+            raise Refusal(finding("output-collision", message, "give each project a folder of its own", config_file))
+    return [str(invocation.options.output_dir) for invocation in invocations]
+
+
+def _work_out(invocation: Invocation, path: str, arguments: Arguments) -> _Outcome:
+    """Render one invocation, and compare the result with its folder. Raises Refusal."""
+    folder, is_locked = OutputFolder(path, invocation.sources.inputs), invocation.options.lock
+    if invocation.sources.inputs == ["-"] and not (invocation.documents or invocation.failed):
         message = "is empty, as when the command before a pipe has failed, so the output folder is left as it is"
         raise Refusal(finding("no-input", message, file=STDIN))
+    present = our_files(path, is_locked=is_locked)
     without_keys = invocation.options.ssh_keys == "auto"  # the folder is for committing
-    rendering = invocation.render(KeySettings("external") if without_keys else None)
+    store = make_store(path, present, is_written=True) if is_locked else None
+    rendering = invocation.render(KeySettings("external") if without_keys else None, store=store)
     if invocation.failed:
-        raise Refusal(*invocation.findings)
+        return _Outcome(None, set())
 
-    invocation.log.add(*(_secrets_to_make(rendering, arguments) if without_keys else ()))
-    with locked(arguments.output_dir, to_write=not arguments.check):
-        update = folder.compare(rendering, our_files(arguments.output_dir), arguments.prune)
-        if not arguments.check:
-            folder.apply(update)
-
+    invocation.log.add(*(_secrets_to_make(rendering, invocation) if without_keys else ()))
+    update = folder.compare(rendering, present, arguments.prune)
     if note := update.kept_note:
         fails_check = arguments.check and update.keeps_deleted_job  # that job would go on running
         invocation.log.add(note._replace(severity="error") if fails_check else note)
-    if invocation.failed:
-        raise Refusal(*invocation.findings)
-    console.print_findings(invocation.findings)
-    for verb, path in update.differences:
-        console.write_stderr(f"would {verb} {path}" if arguments.check else f"{verb}d {path}")
-    return update
+    return _Outcome(update, set(rendering.updated))
 
 
-def _secrets_to_make(rendering: Rendering, arguments: Arguments) -> list[Finding]:
+def _secrets_to_make(rendering: Rendering, invocation: Invocation) -> list[Finding]:
     present = {document.name for document in rendering.documents if document.kind == "Secret"}
     needed = [job.plan.hostfile.secret_name for job in rendering.jobs if job.plan.hostfile]
     if not (missing := [name for name in needed if name not in present]):
         return []
-    others = f" and {len(missing) - 1} more" if missing[1:] else ""
-    message = f"no private key is written to the folder, so make {missing[0]}{others} yourself"
-    fix = f"run `trainrender ssh-secret {shlex.join(arguments.paths)} | kubectl apply -f -` with the same options"
+    sources, config_file = invocation.sources, invocation.request.config_file
+    words = [*sources.paths, *(("-k", sources.kustomization) if sources.kustomization else ())]
+    words += ("--config", config_file) if config_file else ()
+    message = f"no private key is written to the folder, so make {first_of(missing)} yourself"
+    fix = f"run `trainrender ssh-secret {shlex.join(words)} | kubectl apply -f -` with the same options"
     return [finding("external-secret", message, fix)]

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from trainrender.cli import console
-from trainrender.findings import Refusal
+from trainrender.findings import Refusal, UsageError
 
 BUG = 70
 INTERRUPTED = 130
@@ -32,7 +32,7 @@ def main(argv: Sequence[str]) -> int:
         return int(module.run(arguments))
     except Refusal as refusal:
         return console.print_findings(refusal.findings)
-    except console.UsageError as error:
+    except UsageError as error:
         console.write_stderr(f"trainrender: {error}")
         return console.USAGE
     except KeyboardInterrupt:

@@ -6,18 +6,24 @@ from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from trainrender.cli.arguments import Arguments
-from trainrender.findings import nearest
-from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, SSH_KEY_MODES, Options
+from trainrender.findings import did_you_mean, nearest, printable
+from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, SSH_KEY_MODES, VERDICTS, Options
 from trainrender.project import config
 from trainrender.version import __version__
-
-Parser = argparse.ArgumentParser
 
 _ABOUT = """\
 Render Kubeflow TrainJobs into JobSets, hostfiles, SSH Secrets and PodGroups.
 With no command it is a filter: a YAML stream or a KRM ResourceList on standard input."""
 _EXIT_CODES = "exit codes: 0 done, 1 errors in the input or a difference found, 2 usage, 70 a bug in trainrender"
 _Formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=110)
+
+
+class Parser(argparse.ArgumentParser):
+    """A Parser is argparse's own, with the user's words kept as plain text in its errors."""
+
+    def error(self, message: str) -> NoReturn:
+        """Print the usage and the message, and exit."""
+        super().error(printable(message))
 
 
 class _Command(NamedTuple):
@@ -29,6 +35,9 @@ class _Command(NamedTuple):
 def _add_paths(parser: Parser) -> None:
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help="a file, a folder, or - for standard input (the default)"
+    )
+    parser.add_argument(
+        "--kustomize", "-k", metavar="DIR", help="build this folder with kustomize, and read the result"
     )
 
 
@@ -55,9 +64,32 @@ def _add_options(parser: Parser) -> None:
     add("--strict", action="store_true", help="warnings are errors")
 
 
+def _add_lock(parser: Parser) -> None:
+    parser.add_argument("--lock", action="store_true", help="keep each job's earlier outputs until its source changes")
+    parser.add_argument("--output-dir", metavar="DIR", help="the folder of outputs, which only render and hook write")
+    _add_lock_request(parser)
+
+
+def _add_lock_request(parser: Parser) -> None:
+    add = parser.add_argument
+    add(
+        "--update",
+        metavar="JOB",
+        action="append",
+        help="render these locked jobs afresh: [NAMESPACE/]NAME, or a pattern",
+    )
+    add("--adopt", action="store_true", help="lock the outputs that are already there, as they are")
+
+
+def _add_projects(parser: Parser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="DIR", help=f"a folder with a {config.FILE}; . by default")
+    parser.add_argument("--strict", action="store_true", help="warnings are errors")
+
+
 def _add_output(parser: Parser) -> None:
-    parser.add_argument("--output-dir", metavar="DIR", help="write one file for each job or other object")
-    parser.add_argument("--check", action="store_true", help="only compare with that folder, and exit 1 if it differs")
+    parser.add_argument(
+        "--check", action="store_true", help="only compare with the output folder, and exit 1 if it differs"
+    )
     parser.add_argument("--prune", action="store_true", help="remove its stale files, even if it came from other paths")
 
 
@@ -66,8 +98,21 @@ def _add_files(parser: Parser) -> None:
 
 
 def _add_old_and_new(parser: Parser) -> None:
-    for name in ("OLD", "NEW"):
-        parser.add_argument("paths", action="append", metavar=name, help="a file or a folder of sources")
+    add = parser.add_argument
+    add(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="OLD and NEW, each a file or a folder; with --base, the project's folder",
+    )
+    add("--base", metavar="REV", help="compare the project at this git revision with the working tree")
+    add(
+        "--fail-on",
+        metavar="VERDICTS",
+        action="extend",
+        type=_verdicts,
+        help=f"exit 1 only for these: {','.join(VERDICTS)}",
+    )
 
 
 def _format_flag(*choices: str) -> Callable[[Parser], object]:
@@ -82,6 +127,13 @@ def _add_runtime_name(parser: Parser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME")
 
 
+def _verdicts(text: str) -> list[str]:
+    verdicts = [word.strip() for word in text.split(",")]
+    for verdict in (word for word in verdicts if word not in VERDICTS):
+        raise argparse.ArgumentTypeError(f"there is no verdict {verdict!r}; {did_you_mean(verdict, VERDICTS)}")
+    return verdicts
+
+
 def _pair(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not (key and equals):
@@ -89,20 +141,27 @@ def _pair(text: str) -> tuple[str, str]:
     return key, value
 
 
+_SOURCES = (_add_paths, _add_lock, _add_options)
+_PROJECTS = (_add_projects, _add_output, _add_lock_request)
+_FINDINGS_FORMAT = _format_flag("json", "github")
 _COMMANDS = (
-    _Command("render", "print the objects that the jobs become", (_add_paths, _add_output, _add_options)),
-    _Command("validate", "print the findings only", (_add_paths, _format_flag("json", "github"), _add_options)),
-    _Command("explain", "show what each job will run", (_add_paths, _format_flag("markdown"), _add_options)),
-    _Command("diff", "show what changes, and whether it applies in place", (_add_old_and_new, _add_options)),
+    _Command("build", f"write the output folder that {config.FILE} names", _PROJECTS),
+    _Command("render", "print the objects that the jobs become", (*_SOURCES, _add_output)),
+    _Command("validate", "print the findings only", (*_SOURCES, _FINDINGS_FORMAT)),
+    _Command("explain", "show what each job will run", (*_SOURCES, _format_flag("markdown"))),
+    _Command(
+        "diff",
+        "show what changes, and whether it applies in place",
+        (_add_old_and_new, _format_flag("json", "markdown"), _add_lock, _add_options),
+    ),
     _Command("migrate", "rewrite older Trainer fields in place", (_add_files, _add_options)),
     _Command("schema", "print a kind's JSON Schema, for editors", (_add_kind,)),
-    _Command("ssh-secret", "print only the SSH Secrets, to pipe to kubectl", (_add_paths, _add_options)),
+    _Command("ssh-secret", "print only the SSH Secrets, to pipe to kubectl", _SOURCES),
     _Command("runtimes", "list the bundled runtimes, or print one to start from", (_add_runtime_name,)),
     _Command("argocd", "the generate command of an Argo CD plugin", ()),
-    _Command(
-        "hook", "pre-commit's render: fails until the outputs are staged", (_add_paths, _add_output, _add_options)
-    ),
-    _Command("hook-validate", "pre-commit's validate", (_add_paths, _format_flag("json", "github"), _add_options)),
+    _Command("hook-build", "pre-commit's build: fails until the outputs are staged", _PROJECTS),
+    _Command("hook", "pre-commit's render: fails until the outputs are staged", (*_SOURCES, _add_output)),
+    _Command("hook-validate", "pre-commit's validate", (*_SOURCES, _FINDINGS_FORMAT)),
 )
 
 
@@ -120,7 +179,7 @@ def parse(argv: Sequence[str]) -> tuple[str, Arguments]:
         add_arguments(parser)
     given = vars(parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest))
     replaced = _keep_last(given, "config", "templates")
-    flags = {field: given.pop(field) for field in Options._fields if field in given}
+    flags = {field: given.pop(field) for field in Options._fields if field in given and field != "paths"}
     if "values" in flags:
         flags["values"] = dict(flags["values"])
     for fault in config.faults(flags):

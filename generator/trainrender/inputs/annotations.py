@@ -11,8 +11,8 @@ TEMPLATE = "trainrender/template"
 RUN = "trainrender/run"
 IGNORE = "trainrender/ignore"
 
-_SWITCHES = (SKIP, NAME_HASH, TEMPLATE)
-_KNOWN = (*_SWITCHES, RUN, IGNORE, SOURCE)
+SWITCHES = (SKIP, NAME_HASH, TEMPLATE)
+_KNOWN = (*SWITCHES, RUN, IGNORE, SOURCE)
 
 
 def is_on(document: Document, switch: str) -> bool:
@@ -33,7 +33,7 @@ def validate_annotations(document: Document) -> Iterator[Finding]:
         path = ("metadata", "annotations", key)
         if key not in _KNOWN:
             yield document.finding("unknown-field", path, "unknown annotation", did_you_mean(key, _KNOWN))
-        elif key in _SWITCHES and isinstance(value, str) and value not in ("true", "false"):
+        elif key in SWITCHES and isinstance(value, str) and value not in ("true", "false"):
             yield document.finding("invalid-value", path, f'must be "true" or "false", not {shown(value)}')
         elif key == RUN and not has_hashed_name(document):
             yield document.finding("field-unused", path, "has no effect on a fixed name", f'add {NAME_HASH}: "true"')
@@ -46,4 +46,4 @@ def validate_annotations(document: Document) -> Iterator[Finding]:
 
 def has_hashed_name(job: Document) -> bool:
     """Tell whether the job's name gets a hash, because it asks for one or has a generateName."""
-    return is_on(job, NAME_HASH) or bool(job.name and not job.data["metadata"].get("name"))
+    return is_on(job, NAME_HASH) or bool(job.name and not job.metadata.get("name"))

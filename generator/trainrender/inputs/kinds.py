@@ -5,7 +5,7 @@ from importlib import import_module
 from types import MappingProxyType
 from typing import NamedTuple, Protocol, cast
 
-from trainrender.documents import Document
+from trainrender.documents import Document, Object
 from trainrender.findings import FindingLog
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.inputs.trainjob.schemas import API_VERSION, RUNTIME_KINDS
@@ -25,6 +25,12 @@ class Planner(Protocol):
         self, written: Document, catalog: Catalog, options: Options, log: FindingLog, patched: PatchedResources
     ) -> Plan:
         """Validate the job and make its plan. Raises Refusal if its faults leave nothing to plan."""
+
+    def canonical(self, written: Document, jobset: Object | None) -> Document | None:
+        """Return the job in the one spelling that no option or runtime has a say in, or None if it is faulty.
+
+        Where an older field's meaning depends on the runtime, the JobSet that the job became stands in for that.
+        """
 
 
 class Kind(NamedTuple):

@@ -14,14 +14,22 @@ def rendered_name(job: Document, runtime_spec: Object | None = None) -> str:
     import base64
     import hashlib
 
+    content = json.dumps(
+        [spec_that_runs(job), runtime_spec, job.annotation(RUN)],
+        sort_keys=True,
+        separators=(",", ":"),
+        ensure_ascii=False,
+    )
+    suffix = base64.b32encode(hashlib.sha256(content.encode()).digest())[:5].decode().lower()
+    return f"{job.name}-{suffix}" if job.data["metadata"].get("name") else job.name + suffix
+
+
+def spec_that_runs(job: Document) -> Object:
+    """Return the spec of a normalized job, less the fields that don't change what it runs."""
     spec = {key: value for key, value in job.data["spec"].items() if key != "suspend"}
     if "runtimePatches" in spec:  # Trainer's webhook stamps them with a time, which exports carry
         spec["runtimePatches"] = [{k: v for k, v in patch.items() if k != "time"} for patch in spec["runtimePatches"]]
     if "runPolicy" in spec:  # where the legacy kinds keep it
         policy = {key: value for key, value in spec.pop("runPolicy").items() if key != "suspend"}
         spec |= {"runPolicy": policy} if policy else {}
-    content = json.dumps(
-        [spec, runtime_spec, job.annotation(RUN)], sort_keys=True, separators=(",", ":"), ensure_ascii=False
-    )
-    suffix = base64.b32encode(hashlib.sha256(content.encode()).digest())[:5].decode().lower()
-    return f"{job.name}-{suffix}" if job.data["metadata"].get("name") else job.name + suffix
+    return spec

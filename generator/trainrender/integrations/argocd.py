@@ -10,9 +10,9 @@ from pathlib import Path
 
 from trainrender.documents import LOCAL_CONFIG, Document
 from trainrender.findings import Finding, FindingLog, Refusal, finding
-from trainrender.integrations.invocation import Invocation
+from trainrender.integrations.invocation import Invocation, Request
 from trainrender.outputs.keys import KeySettings
-from trainrender.project import config, kustomize
+from trainrender.project import config
 from trainrender.project.files import Files
 from trainrender.yamlio.plain import plain_data
 
@@ -22,13 +22,9 @@ _PARAMETERS = "ARGOCD_APP_PARAMETERS"
 def generate() -> tuple[list[Document], list[Finding]]:
     """Render the app in the working folder, and return its objects and the findings. Raises Refusal."""
     files, namespace = Files(FindingLog(), root=_repository()), os.environ.get("ARGOCD_APP_NAMESPACE", "")
-    if kustomize.is_in("."):
-        documents, former_names = kustomize.build(".", files)
-    else:
-        documents, former_names = files.documents(["."], leave_out=config.FILE), None
     own_config = config.FILE if os.path.lexists(config.FILE) else None
     destination = {"namespace": namespace} if namespace else {}
-    invocation = Invocation(documents, files, own_config, _parameters(), destination, former_names=former_names)
+    invocation = Invocation(Request(own_config, [_parameters(), destination], project="."), files)
 
     # A random key would differ at every sync.
     mode = "derived" if invocation.options.ssh_keys == "auto" else invocation.options.ssh_keys

@@ -1,58 +1,64 @@
 """Work out what the calling tool asks for, and run the pipeline on it. Every command and the API start here."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document
-from trainrender.findings import Finding, Refusal, has_errors
+from trainrender.findings import Finding, Refusal, UsageError, has_errors
 from trainrender.inputs.trainjob.catalog import Catalog
-from trainrender.options import Options
+from trainrender.options import LockRequest
 from trainrender.outputs.keys import Keys, KeySettings
 from trainrender.pipeline import Pipeline, Rendering, RunContext
 from trainrender.project import config
 from trainrender.project.files import Files
 from trainrender.project.seed import load_seed
+from trainrender.project.sources import Sources, load_sources
 from trainrender.project.templates import load_templates
 
 if TYPE_CHECKING:
     from trainrender.integrations.resourcelist import ResourceList
-    from trainrender.project.kustomize.former_names import FormerNames
+    from trainrender.lock.stored import Store
+
+
+class Request(NamedTuple):
+    """A Request is what the caller asks for.
+
+    The options come from the defaults, then a ResourceList's functionConfig, the config file and the overrides.
+    """
+
+    config_file: str | None = None
+    overrides: Sequence[config.Settings] = ()
+    project: str | None = None  # the folder that is the source unless the options name others
+    sources: Sources | None = None  # if the caller has read them already
+    lock: LockRequest = LockRequest()
+    defaults: Sequence[config.Settings] = ()
+    is_whole: bool = True  # whether it has all the jobs that `lock` may ask for
 
 
 class Invocation:
-    """An Invocation holds the documents, options and findings of one run.
+    """An Invocation holds the documents, options and findings of one run. The options never change once it is made.
 
-    Nothing here raises on bad input: it ends up in the findings. The options come from a ResourceList's functionConfig,
-    then the config file, then the layers, and are never changed afterwards. Documents that `kustomize.build` gave come
-    with their former names.
+    Bad input raises nothing here, and ends up in the findings. Options that make no sense raise UsageError.
     """
 
-    def __init__(
-        self,
-        documents: list[Document],
-        files: Files,
-        config_path: str | None,
-        *layers: Mapping[str, Any],
-        former_names: "FormerNames | None" = None,
-    ) -> None:
+    def __init__(self, request: Request, files: Files) -> None:
+        self.request = request
         self.files = files
         self.log = files.log
+        self.sources = request.sources or Sources()
         self.resource_list: ResourceList | None = None
-        self._config_path = config_path
-        self._former_names = former_names
-        self._refused = False
-        with self._step():
-            self.resource_list = _find_resource_list(documents)
-            if self.resource_list:
-                self.resource_list.check_input()
-        self.options = self._resolve_options(layers)
+        self.is_refused = False  # whether the config or the input is so faulty that no job is looked at
+
+        layers = self._read_layers()
+        self.options = config.combine(*request.defaults, *layers)
+        self._read_sources()
         if self.resource_list:
-            self.documents, self._configs = self.resource_list.own_items, []
-        else:  # no cluster knows our own config
-            self.documents = [document for document in documents if not config.is_config(document)]
-            self._configs = [document for document in documents if config.is_config(document)]
+            self._take_function_config(self.resource_list, layers)
+        self.documents = [document for document in self.sources.documents if not config.is_config(document)]
+        if self.resource_list:  # which keeps its config among the items
+            self.documents = self.resource_list.own_items
 
     @property
     def findings(self) -> list[Finding]:
@@ -64,15 +70,18 @@ class Invocation:
         """Tell whether there is an error, so that nothing may be printed or written."""
         return has_errors(self.findings)
 
-    def render(self, keys: KeySettings | None = None, seed: bytes | str | None = None) -> Rendering:
+    def render(
+        self, keys: KeySettings | None = None, seed: bytes | str | None = None, store: "Store | None" = None
+    ) -> Rendering:
         """Run the pipeline, with the keys that the options ask for unless others are given.
 
-        With any error the result is empty.
+        A caller that goes on to write the output folder passes the store that it read there. With any error the result
+        is empty.
         """
-        if self._refused:
+        if self.is_refused:
             return Rendering()
         try:
-            context = self._load_context(keys or KeySettings(self.options.ssh_keys), seed)
+            context = self._load_context(keys or KeySettings(self.options.ssh_keys), seed, store or self._load_store())
         except Refusal as refusal:
             self.log.add(*refusal.findings)
             return Rendering()
@@ -80,9 +89,13 @@ class Invocation:
             self._warn_of_unused_configs()
         with closing(context.templates):
             rendering = Pipeline(self.documents, context).render_all(self.log)
-        self._follow_renames(rendering)
+        self._warn_of_renames(rendering)
         if not all_was_read:
             self.log.discard("runtime-not-found")  # it may be in the part that could not be read
+        elif self.request.lock.update and self.request.is_whole:
+            from trainrender.lock.updates import unmatched_errors
+
+            self.log.add(*unmatched_errors(self.request.lock.update, rendering.updated))
         return Rendering() if self.failed else rendering
 
     def dry_run(self) -> Rendering:
@@ -104,44 +117,84 @@ class Invocation:
             yield
         except Refusal as refusal:
             self.log.add(*refusal.findings)
-            self._refused = True
+            self.is_refused = True
 
-    def _resolve_options(self, layers: tuple[Mapping[str, Any], ...]) -> Options:
-        configs = []
+    def _read_layers(self) -> list[config.Settings]:
+        """Return the settings of the config file, and then the overrides."""
+        layers = []
         with self._step():
-            if self.resource_list and (function_config := self.resource_list.config):
-                configs.append(config.from_document(function_config, os.path.dirname(function_config.file)))
-            if self._config_path:
-                configs.append(config.from_file(self._config_path, self.files))
-        options = config.combine(*configs, *layers)
-        # kpt deletes the file of a dropped item.
-        return options._replace(inputs="keep") if options.inputs == "auto" and self._is_package else options
+            if file := self.request.config_file:
+                layers.append(self._extended(config.from_file(file, self.files), file))
+        with self._step():
+            layers += [self._extended(settings, "<parameters>") for settings in self.request.overrides]
+        return layers
 
-    def _load_context(self, keys: KeySettings, seed: bytes | str | None) -> RunContext:
+    def _extended(self, settings: config.Settings, file: str) -> config.Settings:
+        if "extends" not in settings:
+            return settings
+
+        from trainrender.project.extends import extend
+
+        return extend(settings, file, self.files)
+
+    def _read_sources(self) -> None:
+        if self.request.sources is None and not (self.is_refused and self.request.project):
+            if self.options.output_dir:
+                self.files.leave_out(self.options.output_dir)
+            with self._step():
+                self.sources = load_sources(self.options, self.files, self.request.project)
+        with self._step():
+            self.resource_list = _find_resource_list(self.sources.documents)
+            if self.resource_list:
+                self.resource_list.check_input()
+
+    def _take_function_config(self, resource_list: "ResourceList", layers: Sequence[config.Settings]) -> None:
+        with self._step():
+            if document := resource_list.config:
+                own = self._extended(config.from_document(document, os.path.dirname(document.file)), document.file)
+                self.options = config.combine(*self.request.defaults, own, *layers)
+        if self.options.inputs == "auto" and resource_list.is_package:  # kpt deletes the file of a dropped item
+            self.options = self.options._replace(inputs="keep")
+
+    def _load_store(self) -> "Store | None":
+        """Read the earlier outputs, if the lock is on. Raises Refusal."""
+        if not self.options.lock:
+            if self.request.lock != LockRequest():
+                raise UsageError("--update and --adopt need the lock: pass --lock, or set `lock: true` in the config")
+            return None
+
+        from trainrender.lock.stored import package_store
+        from trainrender.project.folder_store import read_store
+
+        if self.options.output_dir:
+            return read_store(self.options.output_dir, self.files)
+        if self._is_package or self.sources.has_kptfile:
+            return package_store(self.documents, is_written=self._is_package)
+        raise UsageError("the lock needs the earlier outputs: pass --output-dir DIR, or set `outputDir` in the config")
+
+    def _load_context(self, keys: KeySettings, seed: bytes | str | None, store: "Store | None") -> RunContext:
         templates, catalog = load_templates(self.options.templates, self.files), self.load_catalog()
         loaded_seed = load_seed(seed) if keys.mode in ("auto", "derived") and not keys.dry_run else None
-        return RunContext(
-            self.options, catalog, templates, Keys(keys._replace(into_package=self._is_package), loaded_seed)
-        )
+        made_keys = Keys(keys._replace(into_package=self._is_package), loaded_seed)
+        follow_renames = self.sources.former_names.mend if self.sources.former_names else None
+        return RunContext(self.options, catalog, templates, made_keys, follow_renames, store, self.request.lock)
 
-    def _follow_renames(self, rendering: Rendering) -> None:
-        """Mend the references to what kustomize has renamed, or warn of them where we did not run it ourselves."""
-        is_in_kustomize = self.resource_list and not self._is_package  # which mends references after we have run
-        if self._former_names:
-            for job in rendering.jobs:
-                self._former_names.mend(job)
-        elif len(self.documents) > len(rendering.consumed) and not is_in_kustomize:
+    def _warn_of_renames(self, rendering: Rendering) -> None:
+        """Warn of references to what kustomize has renamed, where neither we nor kustomize itself will mend them."""
+        are_mended = self.sources.former_names or (self.resource_list and not self._is_package)
+        if len(self.documents) > len(rendering.consumed) and not are_mended:
             from trainrender.reports.renamed_references import warn_of_renamed_references
 
-            warn_of_renamed_references(rendering.jobs, self.documents, self.options.namespace or "")
+            afresh = [job for job in rendering.jobs if not job.held]
+            warn_of_renamed_references(afresh, self.documents, self.options.namespace or "")
 
     def _warn_of_unused_configs(self) -> None:
-        for unused in self._configs:
-            if not self._config_path and os.path.basename(unused.file) == config.FILE:
+        for unused in filter(config.is_config, () if self.request.config_file else self.sources.documents):
+            if os.path.basename(unused.file) == config.FILE:
                 self.log.add(unused.finding("unused-config", (), "is not applied", f"pass --config {unused.file}"))
 
 
-def _find_resource_list(documents: list[Document]) -> "ResourceList | None":
+def _find_resource_list(documents: Sequence[Document]) -> "ResourceList | None":
     """Return the input as a ResourceList, if it is one. Raises Refusal."""
     if not (found := next((document for document in documents if document.kind == "ResourceList"), None)):
         return None

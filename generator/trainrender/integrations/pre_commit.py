@@ -9,10 +9,10 @@ from trainrender.project.git import untracked
 from trainrender.project.output_folder import Update
 
 
-def staging_command(folder: str, update: Update) -> str | None:
+def staging_command(update: Update) -> str | None:
     """Return the `git add` that the commit still needs after this update, or None. Raises Refusal."""
-    pending = dict.fromkeys([path for _, path in update.differences] + untracked(folder, update.files))
+    pending = dict.fromkeys([path for _, path in update.differences] + untracked(update.folder, update.files))
     if not pending:
         return None
     # git refuses the name of a file that is gone and was never tracked, but not that of its folder.
-    return f"git add -- {shlex.join([folder] if update.removed else pending)}"
+    return f"git add -- {shlex.join([update.folder] if update.removed else pending)}"

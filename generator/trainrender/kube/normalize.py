@@ -25,6 +25,13 @@ def normalize(value: Any, schema: Schema, allowed: Collection[str] = (), overlay
     return walk.value(value, schema), walk.fits
 
 
+def normalize_leniently(value: Any, schema: Schema, overlay: bool = False) -> Any:
+    """Return the normalized copy with every unknown field let through, or None if it doesn't fit even so."""
+    walk = _Walk(None, overlay)
+    copy = walk.value(value, schema)
+    return copy if walk.fits else None
+
+
 def identity(item: Any, keys: list[str]) -> str:
     """Return what must differ between the items of a keyed list."""
     return repr([item.get(key) for key in keys] if isinstance(item, dict) else item)
@@ -38,9 +45,9 @@ def _are_distinct(items: list[Any], keys: list[str]) -> bool:
 class _Walk:
     """A _Walk copies one value. Most values are text, so each loop copies those itself and saves a call."""
 
-    def __init__(self, allowed: Collection[str], overlay: bool) -> None:
+    def __init__(self, allowed: Collection[str] | None, overlay: bool) -> None:
         self.fits = True
-        self._allowed = allowed
+        self._allowed = allowed  # None for any name
         self._overlay = overlay
 
     def value(self, value: Any, schema: Schema) -> Any:
@@ -58,10 +65,10 @@ class _Walk:
         for key, item in value.items():
             field = properties.get(key)
             if field is None:
-                # Go writes a null creationTimestamp everywhere.
-                if item is not None or key not in (*self._allowed, "creationTimestamp"):
+                is_allowed = self._allowed is None or key in self._allowed
+                if item is not None or not (is_allowed or key == "creationTimestamp"):  # Go writes that null everywhere
                     result[key] = clone(item)
-                    self.fits &= key in self._allowed
+                    self.fits &= is_allowed
             elif type(item) is str and item and field in _ANY_TEXT:
                 result[key] = item
             elif item is not None:

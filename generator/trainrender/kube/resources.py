@@ -76,6 +76,11 @@ def pod_requests(pod: Object) -> Amounts:
     return total([needed, requests({"requests": pod.get("overhead", {})})])
 
 
+def pod_gpus(pod: Object) -> int:
+    """Count the GPUs that a pod holds while it runs."""
+    return gpus({"requests": {name: str(amount) for name, amount in pod_requests(pod).items()}})
+
+
 def total(parts: Iterable[Amounts]) -> Amounts:
     """Add amounts up, resource by resource."""
     summed: Amounts = {}

@@ -2,6 +2,7 @@
 
 from trainrender.documents import dig
 from trainrender.findings import FieldPath
+from trainrender.kube.admission.faults import Faults
 from trainrender.kube.admission.jobset import admit
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import INITIALIZERS, POD, ReplicatedJob
@@ -17,7 +18,8 @@ def check_jobset(plan: Plan) -> None:
     for fault in admit(plan.jobset, len(plan.name) - len(plan.source.name)):
         if fault.code != "not-supported" or fault.path[-1] not in plan.options.allow_fields:
             plan.add_jobset_finding(*fault)
-    _warn_of_reruns(plan)
+    _warn_of_ttl(plan)
+    _warn_of_forced_syncs(plan)
     if plan.hostfile:
         from trainrender.frameworks.steps import key_mode
 
@@ -31,6 +33,18 @@ def check_jobset(plan: Plan) -> None:
         fit_to_kueue(plan)
 
 
+def check_metadata(plan: Plan) -> None:
+    """Check only what can change in place: the JobSet's own labels and annotations, and its `suspend`."""
+    from trainrender.outputs import kueue
+
+    faults = Faults()
+    faults.check_metadata(plan.jobset["metadata"], ("metadata",))
+    for fault in faults:
+        plan.add_jobset_finding(*fault)
+    _warn_of_forced_syncs(plan)
+    kueue.check_metadata(plan)
+
+
 def _mentions_kueue(plan: Plan) -> bool:
     metadata, spec = plan.jobset["metadata"], plan.source.data["spec"]
     managers = (plan.spec.get("managedBy"), spec.get("managedBy"), dig(spec, "runPolicy", "managedBy"))
@@ -39,14 +53,16 @@ def _mentions_kueue(plan: Plan) -> bool:
     return "kueue.x-k8s.io/multikueue" in managers or any(key.startswith("kueue.x-k8s.io/") for key in keys)
 
 
-def _warn_of_reruns(plan: Plan) -> None:
-    metadata = plan.jobset["metadata"]
+def _warn_of_ttl(plan: Plan) -> None:
     if "ttlSecondsAfterFinished" in plan.spec:
         message = "once the JobSet is deleted, the next apply or sync trains again"
         plan.add_jobset_finding(
             "ttl", ("spec", "ttlSecondsAfterFinished"), message, "remove it, and delete the job from git instead"
         )
-    if "Force=true" in metadata["annotations"].get(_SYNC_OPTIONS, ""):
+
+
+def _warn_of_forced_syncs(plan: Plan) -> None:
+    if "Force=true" in plan.jobset["metadata"].get("annotations", {}).get(_SYNC_OPTIONS, ""):
         message = "with Force=true, Argo CD restarts the training whenever it syncs the JobSet"
         plan.add_jobset_finding(
             "argocd-force", ("metadata", "annotations", _SYNC_OPTIONS), message, "use trainrender/name-hash instead"

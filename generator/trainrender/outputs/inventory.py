@@ -11,6 +11,14 @@ from trainrender.plan.plan import Plan
 Identity = tuple[str, str, str, str]  # group, kind, namespace and name
 
 
+class Held(NamedTuple):
+    """Held says how a job stands whose objects come from the lock."""
+
+    file: str  # in the output folder; empty in a kpt package
+    is_untouched: bool  # whether that file can stay as it is
+    is_behind: bool  # whether today's runtime, templates or options would give other objects
+
+
 class RenderedJob(NamedTuple):
     """A RenderedJob is one job, with the objects that it became."""
 
@@ -18,6 +26,17 @@ class RenderedJob(NamedTuple):
     plan: Plan
     objects: list[Document]
     ssh_secrets: list[Document]  # those of the objects that were made with a private key
+    held: Held | None = None
+
+    @property
+    def keyless_objects(self) -> list[Document]:
+        """Return the objects that were made without a private key."""
+        return [made for made in self.objects if made not in self.ssh_secrets]
+
+    @property
+    def jobset(self) -> Document:
+        """Return its JobSet, which comes last."""
+        return self.objects[-1]
 
 
 class Inventory:

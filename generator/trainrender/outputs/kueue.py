@@ -19,17 +19,25 @@ _MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 
 def fit_to_kueue(plan: Plan) -> None:
     """Add a finding for each such field. The only edit is to dissolve a topology group that has one job left."""
-    labels, annotations = plan.jobset["metadata"].get("labels", {}), plan.jobset["metadata"]["annotations"]
-    for fault in (*_label_faults(labels, annotations), *_annotation_faults(annotations)):
-        plan.add_jobset_finding(*fault)
-    if _QUEUE in labels:
-        _check_second_apply(plan)
+    check_metadata(plan)
+    if is_queued := _QUEUE in plan.jobset["metadata"].get("labels", ()):
+        _note_shared_fields(plan)
     _warn_of_objects_left_behind(plan)
     pod_annotations = (key for job in plan.jobs for key in dig(job.spec, "template", "metadata", "annotations") or ())
     if any(key.startswith("kueue.x-k8s.io/podset-") for key in pod_annotations):
         from trainrender.outputs.kueue_topology import fit_topology
 
-        fit_topology(plan, queued=_QUEUE in labels)
+        fit_topology(plan, queued=is_queued)
+
+
+def check_metadata(plan: Plan) -> None:
+    """Check the JobSet's own labels and annotations, and its `suspend`."""
+    labels, annotations = (plan.jobset["metadata"].get(field, {}) for field in ("labels", "annotations"))
+    for fault in (*_label_faults(labels, annotations), *_annotation_faults(annotations)):
+        plan.add_jobset_finding(*fault)
+    if _QUEUE in labels and plan.spec.get("suspend"):
+        message = "Kueue suspends the job itself, and each apply would suspend it again"
+        plan.add_jobset_finding("kueue-suspend", ("spec", "suspend"), message, "remove suspend")
 
 
 def _label_faults(labels: Object, annotations: Object) -> Iterator[Fault]:
@@ -59,11 +67,8 @@ def _annotation_faults(annotations: Object) -> Iterator[Fault]:
             yield Fault("duplicate-entry", (*path, _GATED_BY), "Kueue refuses a gate that is named twice")
 
 
-def _check_second_apply(plan: Plan) -> None:
+def _note_shared_fields(plan: Plan) -> None:
     """Report the fields that Kueue writes too, so that applying the job again would undo Kueue's work."""
-    if plan.spec.get("suspend"):
-        message = "Kueue suspends the job itself, and each apply would suspend it again"
-        plan.add_jobset_finding("kueue-suspend", ("spec", "suspend"), message, "remove suspend")
     # Even a server-side apply replaces these two whole. The note names no job, so a runtime's jobs share one.
     paths = [
         plan.path(job, *POD, key) for job in plan.jobs for key in ("nodeSelector", "tolerations") if job.pod.get(key)

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from trainrender.documents import Document, Object, dig, is_tool_annotation
 from trainrender.findings import FieldPath, FindingLog, Refusal
 from trainrender.kube.normalize import normalize
+from trainrender.kube.resources import pod_gpus
 from trainrender.kube.schema import STRING, record, ref
 from trainrender.options import Options
 from trainrender.plan.replicated_job import POD, ReplicatedJob
 from trainrender.plan.tracing import Overlay, trace
 
-_JOBSET = record(
+JOBSET = record(
     "metadata", "spec", apiVersion=STRING, kind=STRING, metadata=ref("TemplateMeta"), spec=ref("JobSetSpec")
 )
 _NEVER_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", "argocd.argoproj.io/tracking-id")
@@ -44,8 +45,8 @@ class Plan:
         self.options = options
         self.name = name
         self.namespace = source.namespace or options.namespace or ""
-        self.labels = _without_bookkeeping(source.labels)
-        self.annotations = _without_bookkeeping(source.annotations)
+        self.labels = without_bookkeeping(source.labels)
+        self.annotations = without_bookkeeping(source.annotations)
         self.spec = spec
         self.jobset: Object = {
             "apiVersion": "jobset.x-k8s.io/v1alpha2",
@@ -115,6 +116,11 @@ class Plan:
         return sum(job.pods for job in self.nodes)
 
     @property
+    def total_gpus(self) -> int:
+        """Count the GPUs of all the JobSet's pods."""
+        return sum(job.pods * pod_gpus(job.pod) for job in self.jobs)
+
+    @property
     def head(self) -> str:
         """Return the first node's address."""
         return self.address((self.nodes[0] if self.nodes else self.job("node") or self.jobs[0]).name)
@@ -138,16 +144,16 @@ class Plan:
         """Lay the labels and annotations of the metadata at this path over the JobSet's."""
         for field in ("labels", "annotations"):
             if entries := dig(document.data, *path, field):
-                self.jobset["metadata"].setdefault(field, {}).update(_without_bookkeeping(entries))
+                self.jobset["metadata"].setdefault(field, {}).update(without_bookkeeping(entries))
                 self.overlays.append(Overlay(document, (*path, field), ("metadata", field)))
 
     def revalidate(self) -> None:
         """Validate the JobSet after a merge that no schema vouched for. Raises Refusal, as later steps trust it."""
-        jobset, fits = normalize(self.jobset, _JOBSET, self.options.allow_fields)
+        jobset, fits = normalize(self.jobset, JOBSET, self.options.allow_fields)
         if not fits:
             from trainrender.kube.schema_faults import schema_faults
 
-            for fault in schema_faults(jobset, _JOBSET, self.options.allow_fields):
+            for fault in schema_faults(jobset, JOBSET, self.options.allow_fields):
                 self.add_jobset_finding(*fault)
             raise Refusal
         self.jobset, self.spec = jobset, jobset["spec"]
@@ -179,7 +185,7 @@ class Plan:
         return trace(self.jobset, self.overlays, path, rival, {job.name: job.origin for job in self.jobs})
 
 
-def _without_bookkeeping(entries: Object) -> Object:
+def without_bookkeeping(entries: Object) -> Object:
     """Copy labels or annotations, less those that a tool keeps for its own books."""
     return {key: value for key, value in entries.items() if not _is_bookkeeping(key)}
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import PurePath
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
@@ -16,12 +17,12 @@ from trainrender.yamlio.plain import plain_data
 
 API_VERSION = "trainrender/v1"
 KIND = "RenderConfig"
-FILE = "trainrender.yaml"  # which Argo CD's plugin picks up by itself
+FILE = "trainrender.yaml"  # a folder that has this is a project
 
 _KEYS = record(
     runtimes=array(STRING),
     namespace=STRING,
-    templates=STRING,
+    templates=array(STRING),
     sshKeys=choice(SSH_KEY_MODES),
     inputs=choice(INPUT_MODES),
     clusterDomain=STRING,
@@ -31,8 +32,19 @@ _KEYS = record(
     ignore=array(STRING),
     allowFields=array(STRING),
     strict=BOOLEAN,
+    paths=array(STRING),
+    kustomize=STRING,
+    outputDir=STRING,
+    lock=BOOLEAN,
+    extends=array(STRING),
 )
-SCHEMA = record(apiVersion=STRING, kind=STRING, metadata=ANYTHING, spec=_KEYS)
+_SCHEMA = record(apiVersion=STRING, kind=STRING, metadata=ANYTHING, spec=_KEYS)
+_ONE_OR_MORE = {**array(STRING), "type": ["string", "array"]}
+EDITOR_SCHEMA = record(
+    **{**_SCHEMA["properties"], "spec": record(**{**_KEYS["properties"], "templates": _ONE_OR_MORE})}
+)
+
+_PATH_FIELDS = ("runtimes", "templates", "paths", "kustomize", "output_dir", "extends")
 
 Settings = dict[str, Any]  # some of the fields of Options
 
@@ -42,8 +54,13 @@ def is_config(document: Document) -> bool:
     return document.kind == KIND and document.api_version == API_VERSION
 
 
+def file_in(project: str) -> str:
+    """Return the path of a project's config."""
+    return os.path.join(project, FILE).removeprefix("./")
+
+
 def from_file(path: str, files: Files) -> Settings:
-    """Read the settings of a config file. Raises Refusal."""
+    """Read the settings of one config file. Raises Refusal."""
     documents = files.strict_documents(path)
     if len(documents) != 1:
         raise Refusal(finding("invalid-config", f"a config file must hold one object, not {len(documents)}", file=path))
@@ -77,17 +94,20 @@ def from_options(options: Options) -> Settings:
             finding("invalid-config", f"the options must be a trainrender.Options, not a {type(options).__name__}")
         )
     keys = {re.sub("_(.)", lambda m: m[1].upper(), field): value for field, value in options._asdict().items()}
-    if isinstance(options.runtimes, list | tuple):
-        keys["runtimes"] = [os.fspath(path) if isinstance(path, os.PathLike) else path for path in options.runtimes]
-    if isinstance(options.templates, os.PathLike):
-        keys["templates"] = os.fspath(options.templates)
+    keys = {key: _paths_as_text(value) for key, value in keys.items()}
     settings = _settings(Document({"spec": plain_data(keys)}, "Options", moves=[(("spec",), ())]), "")
     return {field: value for field, value in settings.items() if value != getattr(Options(), field)}
 
 
 def combine(*layers: Mapping[str, Any]) -> Options:
-    """Make options from layers of settings. A later layer wins, and `values` are merged key by key."""
+    """Make options from layers of settings. A later layer wins, and `values` are merged key by key.
+
+    `paths` and `kustomize` both name the sources, so they are taken together from one layer.
+    """
     settings = {field: value for layer in layers for field, value in layer.items()}
+    naming_sources = [layer for layer in layers if layer.get("paths") or layer.get("kustomize")]
+    for layer in naming_sources[-1:]:
+        settings |= {"paths": layer.get("paths", ()), "kustomize": layer.get("kustomize")}
     settings["values"] = {key: value for layer in layers for key, value in layer.get("values", {}).items()}
     return Options(**settings)
 
@@ -105,7 +125,15 @@ def faults(settings: Mapping[str, Any]) -> Iterator[Fault]:
             )
 
 
+def _paths_as_text(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _from_text(key: str, text: str) -> object:
+    if key == "templates":  # one folder, whose name may have a comma
+        return text or None
     expected = dig(_KEYS, "properties", key, "type")
     entries = [entry.strip() for entry in text.split(",") if entry.strip()]
     if expected == "boolean":
@@ -116,14 +144,25 @@ def _from_text(key: str, text: str) -> object:
 
 
 def _settings(config: Document, folder: str) -> Settings:
-    normalized, findings = validate(config, SCHEMA)
+    if isinstance(folder_name := dig(config.data, "spec", "templates"), str):
+        config.data["spec"]["templates"] = [folder_name]
+    normalized, findings = validate(config, _SCHEMA)
     keys: Object = normalized.data.get("spec", {})
     settings = {re.sub("[A-Z]", lambda m: f"_{m[0].lower()}", key): value for key, value in keys.items()}
     findings += (config.locate(fault._replace(path=("spec", *fault.path))) for fault in faults(settings))
     if findings:
         raise Refusal(*findings)
-    if "runtimes" in settings:
-        settings["runtimes"] = [os.path.join(folder or ".", path).removeprefix("./") for path in settings["runtimes"]]
-    if settings.get("templates"):
-        settings["templates"] = os.path.join(folder, settings["templates"])
+    for field in filter(settings.get, _PATH_FIELDS):
+        written = settings[field]
+        settings[field] = (
+            _join(folder, written) if isinstance(written, str) else [_join(folder, each) for each in written if each]
+        )
     return settings
+
+
+def _join(folder: str, path: str) -> str:
+    """Return a config's path as seen from the working folder, as short as it can be without following a link."""
+    while path.startswith("../") and os.path.basename(folder) not in ("", ".", "..") and not os.path.islink(folder):
+        folder, path = os.path.dirname(folder), path[3:]
+    joined = PurePath(folder, path).as_posix()
+    return "./-" if joined == "-" else joined  # a config can't name standard input

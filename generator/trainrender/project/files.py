@@ -26,18 +26,22 @@ class Files:
     Nothing outside the root is read, and nothing inside the output folder.
     """
 
-    def __init__(self, log: FindingLog, root: str | None = None, output_dir: str | None = None) -> None:
+    def __init__(self, log: FindingLog, root: str | None = None) -> None:
         self.log = log
         self._root = root and os.path.realpath(root)
-        self._output_dir = output_dir and os.path.realpath(output_dir)
+        self._output_dir: str | None = None
         self._bytes_left = MAX_BYTES
         self.aliases = AliasBudget()
 
-    def documents(self, paths: Iterable[str], leave_out: str = "") -> list[Document]:
+    def leave_out(self, output_dir: str) -> None:
+        """Never look into this folder from now on."""
+        self._output_dir = os.path.realpath(output_dir)
+
+    def documents(self, paths: Iterable[str], config_file: str | None = None) -> list[Document]:
         """Read the objects of these files and folders. What can't be read is logged and left out."""
         documents = []
         for path, named in self.walk(paths):
-            if path == leave_out:
+            if path == config_file:
                 continue
             try:
                 raw = self.read_bytes(path)

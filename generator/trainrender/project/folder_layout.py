@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from trainrender.documents import Document, dig
@@ -27,18 +27,22 @@ class _File(NamedTuple):
     content: Content
 
 
-def lay_out(folder: str, rendering: Rendering, kept: Collection[str] = ()) -> dict[str, Content]:
+def lay_out(
+    folder: str, rendering: Rendering, present: Mapping[str, Content], *, keeps_others: bool
+) -> dict[str, Content]:
     """Return the content of each output file, by its path. Raises Refusal if two sources would share a file.
 
-    A run on a part of the sources can't see which others share a generateName, so it passes the paths that are `kept`.
+    A run that `keeps_others` has only a part of the sources, so the present files tell it which share a generateName.
     """
-    files = [_job_file(folder, job) for job in rendering.jobs]
+    files = [_job_file(folder, job, present) for job in rendering.jobs]
     files += [_object_file(folder, document) for document in rendering.passed_through]
     claims = Counter(file.path.lower() for file in files)  # some file systems ignore case
     owners: dict[str, Document] = {}
     contents = {}
     for source, path, distinct_path, content in files:
-        if not dig(source.data, "metadata", "name") and (claims[path.lower()] > 1 or distinct_path in kept):
+        if not dig(source.data, "metadata", "name") and (
+            claims[path.lower()] > 1 or (keeps_others and distinct_path in present)
+        ):
             path = distinct_path
         if (other := owners.setdefault(path.lower(), source)) is not source:
             message = f"would share the file {path} with {other} ({other.place})"
@@ -47,21 +51,30 @@ def lay_out(folder: str, rendering: Rendering, kept: Collection[str] = ()) -> di
     return contents
 
 
-def _job_file(folder: str, job: RenderedJob) -> _File:
+def _job_file(folder: str, job: RenderedJob, present: Mapping[str, Content]) -> _File:
+    held = job.held
+    # Such a file stays byte for byte, however a formatter has spelt it.
+    content = Content(present[held.file].data if held and held.is_untouched else _text(job.objects), _mode(job))
+    if held:
+        return _File(job.source, held.file, held.file, content)
     path = _path(folder, job.plan.namespace, job.source.name.removesuffix("-"))
     distinct_path = _path(folder, job.plan.namespace, job.plan.name)
-    return _File(job.source, path, distinct_path, _content(job.objects, has_key=bool(job.ssh_secrets)))
+    return _File(job.source, path, distinct_path, content)
 
 
 def _object_file(folder: str, document: Document) -> _File:
-    name, content = f"{document.kind.lower()}_{document.name}", _content([document], has_key=False)
+    name = f"{document.kind.lower()}_{document.name}"
+    content = Content(_text([document]), PRIVATE if document.kind == "Secret" else usual_mode())
     distinct_path = _path(folder, document.namespace, name + _digest(content.data))
     return _File(document, _path(folder, document.namespace, name), distinct_path, content)
 
 
-def _content(documents: Sequence[Document], *, has_key: bool) -> Content:
-    is_private = has_key or any(document.kind == "Secret" for document in documents)
-    return Content(f"{HEADER}\n{write_stream(documents)}".encode(), PRIVATE if is_private else usual_mode())
+def _text(documents: Sequence[Document]) -> bytes:
+    return f"{HEADER}\n{write_stream(documents)}".encode()
+
+
+def _mode(job: RenderedJob) -> int:
+    return PRIVATE if job.ssh_secrets or any(made.kind == "Secret" for made in job.objects) else usual_mode()
 
 
 def _path(folder: str, namespace: str, name: str) -> str:

@@ -6,15 +6,40 @@ from collections.abc import Collection
 
 from trainrender.findings import Refusal, finding
 
+# With these, git keeps all of its state in the index that we name, and runs no hook or daemon for it.
+_FOR_OWN_INDEX = (
+    "core.splitIndex=false",
+    "core.sparseCheckout=false",
+    "core.fsmonitor=",
+    f"core.hooksPath={os.devnull}",
+)
+
+
+class GitError(Exception):
+    """A GitError is raised when git fails or is missing."""
+
+
+def git(folder: str, *arguments: str, stdin: str = "", index: str | None = None) -> str:
+    """Run git in a folder, with the repository's index unless another is named, and return its output."""
+    settings = [word for setting in _FOR_OWN_INDEX for word in ("-c", setting)] if index else []
+    environment = {**os.environ, "GIT_INDEX_FILE": index} if index else None
+    try:
+        done = subprocess.run(
+            ["git", *settings, *arguments], cwd=folder, env=environment, input=os.fsencode(stdin), capture_output=True
+        )
+    except (OSError, ValueError) as error:
+        raise GitError(f"git can't be run: {getattr(error, 'strerror', error)}") from None
+    if done.returncode:
+        raise GitError(os.fsdecode(done.stderr).partition("\n")[0])
+    return os.fsdecode(done.stdout)
+
 
 def untracked(folder: str, paths: Collection[str]) -> list[str]:
     """Return those of the folder's paths that git neither tracks nor ignores. Raises Refusal."""
-    command = ["git", "--literal-pathspecs", "ls-files", "--others", "--exclude-standard", "-z", "--", folder]
     try:
-        listing = subprocess.run(command, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        raise Refusal(
-            finding("unreadable", "git can't list this folder", "run the hook in a repository", folder)
-        ) from None
-    others = {os.path.realpath(os.fsdecode(name)) for name in listing.split(b"\0") if name}
+        listing = git(".", "--literal-pathspecs", "ls-files", "--others", "--exclude-standard", "-z", "--", folder)
+    except GitError:
+        fix = "run the hook in a repository"
+        raise Refusal(finding("unreadable", "git can't list this folder", fix, folder)) from None
+    others = {os.path.realpath(name) for name in listing.split("\0") if name}
     return [path for path in paths if os.path.realpath(path) in others]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from trainrender.findings import Finding, Refusal, finding
+from trainrender.findings import Finding, Refusal, finding, first_of
 from trainrender.pipeline import Rendering
 from trainrender.project import folder_record
 from trainrender.project.files import RECORD, is_within
@@ -15,6 +15,7 @@ from trainrender.project.writing import Content, change_files, is_temporary, rem
 class Update(NamedTuple):
     """An Update says what it takes to bring the folder up to date."""
 
+    folder: str
     files: dict[str, Content]  # all that it should hold
     created: list[str]
     changed: list[str]
@@ -33,7 +34,7 @@ class Update(NamedTuple):
 class OutputFolder:
     """An OutputFolder is where these inputs are rendered to. Making one raises Refusal if an input lies in it.
 
-    The caller holds the folder's lock from listing `our_files` until the update is applied.
+    The caller holds the folder's guard from listing `our_files` until the update is applied.
     """
 
     def __init__(self, folder: str, inputs: Sequence[str]) -> None:
@@ -53,7 +54,7 @@ class OutputFolder:
         recorded = folder_record.read_record(record.data) if record else set()
         may_remove = prune or recorded == self._inputs
         gone = [] if may_remove else folder_record.missing(recorded, self._folder)
-        files = lay_out(self._folder, rendering, kept=() if may_remove else present)
+        files = lay_out(self._folder, rendering, present, keeps_others=not may_remove)
         unwanted = [path for path in present if path not in files and path != self._record_path]
         removed = [path for path in unwanted if may_remove or is_temporary(path)]
         kept = [path for path in unwanted if not (may_remove or is_temporary(path))]
@@ -62,6 +63,7 @@ class OutputFolder:
         self._refuse_to_overwrite(files, present)
         existing = {path: present[path] for path in files if path in present}
         return Update(
+            self._top,
             files,
             created=[path for path in files if path not in present],
             changed=[path for path, old in existing.items() if old.data != files[path].data],
@@ -70,14 +72,6 @@ class OutputFolder:
             kept_note=self._note_on(kept, gone) if kept else None,
             keeps_deleted_job=bool(kept and (gone or folder_record.covers(self._inputs, recorded, self._folder))),
         )
-
-    def apply(self, update: Update) -> None:
-        """Write and remove the files of an update, all or none. Raises Refusal."""
-        # The record goes first, so that the run after a killed one knows that it may remove that one's files.
-        paths = sorted([*update.created, *update.changed, *update.exposed], key=lambda path: path != self._record_path)
-        change_files({path: update.files[path] for path in paths} | dict.fromkeys(update.removed))
-        for namespace in {os.path.dirname(path) for path in update.removed} - {self._top}:
-            remove_if_empty(namespace)
 
     def _refuse_to_overwrite(self, paths: Collection[str], ours: Collection[str]) -> None:
         if foreign := [path for path in paths if (path not in ours and os.path.lexists(path)) or self._is_detour(path)]:
@@ -92,10 +86,20 @@ class OutputFolder:
         return parent != self._top and (os.path.islink(parent) or os.path.lexists(os.path.join(parent, RECORD)))
 
     def _note_on(self, kept: Sequence[str], gone: Sequence[str]) -> Finding:
-        cause = f"was rendered from {_first(gone)}, now gone" if gone else "was not rendered from these paths"
-        message = f"{cause}, so the files that these paths don't give are kept: {_first(kept)}"
+        cause = f"was rendered from {first_of(gone)}, now gone" if gone else "was not rendered from these paths"
+        message = f"{cause}, so the files that these paths don't give are kept: {first_of(kept)}"
         return finding("stale-files", message, "pass all the sources and --prune to remove them", self._folder)
 
 
-def _first(paths: Sequence[str]) -> str:
-    return f"{paths[0]} and {len(paths) - 1} more" if paths[1:] else paths[0]
+def apply_updates(updates: Sequence[Update]) -> None:
+    """Write and remove the files of these updates, all or none. Raises Refusal."""
+    changes: dict[str, Content | None] = {}
+    for update in updates:
+        # The record goes first, so that the run after a killed one knows that it may remove that one's files.
+        paths = [*update.created, *update.changed, *update.exposed]
+        paths.sort(key=lambda path: os.path.basename(path) != RECORD)
+        changes |= {path: update.files[path] for path in paths} | dict.fromkeys(update.removed)
+    change_files(changes)
+    for update in updates:
+        for namespace in {os.path.dirname(path) for path in update.removed} - {update.folder}:
+            remove_if_empty(namespace)

@@ -1,19 +1,22 @@
-"""Load the user's templates folder."""
+"""Load the user's folders of templates."""
 
 import os
+from collections.abc import Sequence
 
 from trainrender import bundled
 from trainrender.findings import Refusal, finding, nearest
 from trainrender.project.files import Files
 from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX
-from trainrender.templating.templates import Templates
+from trainrender.templating.templates import Folder, Templates
 
 
-def load_templates(folder: str | None, files: Files) -> Templates:
+def load_templates(folders: str | Sequence[str] | None, files: Files) -> Templates:
     """Read all the templates now, so that none can reach any other file. Raises Refusal."""
-    if not folder:
-        return Templates({}, "")
+    paths = [folders] if isinstance(folders, str) else folders or ()
+    return Templates([_load_folder(path, files) for path in paths if path])
 
+
+def _load_folder(folder: str, files: Files) -> Folder:
     from trainrender.project.containment import stays_within
 
     files.confine(folder)
@@ -29,7 +32,7 @@ def load_templates(folder: str | None, files: Files) -> Templates:
             sources[name] = files.text(path).removeprefix("\ufeff").replace("\r\n", "\n")
         if name.endswith(YAML_SUFFIX) and not sources[name].endswith("\n"):
             sources[name] += "\n"  # findings are placed by the ends of lines
-    return Templates(sources, folder)
+    return Folder(folder, sources)
 
 
 def _check_name(name: str, path: str) -> None:

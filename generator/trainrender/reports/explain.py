@@ -27,6 +27,8 @@ def _facts(job: RenderedJob) -> dict[str, str]:
     plan, facts = job.plan, {"source": job.source.place}
     if runtime := plan.runtime:
         facts["runtime"] = f"{runtime} ({'bundled' if runtime.file.startswith(BUNDLED) else runtime.place})"
+    if job.held:
+        facts["lock"] = "held back from what it would be rendered as today" if job.held.is_behind else "up to date"
     facts["framework"] = plan.framework
     if plan.nodes:
         each = _processes(plan)
@@ -51,7 +53,7 @@ def _rows(plan: Plan) -> list[Sequence[str]]:
 
 def _figures(plan: Plan, job: ReplicatedJob) -> list[int]:
     needs = resources.pod_requests(job.pod)
-    gpus = resources.gpus({"requests": {name: str(amount) for name, amount in needs.items()}})
+    gpus = resources.pod_gpus(job.pod)
     cpu, memory = (needs.get(name, Quantity(0)).nanos for name in ("cpu", "memory"))
     return [job.pods * each for each in (1, _processes(plan) if job in plan.nodes else 0, gpus, cpu, memory)]
 

@@ -1,5 +1,19 @@
-"""The name of a template says what it is for."""
+"""The name of a template says what it is for, and its key adds which of the user's folders it is in."""
+
+from collections.abc import Iterable
 
 YAML_SUFFIX = ".yaml.j2"  # it gives YAML, with a slot for each value
 PATCHES = "patches/"  # it patches every JobSet
 OBJECTS = "objects/"  # it makes further objects for every job
+
+
+def make_key(folder_number: int, name: str) -> str:
+    """Return the key of the template that has this name within this folder."""
+    return f"{folder_number}:{name}"
+
+
+def resolve_key(keys: Iterable[str], name: str, parent: str = "") -> str:
+    """Return the key of the named template: in the folder of the parent's key, or else in the last that has one."""
+    own = f"{parent.partition(':')[0]}:{name}"
+    alike = [key for key in keys if key.partition(":")[2] == name]
+    return own if own in alike else alike[-1] if alike else name

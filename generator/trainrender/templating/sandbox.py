@@ -11,7 +11,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from trainrender.documents import Object
 from trainrender.findings import Refusal, finding
-from trainrender.templating.names import YAML_SUFFIX
+from trainrender.templating.names import YAML_SUFFIX, resolve_key
 from trainrender.templating.rewrite import check_concatenations, keep_line_ends, rewritten
 from trainrender.templating.slots import SLOT, Draft, as_text
 from trainrender.templating.stopped import stopped
@@ -67,6 +67,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return Draft(text, self._values)
         except Exception as error:  # a template can raise whatever Python can
             raise self._refusal(error, name) from None
+
+    def get_template(self, name: Any, parent: str | None = None, globals: Any = None) -> jinja2.Template:
+        """Load a template. One that a runtime's string imports has no parent, and is looked up all the same."""
+        return super().get_template(name, parent or "", globals)
+
+    def join_path(self, template: str, parent: str) -> str:
+        """Find the template that another one names: in that one's own folder, or else in the last that has it."""
+        return resolve_key(self._sources, template, parent)
 
     def make_globals(self, d: MutableMapping[str, Any] | None) -> Object:
         """Return the globals as a dict. Jinja copies them for every render, which is slow for its ChainMap."""

@@ -5,14 +5,15 @@ Jinja is imported when the first is used.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender import bundled
 from trainrender.documents import Document, Object
 from trainrender.findings import Finding, Refusal
-from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX
+from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX, make_key
 from trainrender.templating.templated import Templated
 
 if TYPE_CHECKING:
@@ -21,29 +22,35 @@ if TYPE_CHECKING:
     from trainrender.templating.slots import Draft
 
 
+class Folder(NamedTuple):
+    """A Folder is one of the user's folders of templates."""
+
+    path: str
+    sources: Mapping[str, str]  # by their names within it
+
+
 class Templates:
-    """Templates renders by name. Each method raises Refusal if its template fails.
+    """Templates renders a template by its key, or one of ours by its name. Each method raises Refusal if it fails."""
 
-    The sources are the user's templates, by their names within the folder.
-    """
-
-    def __init__(self, sources: Mapping[str, str], folder: str) -> None:
-        self.sources = sources
-        self._folder = folder.rstrip("/")
+    def __init__(self, folders: Sequence[Folder] = ()) -> None:
+        self.sources: dict[str, str] = {}  # the user's, by key
+        self.patches: list[str] = []
+        self.objects: list[str] = []
+        self._files: dict[str, str] = {}
+        self._replacements: dict[str, str] = {}  # by name, the key of the last template that has it
         self._remote: RemoteSandbox | None = None
         self._reported: dict[Finding, Finding] = {}
-        self.patches, self.objects = (
-            sorted(
-                name
-                for name in sources
-                if name.startswith(kind) and name.endswith(YAML_SUFFIX) and "/" not in name[len(kind) :]
-            )
-            for kind in (PATCHES, OBJECTS)
-        )
+        for number, folder in enumerate(folders):
+            for name in sorted(folder.sources):
+                key = self._replacements[name] = make_key(number, name)
+                self.sources[key], self._files[key] = folder.sources[name], f"{folder.path.rstrip('/')}/{name}"
+                for subfolder, keys in ((PATCHES, self.patches), (OBJECTS, self.objects)):
+                    if name.endswith(YAML_SUFFIX) and f"{posixpath.dirname(name)}/" == subfolder:
+                        keys.append(key)
 
     def is_users(self, name: str) -> bool:
-        """Tell whether the user has a template of this name."""
-        return name in self.sources
+        """Tell whether this is the key of a user's template, or the name of one of ours that the user has replaced."""
+        return name in self.sources or name in self._replacements
 
     def text(self, name: str, context: Object) -> str:
         """Render a template that gives plain text."""
@@ -72,7 +79,7 @@ class Templates:
 
     def _draft(self, name: str, context: Object) -> Draft:
         try:
-            return (self._theirs if self.is_users(name) else self._ours).draft(name, context)
+            return (self._theirs if self.is_users(name) else self._ours).draft(self._key(name), context)
         except Refusal as refusal:
             raise self._once(refusal.findings[0], refusal.findings[0], context) from None
 
@@ -84,7 +91,10 @@ class Templates:
         return Refusal(self._reported.setdefault(fault, named))
 
     def _file(self, name: str) -> str:
-        return f"{self._folder}/{name}" if self.is_users(name) else name
+        return self._files.get(self._key(name), name)
+
+    def _key(self, name: str) -> str:
+        return name if name in self.sources else self._replacements.get(name, name)
 
     @cached_property
     def _ours(self) -> Sandbox:

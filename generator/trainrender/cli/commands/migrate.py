@@ -2,6 +2,7 @@
 
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments, load
+from trainrender.findings import UsageError
 from trainrender.migrate.rewrite import migrate
 from trainrender.migrate.scope import Scope
 from trainrender.project.files import STDIN
@@ -11,7 +12,7 @@ from trainrender.project.source_file import SourceFile, rewrite
 def run(arguments: Arguments) -> int:
     """Rewrite every file that has older fields, or none if any has an error."""
     if "-" in arguments.paths:
-        raise console.UsageError(f"migrate rewrites files in place, so it can't read {STDIN}")
+        raise UsageError(f"migrate rewrites files in place, so it can't read {STDIN}")
     invocation = load(arguments)
     catalog = invocation.load_catalog()
     scope = Scope(invocation.documents, catalog)

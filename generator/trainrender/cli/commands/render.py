@@ -7,11 +7,10 @@ from trainrender.yamlio.writer import write_stream
 
 def run(arguments: Arguments) -> int:
     """Answer a stream with a stream and a ResourceList with a ResourceList, unless there is an output folder."""
-    if arguments.output_dir is not None or arguments.check or arguments.prune:
-        from trainrender.cli.folders import update_folder
+    if "output_dir" in arguments.flags or arguments.check or arguments.prune:
+        from trainrender.cli.folders import exit_code, update_folders
 
-        update = update_folder(arguments)
-        return console.FAILED if arguments.check and update.differences else console.DONE
+        return exit_code(update_folders([load(arguments)], arguments), arguments)
 
     invocation = load(arguments)
     rendering = invocation.render()

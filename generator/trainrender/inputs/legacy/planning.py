@@ -10,6 +10,7 @@ from trainrender.inputs.legacy.normalize import normalize_job
 from trainrender.inputs.legacy.operator_references import resolve_operator_references
 from trainrender.inputs.name_hash import rendered_name
 from trainrender.inputs.trainjob.catalog import Catalog
+from trainrender.kube.normalize import normalize_leniently
 from trainrender.kube.validate import validate
 from trainrender.options import Options
 from trainrender.plan.plan import PatchedResources, Plan
@@ -54,3 +55,8 @@ class LegacyPlanner:
             self._finish(plan, catalog)
         resolve_operator_references(plan, definition, catalog)
         return plan
+
+    def canonical(self, written: Document, jobset: Object | None) -> Document | None:
+        """Return the job normalized, or None if it is faulty."""
+        data = normalize_leniently(normalize_job(written, self._definition)[0].data, self.schema)
+        return written.revised(data) if data else None

@@ -7,7 +7,7 @@ from trainrender.documents import Move, Object, dig
 from trainrender.findings import Fault, FieldPath, shown
 from trainrender.frameworks.torch import PROCESS_WORDS, cpu_processes
 from trainrender.kube import resources
-from trainrender.kube.merge import index_of, merge
+from trainrender.kube.merge import merge
 from trainrender.plan.replicated_job import MAIN_CONTAINER, POD, ROLE_LABEL, TRAINER
 
 MOVED_FIELDS = ("labels", "annotations", "podSpecOverrides", "podTemplateOverrides")
@@ -120,6 +120,6 @@ def _nested(path: FieldPath, value: Any) -> Any:
 def _trainer_resources(runtime: Object | None) -> Object:
     for job in dig(runtime, "spec", "template", "spec", "replicatedJobs") or ():
         if dig(job, "template", "metadata", "labels", ROLE_LABEL) == TRAINER:
-            containers = dig(job, *POD, "containers")
-            return containers[index_of(containers, "name", MAIN_CONTAINER)].get("resources") or {}
+            named = (each for each in dig(job, *POD, "containers") if each["name"] == MAIN_CONTAINER)
+            return dig(next(named, None), "resources") or {}
     return {}

@@ -1,7 +1,7 @@
 """Make the plan for a TrainJob, in the order of Trainer's own steps."""
 
-from trainrender.documents import Document, clone
-from trainrender.findings import FindingLog, Refusal
+from trainrender.documents import Document, Object, clone
+from trainrender.findings import FindingLog, Refusal, has_errors
 from trainrender.frameworks import FRAMEWORKS, load_framework
 from trainrender.frameworks.steps import trainer
 from trainrender.inputs.annotations import TEMPLATE, ignored_codes, is_on
@@ -12,6 +12,7 @@ from trainrender.inputs.trainjob.patches import apply_patches
 from trainrender.inputs.trainjob.runtime import JOBSET_SPEC, Runtime
 from trainrender.inputs.trainjob.schemas import MULTIKUEUE, TRAINJOB
 from trainrender.inputs.trainjob.upgrade import upgrade_job
+from trainrender.kube.normalize import normalize_leniently
 from trainrender.kube.validate import validate
 from trainrender.options import GANG_SCHEDULERS, Options
 from trainrender.plan.deadline import set_deadline
@@ -53,6 +54,14 @@ class TrainJobPlanner:
             fix = "the JobSet runs in the cluster that it is applied to, unless Kueue's webhook hands it on"
             plan.add_job_finding("multikueue", ("spec", "managedBy"), "is not carried over", fix)
         return plan
+
+    def canonical(self, written: Document, jobset: Object | None) -> Document | None:
+        """Return the job normalized and upgraded, or None if it is faulty."""
+        if not (data := normalize_leniently(written.data, TRAINJOB, overlay=True)):
+            return None
+        runtime = {"spec": {"template": jobset}} if jobset else {}
+        job, findings = upgrade_job(written.revised(data), runtime, ())
+        return None if has_errors(findings) else job
 
 
 PLANNER = TrainJobPlanner()

@@ -1,6 +1,6 @@
 """Let one run at a time change an output folder.
 
-The lock is the kernel's, on the folder itself. So it adds no file, and it ends with the process.
+The guard is the kernel's flock, on the folder itself. So it adds no file, and it ends with the process.
 """
 
 import os
@@ -13,10 +13,10 @@ from trainrender.project.writing import make_folder
 
 
 @contextmanager
-def locked(folder: str, *, to_write: bool) -> Iterator[None]:
-    """Wait for the folder's lock, and hold it. Runs that only read share it. Raises Refusal.
+def guarded(folder: str, *, to_write: bool) -> Iterator[None]:
+    """Wait until no other run changes the folder, and keep them out. Runs that only read don't wait for each other.
 
-    A missing folder is made only to write, and is removed again if it stays empty.
+    A missing folder is made only to write, and is removed again if it stays empty. Raises Refusal.
     """
     if sys.platform == "win32":  # which can't lock a folder
         yield

@@ -1,0 +1,24 @@
+"""`trainrender build` writes the output folder of each project, as its trainrender.yaml says."""
+
+import os
+
+from trainrender.cli.arguments import Arguments, load
+from trainrender.cli.folders import exit_code, update_folders
+from trainrender.findings import Refusal, finding
+from trainrender.project import config
+from trainrender.project.output_folder import Update
+
+
+def run(arguments: Arguments) -> int:
+    """Build the projects, or with --check only compare."""
+    return exit_code(build(arguments), arguments)
+
+
+def build(arguments: Arguments) -> list[Update]:
+    """Bring the output folders of all the projects up to date, or none of them. Raises Refusal."""
+    folders = {os.path.realpath(folder): folder for folder in arguments.paths or ["."]}.values()
+    if missing := [file for file in map(config.file_in, folders) if not os.path.lexists(file)]:
+        fix = "name the folder that holds the project's config"
+        raise Refusal(*(finding("unreadable", "there is no such config", fix, file) for file in missing))
+    requests = (arguments.project_request(folder)._replace(is_whole=False) for folder in folders)
+    return update_folders([load(arguments, request) for request in requests], arguments)

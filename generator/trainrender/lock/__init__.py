@@ -1,0 +1,1 @@
+"""This package keeps a job's outputs as they are until its own source changes. docs/lock.md has the rules."""

@@ -1,0 +1,74 @@
+"""Let the edits that apply in place reach a locked job's objects: its labels, its annotations and `suspend`.
+
+The seal has a fingerprint of each such entry as the job last had it. An object follows an edit only if it still has
+that value, so what a runtime or template has set in its place stays.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from trainrender.documents import Document, Object, clone, dig
+from trainrender.findings import FieldPath
+from trainrender.lock.digests import digest
+from trainrender.outputs.gang import QUEUE
+from trainrender.plan.plan import without_bookkeeping
+
+_SUSPEND = "suspend"
+
+
+def fingerprints(job: Document) -> dict[str, str]:
+    """Return what the seal records of a canonical job's entries."""
+    return {key: _fingerprint(value) for key, value in _entries(job).items()}
+
+
+def moves_volcano_queue(job: Document, before: Mapping[str, str], objects: Sequence[Document]) -> bool:
+    """Tell whether the annotation that names a Volcano gang's queue has changed. It also shapes the specs."""
+    has_gang = any(made.group == "scheduling.volcano.sh" for made in objects)
+    return has_gang and before.get(f"annotations:{QUEUE}", "") != _fingerprint(job.annotations.get(QUEUE))
+
+
+def follow_edits(
+    job: Document, before: Mapping[str, str], objects: Sequence[Document], fresh_jobset: Document | None
+) -> list[Document]:
+    """Return copies of the objects with the job's edits made. The JobSet is the last of them.
+
+    It keeps a value that a fresh render would give it too, as a job can't overrule what a template enforces.
+    """
+    entries, copies = _entries(job), [clone(made.data) for made in objects]
+    for key in sorted(entries.keys() | before.keys()):
+        value, path = entries.get(key), _path(key)
+        if _fingerprint(value) == before.get(key, ""):
+            continue
+        is_enforced = fresh_jobset and dig(fresh_jobset.data, *path) == dig(copies[-1], *path)
+        followers = ([] if key == _SUSPEND else copies[:-1]) + ([] if is_enforced else copies[-1:])
+        for data in followers:
+            if _fingerprint(dig(data, *path)) == before.get(key, ""):
+                _set(data, path, value)
+    return [made.revised(data) for made, data in zip(objects, copies, strict=True)]
+
+
+def _entries(job: Document) -> Object:
+    entries = {
+        f"{field}:{key}": value
+        for field, own in (("labels", job.labels), ("annotations", job.annotations))
+        for key, value in without_bookkeeping(own).items()
+    }
+    spec = job.data["spec"]
+    is_suspended = spec.get("suspend") if job.kind == "TrainJob" else dig(spec, "runPolicy", "suspend")
+    return entries | ({_SUSPEND: True} if is_suspended else {})
+
+
+def _path(key: str) -> FieldPath:
+    return ("spec", key) if key == _SUSPEND else ("metadata", *key.split(":", 1))
+
+
+def _fingerprint(value: object) -> str:
+    return "" if value is None or value is False else digest(value, 8)
+
+
+def _set(data: Object, path: FieldPath, value: object) -> None:
+    """Set a field, or remove it for None. A mapping that this leaves empty goes too."""
+    parent, mapping, key = dig(data, *path[:-2]), path[-2], path[-1]
+    entries = parent.get(mapping) if isinstance(parent.get(mapping), dict) else {}
+    parent[mapping] = {name: each for name, each in {**entries, key: value}.items() if each is not None}
+    if not parent[mapping]:
+        del parent[mapping]

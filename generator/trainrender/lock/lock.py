@@ -1,0 +1,178 @@
+"""Decide for each job whether its stored outputs stay, or it is rendered afresh."""
+
+import shlex
+from collections.abc import Sequence
+from typing import Protocol
+
+from trainrender.documents import LOCK, Document
+from trainrender.findings import FindingLog, Refusal, finding, first_of
+from trainrender.inputs.annotations import validate_annotations
+from trainrender.inputs.kinds import KINDS
+from trainrender.kube.references import find_references
+from trainrender.lock import in_place
+from trainrender.lock.digests import outputs_digest, source_digest
+from trainrender.lock.matching import match_jobs
+from trainrender.lock.recovery import normalized_jobset, recover_plan
+from trainrender.lock.seal import seal_of, with_seal
+from trainrender.lock.stored import Store, StoredJob
+from trainrender.lock.updates import matching_patterns
+from trainrender.options import LockRequest, Options
+from trainrender.outputs.checks import check_metadata
+from trainrender.outputs.inventory import Held, RenderedJob
+from trainrender.plan.plan import Plan
+
+
+class Renderer(Protocol):
+    """A Renderer renders jobs with today's runtimes, templates and options."""
+
+    def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
+        """Render a job. Raises Refusal."""
+
+    def try_job(self, job: Document) -> RenderedJob | None:
+        """Render a job only to compare it, or return None if it has an error."""
+
+    def ssh_secrets(self, plan: Plan) -> list[Document]:
+        """Make the SSH Secret of a plan."""
+
+
+class Lock:
+    """A Lock stands between the jobs of one run and the renderer."""
+
+    def __init__(
+        self, jobs: Sequence[Document], store: Store, request: LockRequest, renderer: Renderer, options: Options
+    ) -> None:
+        self.updated: set[str] = set()  # the patterns that have matched a job
+        self._store = store
+        self._request = request
+        self._renderer = renderer
+        self._options = options
+        self._matches = match_jobs(jobs, store.jobs, options.namespace or "", self._name_today)
+
+    def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
+        """Return the job's objects, sealed unless they are left alone. Raises Refusal."""
+        canonical, candidates, has_same_source = self._matches.pop(job)
+        if self._is_updated(job, candidates) or not (canonical and candidates):
+            return self._afresh(job, log)
+        stored = self._trusted(job, candidates)
+        if not stored.seal:
+            return self._adopt(job, stored, log) if self._request.adopt else self._leave_unless_same(job, stored, log)
+        if not has_same_source or in_place.moves_volcano_queue(canonical, stored.seal.entries, stored.keyless_objects):
+            return self._afresh(job, log)
+
+        log.add(*validate_annotations(job))
+        fresh = self._renderer.try_job(job)
+        if (entries := in_place.fingerprints(canonical)) == stored.seal.entries:
+            return self._hold(job, stored, stored.keyless_objects, fresh, log)
+        edited = in_place.follow_edits(canonical, stored.seal.entries, stored.keyless_objects, fresh and fresh.jobset)
+        edited[-1] = with_seal(edited[-1], seal_of(edited, stored.seal.source, entries))
+        held = self._hold(job, stored, edited, fresh, log)
+        check_metadata(held.plan)
+        return held
+
+    def note_held_back(self, jobs: Sequence[RenderedJob], log: FindingLog) -> None:
+        """Add one note for all the locked jobs that would be rendered otherwise today."""
+        behind = [
+            _address(job.source) for job in jobs if job.held and job.held.is_behind and LOCK in job.jobset.annotations
+        ]
+        if behind:
+            count = f"{len(behind):,} job{'s' if behind[1:] else ''}"
+            message = f"the lock holds back {count} from today's runtimes, templates or options: {first_of(behind)}"
+            log.add(finding("held-back", message, "move one with --update JOB, or all with --update '*'"))
+
+    def still_needed(self, jobs: Sequence[RenderedJob], documents: Sequence[Document]) -> list[Document]:
+        """Return the generated ConfigMaps and Secrets that kustomize no longer makes, but a held job still names."""
+        present = {str(document) for document in documents}
+        gone = [made for made in self._store.generated if str(made) not in present]
+        named = {
+            (reference.kind, namespace, reference.name)
+            for job in jobs
+            if gone and job.held
+            for reference in find_references(job.plan.jobset)
+            for namespace in (job.plan.namespace, "")
+        }
+        return [made for made in gone if (made.kind, made.namespace, made.name) in named]
+
+    def _is_updated(self, job: Document, stored: Sequence[StoredJob]) -> bool:
+        namespaces = {job.namespace or self._options.namespace or "", *(each.namespace for each in stored[:1])}
+        names = {job.name, job.name.removesuffix("-"), *(each.name for each in stored[:1] if not stored[1:])}
+        patterns = matching_patterns(self._request.update, namespaces, names)
+        self.updated |= patterns
+        return bool(patterns)
+
+    def _trusted(self, job: Document, candidates: Sequence[StoredJob]) -> StoredJob:
+        """Return the job's stored outputs. Raises Refusal if they were edited, or could be another job's."""
+        stored = next((each for each in candidates if each.damage), candidates[0])
+        if stored.damage:
+            others = f" (with {', '.join(stored.files[1:])})" if stored.files[1:] else ""
+            fix = f"restore it from git, or render the job afresh with {_update_flag(job)}"
+            raise Refusal(
+                finding("lock-modified", f"the output of {job}{others} {stored.damage}", fix, stored.files[0])
+            )
+        if candidates[1:]:
+            message = f"its output has no lock, and could be any of {first_of([each.name for each in candidates])}"
+            fix = f"run --adopt with the runtime that they were rendered with, or pass {_update_flag(job)}"
+            raise Refusal(job.finding("output-collision", ("metadata",), message, fix))
+        return stored
+
+    def _afresh(self, job: Document, log: FindingLog) -> RenderedJob:
+        fresh = self._renderer.render_job(job, log)
+        return fresh._replace(objects=[*fresh.ssh_secrets, *self._sealed(job, fresh.keyless_objects)])
+
+    def _adopt(self, job: Document, stored: StoredJob, log: FindingLog) -> RenderedJob:
+        log.add(*validate_annotations(job))
+        return self._hold(job, stored, self._sealed(job, stored.keyless_objects), self._renderer.try_job(job), log)
+
+    def _leave_unless_same(self, job: Document, stored: StoredJob, log: FindingLog) -> RenderedJob:
+        """Lock outputs that have no seal if nothing else about them changes. Nobody knows what they were made from."""
+        fresh = self._renderer.render_job(job, log)
+        if not _differs(stored.keyless_objects, fresh):
+            return self._hold(job, stored, self._sealed(job, stored.keyless_objects), fresh, log)
+        message = f"its output in {stored.files[0]} has no lock and would change, so it is left as it is"
+        fix = f"lock it as it is with --adopt, or render it afresh with {_update_flag(job)}"
+        log.add(job.finding("not-locked", (), message, fix))
+        return self._hold(job, stored, stored.keyless_objects, fresh, log)
+
+    def _sealed(self, job: Document, objects: Sequence[Document]) -> list[Document]:
+        *others, jobset = objects
+        if not (canonical := KINDS[job.kind].planner.canonical(job, jobset.data)):
+            return list(objects)  # its faults fail the run
+        return [
+            *others,
+            with_seal(jobset, seal_of(objects, source_digest(canonical), in_place.fingerprints(canonical))),
+        ]
+
+    def _hold(
+        self, job: Document, stored: StoredJob, objects: list[Document], fresh: RenderedJob | None, log: FindingLog
+    ) -> RenderedJob:
+        """Give the job these objects, which are the stored ones with at most an edit in place and a seal."""
+        is_behind = _differs(objects, fresh)
+        if fresh and not is_behind:
+            plan = fresh.plan
+            plan.log = log
+        elif jobset := normalized_jobset(objects[-1]):
+            plan = recover_plan(
+                KINDS[job.kind].planner.canonical(job, jobset) or job, jobset, objects, self._options, log
+            )
+        else:
+            raise Refusal(
+                finding("lock-modified", "holds no valid JobSet", f"pass {_update_flag(job)}", stored.files[0])
+            )
+        secrets = stored.ssh_secrets or ([] if self._store.is_written else self._renderer.ssh_secrets(plan))
+        held = Held(stored.file, objects is stored.keyless_objects, is_behind)
+        return RenderedJob(job, plan, [*secrets, *objects], secrets, held)
+
+    def _name_today(self, job: Document) -> str:
+        fresh = self._renderer.try_job(job)
+        return fresh.plan.name if fresh else ""
+
+
+def _differs(objects: Sequence[Document], fresh: RenderedJob | None) -> bool:
+    return not fresh or outputs_digest(objects) != outputs_digest(fresh.keyless_objects)
+
+
+def _address(job: Document) -> str:
+    return f"{job.namespace}/{job.name}" if job.namespace else job.name
+
+
+def _update_flag(job: Document) -> str:
+    return f"--update {shlex.quote(_address(job))}"

@@ -1,0 +1,88 @@
+"""Find the stored outputs of each job: by the digest of its source, or else by its name."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from trainrender.documents import Document, dig
+from trainrender.inputs.annotations import has_hashed_name
+from trainrender.inputs.kinds import KINDS
+from trainrender.inputs.trainjob.older_fields import JOB_PROCESSES
+from trainrender.lock.digests import source_digest
+from trainrender.lock.stored import StoredJob
+
+_HASH_LENGTH = 5
+
+
+class Match(NamedTuple):
+    """A Match is what the lock knows of one job."""
+
+    canonical: Document | None  # None if the job is faulty
+    stored: Sequence[StoredJob] = ()  # several only where jobs share a generateName
+    has_same_source: bool = False
+
+
+class _Name(NamedTuple):
+    namespace: str
+    name: str
+    style: str  # fixed, hashed or generated
+
+
+def match_jobs(
+    jobs: Sequence[Document], stored: Sequence[StoredJob], namespace: str, name_today: Callable[[Document], str]
+) -> dict[Document, Match]:
+    """Match each job. `namespace` is for a job that names none, and `name_today` gives its JobSet's name today."""
+    by_source: dict[str, list[StoredJob]] = {}
+    by_name: dict[_Name, list[StoredJob]] = {}
+    for each in stored:
+        by_source.setdefault(each.seal.source if each.seal else "", []).append(each)
+        for name in _possible_names(each):
+            by_name.setdefault(name, []).append(each)
+    names = {job: _name(job, namespace) for job in jobs}
+    matches = {job: _by_source(job, names[job], by_source, by_name.get(names[job], ())) for job in jobs}
+
+    claimed = {each for match in matches.values() for each in match.stored}
+    unmatched: dict[_Name, list[Document]] = {}
+    for job in (job for job in jobs if not matches[job].stored):
+        unmatched.setdefault(names[job], []).append(job)
+    for name, namesakes in unmatched.items():
+        # Outputs that are sealed and intact belong to another source, and may simply be replaced.
+        left = {
+            each.name: each for each in by_name.get(name, ()) if each not in claimed and (each.damage or not each.seal)
+        }
+        is_in_doubt = left and max(len(namesakes), len(left)) > 1
+        exact = {job: left.pop(name_today(job), None) for job in namesakes} if is_in_doubt else {}
+        rest = list(left.values())
+        for job in namesakes:
+            matches[job] = matches[job]._replace(stored=[own] if (own := exact.get(job)) else rest)
+    return matches
+
+
+def _by_source(job: Document, name: _Name, by_source: dict[str, list[StoredJob]], named: Sequence[StoredJob]) -> Match:
+    """Find the outputs that were made from this very source, even if the namespace option has changed since."""
+    planner = KINDS[job.kind].planner
+    if not (canonical := planner.canonical(job, None)):
+        return Match(None)
+    if alike := by_source.get(source_digest(canonical)):
+        return Match(canonical, [min(alike, key=lambda each: each.namespace != name.namespace)], True)
+    # What `migrate` makes of a word in numProcPerNode may depend on the resources that the job was rendered with.
+    for each in named if isinstance(dig(canonical.data, *JOB_PROCESSES), str) else ():
+        if (
+            each.seal
+            and (upgraded := planner.canonical(job, each.normalized))
+            and source_digest(upgraded) == each.seal.source
+        ):
+            return Match(upgraded, [each], True)
+    return Match(canonical)
+
+
+def _name(job: Document, namespace: str) -> _Name:
+    style = "generated" if not job.metadata.get("name") else "hashed" if has_hashed_name(job) else "fixed"
+    return _Name(job.namespace or namespace, job.name.removesuffix("-"), style)
+
+
+def _possible_names(stored: StoredJob) -> set[_Name]:
+    """List the jobs that these outputs may have been made for. A file is named after its job, without any hash."""
+    unhashed = stored.name[:-_HASH_LENGTH].removesuffix("-")
+    names = {"fixed": stored.stem or stored.name, "hashed": stored.stem or unhashed, "generated": unhashed}
+    pairs = {*names.items(), ("generated", stored.stem)}
+    return {_Name(stored.namespace, name, style) for style, name in pairs if name}

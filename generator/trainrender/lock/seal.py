@@ -1,0 +1,43 @@
+"""Read and write the annotation `trainrender/lock`, the seal on a locked job's JobSet."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlencode
+
+from trainrender.documents import LOCK, Document
+from trainrender.lock.digests import digest, outputs_digest
+
+VERSION = "1"
+
+
+class Seal(NamedTuple):
+    """A Seal ties a job's outputs to the source that they were made from."""
+
+    version: str
+    source: str
+    outputs: str
+    entries: Mapping[str, str]  # a fingerprint of each of the job's own labels and annotations, and of its `suspend`
+
+    def is_intact(self, keyless_objects: Sequence[Document]) -> bool:
+        """Tell whether neither these objects nor the seal itself have been edited."""
+        return self == seal_of(keyless_objects, self.source, self.entries)
+
+
+def seal_of(keyless_objects: Sequence[Document], source: str, entries: Mapping[str, str]) -> Seal:
+    """Make the seal for these objects."""
+    return Seal(VERSION, source, digest([source, entries, outputs_digest(keyless_objects)]), entries)
+
+
+def read_seal(jobset: Document) -> Seal | None:
+    """Return the JobSet's seal, if it has one. A part that it lacks reads as empty."""
+    if LOCK not in jobset.annotations:
+        return None
+    fields = dict(parse_qsl(jobset.annotation(LOCK)))
+    return Seal(fields.pop("v", ""), fields.pop("source", ""), fields.pop("outputs", ""), fields)
+
+
+def with_seal(jobset: Document, seal: Seal) -> Document:
+    """Return the JobSet with this seal on it."""
+    fields = [("v", seal.version), ("source", seal.source), ("outputs", seal.outputs), *sorted(seal.entries.items())]
+    annotations = jobset.annotations | {LOCK: urlencode(fields, safe=":/")}
+    return jobset.revised(jobset.data | {"metadata": jobset.metadata | {"annotations": annotations}})

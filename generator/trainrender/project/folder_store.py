@@ -1,0 +1,46 @@
+"""Read the earlier outputs of an output folder, which are the lock."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from trainrender.documents import Document
+from trainrender.findings import Refusal
+from trainrender.lock.stored import Store, StoredJob
+from trainrender.project.files import Files
+from trainrender.project.folder_files import our_files
+from trainrender.project.folder_guard import guarded
+from trainrender.project.writing import Content
+from trainrender.yamlio.loader import AliasBudget
+from trainrender.yamlio.reader import decode, read
+
+_JOB_FILE = r"[^._][^_]*\.yaml"  # any other object's file has an underscore after its kind
+_GENERATED_FILE = r"(configmap|secret)_.*-[2456789bcdfghkmt]{10}\.yaml"  # kustomize's hashes have this alphabet
+
+
+def read_store(folder: str, files: Files) -> Store:
+    """Read the store of a folder that this run won't write. Raises Refusal."""
+    files.confine(folder)
+    with guarded(folder, to_write=False):
+        return make_store(folder, our_files(folder, is_locked=True), is_written=False)
+
+
+def make_store(folder: str, present: Mapping[str, Content], *, is_written: bool) -> Store:
+    """Make the store from our files in the folder."""
+    jobs, generated, aliases = [], [], AliasBudget()
+    for path, content in present.items():
+        *namespace, name = os.path.relpath(path, folder).split(os.sep)
+        if re.fullmatch(_JOB_FILE, name):
+            jobs.append(StoredJob(_objects(path, content, aliases), "".join(namespace), path))
+        elif re.fullmatch(_GENERATED_FILE, name):
+            generated += _objects(path, content, aliases)
+    return Store(jobs, is_written, generated)
+
+
+def _objects(path: str, content: Content, aliases: AliasBudget) -> list[Document]:
+    """Return a file's objects without their text, or none at all if it has a fault."""
+    try:
+        documents, findings = read(decode(content.data, path), path, aliases)
+    except Refusal:
+        return []
+    return [] if findings else [Document(document.data, path) for document in documents]

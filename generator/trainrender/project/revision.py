@@ -1,0 +1,115 @@
+"""Read a project as it was at a git revision, without touching the repository or its index."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from trainrender.findings import Finding, FindingLog, Refusal, finding, shown
+from trainrender.project.files import RECORD, SUFFIXES, Files
+from trainrender.project.git import GitError, git
+
+_READ_IN_FOLDERS = (*SUFFIXES, ".j2", RECORD, "kptfile", "kustomization")
+_LINK, _SUBMODULE = "120000", "160000"
+
+
+class _Checkout:
+    """A _Checkout is one commit in a scratch folder. It has every folder and link, and each file once it is asked for.
+
+    git writes the files, through an index of our own, so they get the line ends and filters of the working tree.
+    """
+
+    def __init__(self, repository: str, commit: str, folder: Path, index: str) -> None:
+        self._repository, self._folder, self._index = repository, folder, index
+        self._git("read-tree", commit)
+        self._pending: set[str] = set()
+        self._asked_for: set[Path] = set()
+        self._submodules: dict[Path, tuple[str, str] | _Checkout] = {}
+        links = []
+        for entry in filter(None, self._git("ls-files", "--stage", "-z").split("\0")):
+            details, _, name = entry.partition("\t")
+            mode, object_id, _ = details.split()
+            (folder / name if mode == _SUBMODULE else (folder / name).parent).mkdir(parents=True, exist_ok=True)
+            if mode == _LINK:
+                links.append(name)
+            elif mode == _SUBMODULE:
+                self._submodules[folder / name] = (os.path.join(repository, name), object_id)
+            else:
+                self._pending.add(name)
+        self._write(links)
+
+    def provide(self, path: Path) -> None:
+        """Write the file at this real path, or the files below it that we could read."""
+        for place in (place for place in self._submodules if path.is_relative_to(place) or place.is_relative_to(path)):
+            self._provide_in_submodule(place, path)
+        if path in self._asked_for or not path.is_relative_to(self._folder) or path.is_file():
+            return
+        self._asked_for.add(path)
+        name = path.relative_to(self._folder).as_posix()
+        start = "" if name == "." else f"{name}/"
+        below = (each for each in self._pending if each.startswith(start) and each.lower().endswith(_READ_IN_FOLDERS))
+        self._write([name] if name in self._pending else list(below))
+
+    def _provide_in_submodule(self, place: Path, path: Path) -> None:
+        submodule = self._submodules[place]
+        if not isinstance(submodule, _Checkout):
+            repository, commit = submodule
+            if not os.path.lexists(os.path.join(repository, ".git")):  # so it is empty in the working tree too
+                return
+            submodule = self._submodules[place] = _Checkout(repository, commit, place, f"{self._index}-{commit}")
+        submodule.provide(path if path.is_relative_to(place) else place)
+
+    def _write(self, names: Iterable[str]) -> None:
+        self._pending.difference_update(names)
+        if listed := "".join(f"{name}\0" for name in names):
+            self._git("checkout-index", "--force", "--stdin", "-z", f"--prefix={self._folder}/", stdin=listed)
+
+    def _git(self, *arguments: str, stdin: str = "") -> str:
+        return git(self._repository, *arguments, stdin=stdin, index=self._index)
+
+
+class RevisionFiles(Files):
+    """RevisionFiles reads the files of a revision, from a scratch folder. Making one raises Refusal."""
+
+    def __init__(self, revision: str, folder: str, scratch: str) -> None:
+        """Open the revision in the repository that holds this folder, which need not exist any more."""
+        super().__init__(FindingLog())
+        self._revision, self._tree = revision, Path(scratch, "tree").resolve()
+        existing = next(each for each in (Path(folder).resolve(), *Path(folder).resolve().parents) if each.is_dir())
+        try:
+            self._top = os.path.realpath(git(str(existing), "rev-parse", "--show-toplevel").removesuffix("\n"))
+        except GitError as error:
+            raise Refusal(finding("unreadable", f"--base needs a git repository: {error}", file=folder)) from None
+        try:
+            commit = git(self._top, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
+            self._checkout = _Checkout(self._top, commit, self._tree, os.path.join(scratch, "index"))
+        except GitError:
+            raise Refusal(_unknown(revision)) from None
+
+    def path_of(self, path: str) -> str:
+        """Return where the revision has this path of the working tree."""
+        return os.path.normpath(self._tree / os.path.relpath(os.path.realpath(path), self._top))
+
+    def allows(self, path: str) -> bool:
+        """Check the path out. Every reader asks this before it looks at one."""
+        try:
+            self._checkout.provide(Path(os.path.realpath(path)))
+        except (GitError, OSError, ValueError) as error:
+            fix = "fetch that revision whole, with its submodules"
+            raise Refusal(finding("unreadable", f"can't be checked out: {error}", fix, path)) from None
+        return True
+
+    def as_revision(self, found: Finding) -> Finding:
+        """Spell a finding's paths as git does, with the revision in place of the scratch folder."""
+        texts = {field: getattr(found, field) for field in ("file", "message", "fix")}
+        return found._replace(
+            **{field: text.replace(f"{self._tree}/", f"{self._revision}:") for field, text in texts.items()}
+        )
+
+
+def _unknown(revision: str) -> Finding:
+    branch = revision.removeprefix("origin/")
+    is_name = not set(branch) & set("~^@:") and not branch.startswith("-")
+    target = f"{branch}:refs/remotes/origin/{branch}" if branch != revision else branch
+    fetch = f"`git fetch origin {target}`, or " if is_name else ""
+    fix = f"run {fetch}`git fetch --unshallow` in a shallow clone"
+    return finding("unknown-revision", f"git has no commit {shown(revision)} here", fix)

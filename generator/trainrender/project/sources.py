@@ -1,0 +1,61 @@
+"""Load the jobs and other objects of a run: from files and folders, from kustomize, or from standard input."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from trainrender.documents import Document
+from trainrender.findings import UsageError
+from trainrender.options import Options
+from trainrender.project import config
+from trainrender.project.files import Files
+
+if TYPE_CHECKING:
+    from trainrender.project.kustomize.former_names import FormerNames
+
+
+class Sources(NamedTuple):
+    """The Sources are the documents of a run, with where they came from."""
+
+    documents: Sequence[Document] = ()
+    paths: Sequence[str] = ()  # `-` is standard input
+    kustomization: str | None = None  # the folder that was built
+    former_names: "FormerNames | None" = None  # of what kustomize renamed there
+
+    @property
+    def inputs(self) -> list[str]:
+        """List every file and folder that was named."""
+        return [*self.paths, *filter(None, [self.kustomization])]
+
+    @property
+    def has_kptfile(self) -> bool:
+        """Tell whether a folder that was read is a kpt package."""
+        return any(os.path.isfile(os.path.join(path, "Kptfile")) for path in self.paths)
+
+
+def load_sources(options: Options, files: Files, project: str | None) -> Sources:
+    """Read the sources that the options name, or else the project's folder, or else standard input. Raises Refusal."""
+    paths, kustomization = options.paths, options.kustomize
+    if not (paths or kustomization):
+        paths, kustomization = _default_sources(files, project)
+    documents = files.documents(paths, project and config.file_in(project))
+    if not kustomization:
+        return Sources(documents, paths)
+
+    from trainrender.project import kustomize
+
+    built, former_names = kustomize.build(kustomization, files)
+    return Sources([*documents, *built], paths, kustomization, former_names)
+
+
+def _default_sources(files: Files, project: str | None) -> tuple[list[str], str | None]:
+    if not project:
+        if sys.stdin and sys.stdin.isatty():
+            raise UsageError("nothing is piped in; try `trainrender render PATH` or `trainrender --help`")
+        return ["-"], None
+
+    from trainrender.project import kustomize
+
+    files.confine(project)
+    return ([], project) if kustomize.is_in(project) else ([project], None)

@@ -1,0 +1,148 @@
+"""Write a comparison as a comment on a pull request.
+
+All text from the input stands in code spans, where nothing is markup, a link or a mention.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from trainrender.findings import printable
+from trainrender.outputs.inventory import RenderedJob
+from trainrender.reports.diff.comparison import (
+    IN_PLACE,
+    NEW,
+    REFUSED,
+    REMOVED,
+    RESTARTED,
+    Comparison,
+    Difference,
+    JobDiff,
+)
+from trainrender.reports.diff.text import excerpts
+
+_ROOM = 58_000  # for the lists. With the headings, the comment stays under 60,000 characters
+_LONGEST_SPAN = 300
+_MOST_CHANGES = 20  # that are listed for one group of jobs
+# The most dangerous comes first.
+_MEANINGS = (
+    (REFUSED, "The cluster refuses these edits until the JobSet is deleted, which stops its training."),
+    (RESTARTED, "These jobs get a new JobSet, so they stop and train again."),
+    (REMOVED, "These jobs stop, if they still run."),
+    (NEW, "These jobs start."),
+    (IN_PLACE, "These edits apply to the JobSets as they are."),
+)
+
+
+class _Group(NamedTuple):
+    """A _Group is some jobs or objects, with the changes that they share."""
+
+    names: Sequence[str]
+    changes: Sequence[str]
+
+
+def as_markdown(comparison: Comparison) -> str:
+    """Write the counts and the GPUs, and then a section for each verdict."""
+    counts = ", ".join(f"{comparison.counts[verdict]} {verdict}" for verdict, _ in _MEANINGS)
+    sections = [
+        (f"### {verdict.capitalize()}\n\n{meaning}", _groups([(_name(each), _changes(each)) for each in jobs]))
+        for verdict, meaning in _MEANINGS
+        if (jobs := [each for each in comparison.jobs if each.verdict == verdict])
+    ]
+    if comparison.others:
+        sections.append(
+            ("### Other objects", _groups([(str(each.object), [_change(each)]) for each in comparison.others]))
+        )
+    parts, room = [f"**trainrender: {counts}.** {_gpus(comparison.jobs)}"], _ROOM
+    for index, (heading, groups) in enumerate(sections):
+        listing = _listing(groups, room // (len(sections) - index))  # so that no section crowds out a later one
+        room -= len(listing)
+        parts += [heading, listing]
+    return "\n\n".join(parts) + "\n"
+
+
+def _gpus(diffs: Sequence[JobDiff]) -> str:
+    start = stop = refused = 0
+    for diff in diffs:
+        now, before = _gpus_in_use(diff.job), _gpus_in_use(diff.old) if diff.old else 0
+        if diff.verdict == REFUSED:
+            refused += before
+        elif diff.verdict == REMOVED:
+            stop += now
+        elif diff.verdict != IN_PLACE or now != before:  # in place, only `suspend` changes the count
+            start, stop = start + now, stop + before
+    return f"{start} GPUs start and {stop} GPUs stop." + (f" The refused jobs hold {refused} GPUs." if refused else "")
+
+
+def _gpus_in_use(job: RenderedJob) -> int:
+    return 0 if job.plan.spec.get("suspend") else job.plan.total_gpus
+
+
+def _name(diff: JobDiff) -> str:
+    return f"{diff.job.plan.namespace}/{diff.name}".removeprefix("/")
+
+
+def _changes(diff: JobDiff) -> list[str]:
+    if diff.verdict == REFUSED and not diff.old:
+        return ["Trainer's own JobSet has this name."]
+    return [_change(each) for each in sorted(diff.differences, key=lambda each: not each.is_refused)]
+
+
+def _change(difference: Difference) -> str:
+    kind = _code(difference.object.kind)
+    if not difference.path:
+        return f"{kind} is {'added' if difference.new else 'removed'}"
+    old, new = map(_code, excerpts(difference))
+    return f"{kind} {_code(difference.path)}: {old} → {new}{' (immutable)' if difference.is_refused else ''}"
+
+
+def _groups(changes_by_name: Iterable[tuple[str, Sequence[str]]]) -> list[_Group]:
+    """Show each change once: collect the names that have it, and then the changes that the same names have."""
+    names_by_change: dict[str, dict[str, None]] = {}
+    for name, changes in changes_by_name:
+        for change in changes or [""]:
+            names_by_change.setdefault(change, {})[name] = None
+    changes_by_names: dict[tuple[str, ...], list[str]] = {}
+    for change, names in names_by_change.items():
+        changes_by_names.setdefault(tuple(names), []).extend([change] if change else [])
+    groups = [_Group(names, changes) for names, changes in changes_by_names.items()]
+    return sorted(groups, key=lambda group: -len(group.names))
+
+
+def _listing(groups: Sequence[_Group], room: int) -> str:
+    """List as many groups as fit, and say what is left out."""
+    items = []
+    for index, group in enumerate(groups):
+        item = _item(group, room if group is groups[-1] else room // 2)
+        if (room := room - len(item) - 1) < 0:
+            names = {name for each in groups[index:] for name in each.names}
+            changes = sum(len(each.changes) for each in groups[index:])
+            items.append(
+                f"- Left out for length: {changes} changes, to {len(names)} more. The text format has them all."
+            )
+            break
+        items.append(item)
+    return "\n".join(items)
+
+
+def _item(group: _Group, room: int) -> str:
+    changes = [f"  - {change}" for change in _fitting(group.changes[:_MOST_CHANGES], room // 2)]
+    names = _fitting([_code(name) for name in group.names], room - sum(map(len, changes)) - 200)
+    if more := len(group.names) - len(names):
+        names.append(f"and {more} more, left out for length")
+    if more := len(group.changes) - len(changes):
+        changes.append(f"  - and {more} more changes, left out for length")
+    return "\n".join((f"- {', '.join(names)}", *changes))
+
+
+def _fitting(texts: Sequence[str], room: int) -> list[str]:
+    """Return the first texts that fit in this many characters, and at least one if there are any."""
+    for count, text in enumerate(texts):
+        if (room := room - len(text) - 5) < 0:
+            return list(texts[: count or 1])
+    return list(texts)
+
+
+def _code(text: str) -> str:
+    """Put text in a code span. A backtick would end that, so it is escaped like a control character."""
+    safe = printable(text).replace("`", "\\x60")
+    return f"`{safe[:_LONGEST_SPAN]}{'...' if len(safe) > _LONGEST_SPAN else ''}`" if safe.strip() else "(blank)"

@@ -1,0 +1,40 @@
+"""Sort one side of a comparison into its jobs and its other objects."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trainrender.documents import Document
+from trainrender.findings import FindingLog
+from trainrender.lock.recovery import recover_plan
+from trainrender.lock.stored import StoredJob, group_by_source
+from trainrender.options import Options
+from trainrender.outputs.inventory import RenderedJob
+from trainrender.pipeline import Rendering
+
+
+class Side(NamedTuple):
+    """A Side is the old or the new state of things."""
+
+    jobs: Sequence[RenderedJob]
+    others: Sequence[Document]
+
+
+def side_of(rendering: Rendering) -> Side:
+    """Return the rendered jobs, together with those that were in the input as finished JobSets."""
+    jobs, others = list(rendering.jobs), dict.fromkeys(rendering.passed_through)
+    for (namespace, source), objects in group_by_source(others).items():
+        stored = StoredJob(objects, namespace)
+        if jobset := stored.normalized:
+            metadata = {"name": _source_name(stored.jobset), "namespace": namespace}
+            job = Document({"apiVersion": "", "kind": source.partition("/")[0], "metadata": metadata, "spec": {}})
+            plan = recover_plan(job, jobset, objects, Options(), FindingLog())
+            jobs.append(RenderedJob(job, plan, [*stored.ssh_secrets, *stored.keyless_objects], stored.ssh_secrets))
+            for made in objects:
+                del others[made]
+    return Side(jobs, list(others))
+
+
+def _source_name(jobset: Document) -> str:
+    """Take the hash off a JobSet's name. In an output folder, a name without one is also the name of its file."""
+    return jobset.name if jobset.file.endswith(f"/{jobset.name}.yaml") else re.sub(r"-[a-z2-7]{5}\Z", "", jobset.name)
