@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tests.e2e.hosts import copy_example, kpt, objects_in
-from tests.manifests import job_spec, only
+from tests.manifests import ROOT, job_spec, load, only
 
 MARK = '    config.kubernetes.io/local-config: "true"\n'
 RENDER = ("render", "--allow-exec")
@@ -83,3 +83,17 @@ def test_a_subpackage_is_left_to_its_own_pipeline(package, tmp_path):
     for command in (RENDER, ("eval", "--exec", "trainrender", "--", "sshKeys=random")):
         kpt(*command, cwd=package)
         assert tree(package) == first
+
+
+def test_a_package_of_format_1_keeps_its_files_and_names(tmp_path):
+    def names(files):
+        return {path: [(each["kind"], each["metadata"]["name"]) for each in load(text)] for path, text in files.items()}
+
+    package = shutil.copytree(ROOT / "tests/formats/1/package", tmp_path / "package")
+    before = tree(package)
+    kpt(*RENDER, cwd=package)
+    after = tree(package)
+    assert names(after) == names(before)
+    assert [path for path in after if after[path] != before[path]] == ["ml/jobset_allreduce.yaml"]
+    kpt(*RENDER, cwd=package)
+    assert tree(package) == after
