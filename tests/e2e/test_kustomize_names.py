@@ -189,3 +189,30 @@ def test_a_pipe_warns_until_kustomize_is_told(rules, code, folder):
     built = run(program("kustomize"), "build", root / "app").stdout
     done = run("trainrender", "--strict", stdin=built, env=environment(), code=code)
     assert ("[renamed-reference]" in done.stderr) == bool(code)
+
+
+def priority_class(name):
+    return {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": name}, "value": 1}
+
+
+@pytest.mark.parametrize("namespace", ["ml", "far"])
+@pytest.mark.parametrize(("of_gang", "of_pods"), [("high", "low"), ("high", "high"), ("high", "elsewhere")])
+def test_a_priority_class_is_followed_by_the_pods_and_their_gang(of_gang, of_pods, namespace, plugin):
+    (source,) = load((ROOT / "examples/legacy/pytorch-master.yaml").read_text())
+    source["spec"]["runPolicy"] = {"schedulingPolicy": {"priorityClass": of_gang}}
+    for role in source["spec"]["pytorchReplicaSpecs"].values():
+        role["template"]["spec"].update(priorityClassName=of_pods, schedulerName="volcano")
+    rules = f"namePrefix: p-\nnamespace: {namespace}"
+    config = "{apiVersion: trainrender/v1, kind: RenderConfig, spec: {gangScheduler: volcano}}"
+    files = base("app", rules, source, priority_class("high"), priority_class("low"))
+    objects = plugin(files | {"app/trainrender.yaml": config})
+    assert only(objects, "PodGroup")["spec"]["priorityClassName"] == "p-high"
+    assert pod_of(objects, "worker")["priorityClassName"] == (of_pods if of_pods == "elsewhere" else f"p-{of_pods}")
+
+
+def test_a_priority_class_in_doubt_is_one_error(folder):
+    shared = runtime(jobs=[replicated(pod={"priorityClassName": "high", "schedulerName": "volcano"})])
+    shared["spec"]["podGroupPolicy"] = {"volcano": {}}
+    files = base("app", "bases: [../a, ../b]", shared, trainjob())
+    files |= base("a", "namePrefix: a-", priority_class("high")) | base("b", "namePrefix: b-", priority_class("high"))
+    assert argocd(folder(files) / "app", code=1).stderr.count("a-high or b-high") == 1

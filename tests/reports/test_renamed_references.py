@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.manifests import codes, dump, patched, trainjob
+from tests.manifests import codes, dump, patched, replicated, runtime, trainjob
 
 
 def job(*secrets, name="sft", **metadata):
@@ -64,3 +64,14 @@ def test_kustomize_mends_the_output_of_a_transformer_itself(cli):
     items = [job("token", annotations={"kustomize.config.k8s.io/id": "a"}), named("token-cgc742g668")]
     run = cli(stdin=dump({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items}))
     assert (run.code, run.err) == (0, "")
+
+
+@pytest.mark.parametrize(("present", "warns"), [("prod-high", True), ("high", False)])
+def test_a_priority_class_counts_in_every_namespace(present, warns, cli):
+    documents = [
+        runtime(jobs=[replicated(pod={"priorityClassName": "high"})]),
+        trainjob(metadata={"namespace": "far"}),
+        {**named(present, "PriorityClass"), "apiVersion": "scheduling.k8s.io/v1"},
+    ]
+    run = cli("render", "--namespace=ml", stdin=dump(*documents))
+    assert (run.code, "[renamed-reference]" in run.err) == (0, warns)

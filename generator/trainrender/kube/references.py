@@ -1,4 +1,4 @@
-"""Find where a JobSet names other objects of its namespace."""
+"""Find where a JobSet names other objects."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +13,9 @@ _GROUPS = {
     "PersistentVolumeClaim": "",
     "ResourceClaim": "resource.k8s.io",
     "ResourceClaimTemplate": "resource.k8s.io",
+    "PriorityClass": "scheduling.k8s.io",
 }
+CLUSTER_SCOPED = ("PriorityClass",)  # an object of any other of these kinds is found only in the JobSet's namespace
 # Each key is a field and its parent, lists aside. Where a JobSet has that pair, it holds a name of this kind.
 _KINDS = {
     ("configMap", "name"): "ConfigMap",
@@ -28,6 +30,7 @@ _KINDS = {
     ("azureFile", "secretName"): "Secret",
     ("spec", "serviceAccountName"): "ServiceAccount",
     ("spec", "serviceAccount"): "ServiceAccount",
+    ("spec", "priorityClassName"): "PriorityClass",
     ("persistentVolumeClaim", "claimName"): "PersistentVolumeClaim",
     ("resourceClaims", "resourceClaimName"): "ResourceClaim",
     ("resourceClaims", "resourceClaimTemplateName"): "ResourceClaimTemplate",

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from trainrender.documents import SOURCE, Document
-from trainrender.kube.references import Reference, find_references, is_referable
+from trainrender.kube.references import CLUSTER_SCOPED, Reference, find_references, is_referable
 from trainrender.outputs.inventory import RenderedJob
 
 _HASH = r"-[2456789bcdfghkmt]{10}\Z"  # kustomize's alphabet, which spells no words
@@ -28,7 +28,7 @@ def warn_of_renamed_references(jobs: Sequence[RenderedJob], documents: Sequence[
     `default` is the namespace of an object that has none.
     """
     objects = {
-        (document.kind, document.namespace or default, document.name): document
+        (document.kind, _namespace(document, default), document.name): document
         for document in documents
         if is_referable(document) and SOURCE not in document.annotations
     }
@@ -47,6 +47,10 @@ def warn_of_renamed_references(jobs: Sequence[RenderedJob], documents: Sequence[
                 f"but {renamed.name} is, as if kustomize had renamed it"
             )
             job.plan.add_jobset_finding("renamed-reference", reference.path, message, _FIX)
+
+
+def _namespace(document: Document, default: str) -> str:
+    return "" if document.kind in CLUSTER_SCOPED else document.namespace or default
 
 
 def _outside_references(job: RenderedJob) -> Iterator[Reference]:

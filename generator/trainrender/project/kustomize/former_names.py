@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from trainrender.documents import Document, clone, dig
-from trainrender.kube.references import Reference, find_references, is_referable
+from trainrender.kube.references import CLUSTER_SCOPED, Reference, find_references, is_referable
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.plan.plan import Plan
 from trainrender.plan.tracing import trace
@@ -24,13 +24,15 @@ class FormerNames:
         for history in histories:
             document = history.document
             if is_referable(document):
+                namespace = "" if document.kind in CLUSTER_SCOPED else document.namespace
                 for name in set(history.names):
-                    self._by_name.setdefault((document.kind, document.namespace, name), []).append(history)
+                    self._by_name.setdefault((document.kind, namespace, name), []).append(history)
             else:
                 self._sources[document.kind, document.namespace, document.name] = history
 
     def mend(self, job: RenderedJob) -> None:
-        """Write the present names into the job's JobSet. A name that could mean several objects is an error."""
+        """Write the present names into the job's JobSet and PodGroup. One that could mean several is an error."""
+        self._mend_pod_group(job)
         plan, made = job.plan, {(output.kind, output.name) for output in job.objects}
         names = {
             reference.path: name
@@ -45,10 +47,22 @@ class FormerNames:
             for (*parent, field), name in names.items():
                 dig(plan.jobset, *parent)[field] = name
 
+    def _mend_pod_group(self, job: RenderedJob) -> None:
+        """Write the present name of its PriorityClass into a Volcano PodGroup."""
+        for group in (output for output in job.objects if output.kind == "PodGroup"):
+            if isinstance(name := dig(group.data, "spec", "priorityClassName"), str):
+                # The class is that of some pods, unless a legacy job names it for the gang alone.
+                of_pods = (each for each in find_references(job.plan.jobset) if each[:2] == ("PriorityClass", name))
+                reference = next(of_pods, Reference("PriorityClass", name, ("spec",)))
+                group.data["spec"] = {
+                    **group.data["spec"],
+                    "priorityClassName": self._present_name(reference, job.plan),
+                }
+
     def _present_name(self, reference: Reference, plan: Plan) -> str:
         # An object with no namespace goes to the default one, or where that is not known, to the job's.
         is_default = plan.options.namespace in (None, "", plan.namespace)
-        namespaces = {plan.namespace, ""} if is_default else {plan.namespace}
+        namespaces = {plan.namespace, ""} if is_default or reference.kind in CLUSTER_SCOPED else {plan.namespace}
         found = [
             each for space in namespaces for each in self._by_name.get((reference.kind, space, reference.name), ())
         ]
