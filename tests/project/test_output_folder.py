@@ -151,6 +151,16 @@ def test_check_fails_when_wider_paths_no_longer_give_a_job(from_files, cli, fold
     assert "out/c.yaml" in run.err
 
 
+def test_check_fails_when_all_the_files_of_the_recorded_folder_no_longer_give_a_job(cli, folder):
+    paths = {"a": "jobs/a.yaml", "b": "jobs/more/b.yaml", "c": "jobs/c.yaml"}
+    folder({path: dump(trainjob("torch-distributed", {"name": name})) for name, path in paths.items()})
+    assert cli("render", "jobs", "--output-dir=out").code == 0
+    os.remove("jobs/c.yaml")
+    assert cli("render", "jobs/a.yaml", "--output-dir=out", "--check").code == 0
+    run = cli("render", "jobs/a.yaml", "jobs/more", "--output-dir=out", "--check")
+    assert (run.code, "out/c.yaml" in run.err) == (1, True)
+
+
 def test_check_fails_beside_a_stale_file_without_a_record(rendered, cli):
     os.remove("out/.trainrender")
     os.remove("jobs/a.yaml")

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import PurePath
 
 from trainrender.documents import dig
+from trainrender.findings import FindingLog
+from trainrender.project.files import Files
 from trainrender.project.folder_files import HEADER
 from trainrender.yamlio.reader import read_values
 
@@ -45,14 +47,20 @@ def missing(inputs: Iterable[str], folder: str) -> list[str]:
 
 
 def covers(inputs: Collection[str], recorded: Iterable[str], folder: str) -> bool:
-    """Tell whether each of the recorded inputs is one of these inputs, or lies in one."""
+    """Tell whether each of the recorded inputs is among these inputs, or is a folder whose files all are."""
     real = os.path.realpath(folder)
 
-    def lies_in_one(path: str) -> bool:
-        parents = PurePath(os.path.normpath(os.path.join(real, path))).parents
-        return not _is_pipe(path) and any(os.path.relpath(parent, real) in inputs for parent in parents)
+    def is_among_inputs(path: str) -> bool:
+        return any(os.path.relpath(each, real) in inputs for each in (PurePath(path), *PurePath(path).parents))
 
-    return all(path in inputs or lies_in_one(path) for path in recorded)
+    def is_covered(entry: str) -> bool:
+        if _is_pipe(entry):
+            return entry in inputs
+        path = os.path.normpath(os.path.join(real, entry))
+        files = (os.path.realpath(file) for file, _ in Files(FindingLog()).walk([path]))
+        return is_among_inputs(path) or all(map(is_among_inputs, files))
+
+    return all(map(is_covered, recorded))
 
 
 def _is_pipe(path: str) -> bool:
