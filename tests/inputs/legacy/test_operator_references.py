@@ -87,6 +87,11 @@ def test_where_it_cannot_be_the_advice_gives_the_operators_value(layout, first):
         "hostname | cut -d- -f1",
         "hostname | sed 's/.*-//'",
         "hostname | grep -oE '[0-9]+$'",
+        r"hostname | sed -E 's/.*-([0-9]+)$/\1/'",
+        r"hostname -s | sed 's/.*-\([0-9]*\)/\1/'",
+        "echo $(uname -n | awk -F- '{print $NF}')",
+        "[[ $HOSTNAME == *-0 ]] && echo first",
+        '[[ "$POD_NAME" != *"-0" ]] && echo other',
         "[[ $(hostname) =~ -([0-9]+)$ ]] && echo ${BASH_REMATCH[1]}",
         """python3 -Sc 'import os; print(os.environ["HOSTNAME"].split("-")[-1])'""",
     ],
@@ -94,6 +99,7 @@ def test_where_it_cannot_be_the_advice_gives_the_operators_value(layout, first):
 def test_a_cut_from_a_name_gets_a_warning_just_if_its_result_changes(layout, script):
     def run(hostname, pod_name):
         setup = f"export HOSTNAME={hostname} POD_NAME={pod_name}; hostname() {{ echo {hostname}; }}; "
+        setup += "uname() { hostname; }; "
         return subprocess.check_output(["bash", "-c", setup + script + " || true"])
 
     result = attempt(three_workers(layout, shell(script)))

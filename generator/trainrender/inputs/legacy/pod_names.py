@@ -20,9 +20,10 @@ _OLD_HOST = re.compile(
     r"(?:(?<=//)|(?<=:-)|(?<![\w/-]))(?P<job>[a-z0-9][a-z0-9-]{0,62})-"
     rf"(?:(?P<role>{_ROLES})-(?:(?P<index>[0-9]{{1,6}})(?!-?[0-9])|(?=[$%{{]))|launcher(?![\w-]))"
 )
+_COMMAND = "(?:hostname(?: -s)?|uname -n)"
 # A program reads the host name, or a variable: $X, ${X}, $(X), environ["X"] or getenv("X").
 _VALUE = re.compile(
-    r"(?:\$\(|`)hostname(?: -s)?\b|gethostname\(\)|platform\.node\(\)|/etc/hostname|(?<![\w$-])hostname(?= *\|)"
+    rf"(?:\$\(|`){_COMMAND}\b|(?<![\w$-]){_COMMAND}(?= *\|)|gethostname\(\)|platform\.node\(\)|/etc/hostname"
     r"""|(?:\$[({]?|(?:environ(?:\.get)?|getenv)[\[(]["'])(?P<variable>[A-Za-z_]\w*)"""
 )
 _SPAN = 120  # of the text on each side of a value, in which its use is looked for
@@ -49,7 +50,9 @@ _FOLLOWED_BY = (
         rf"|{_SPLIT}\[-1\]"
         rf"|{_PIPE}(?:awk -F{_DASH}[^|]*\$NF|rev *\| *cut -d{_DASH}-f *1\b)"
         rf"|{_PIPE}(?:sed [^|;]*\.\*-//|e?grep [^|;]*[]d]\\?[+*]\$)"
-        r"""|[)}`" ]{1,4}=~ *\S*\(\[0-9\]\+\)\$""",
+        rf"|{_PIPE}sed [^|;]*\.\*-\\?\(\[0-9\]"
+        r"""|[)}`" ]{1,4}=~ *\S*\(\[0-9\]\+\)\$"""
+        r"""|[)}`" ]{1,4}[=!]?= *\*["']?-[0-9]+["']? """,
     ),
     (Use.FIELD, rf"{_PIPE}(?:cut -d{_DASH}-f *|awk -F{_DASH}[^|$]*\$)(?P<field>[0-9]+)\b(?![-,])"),
     (Use.FIELD, rf"{_SPLIT}\[(?P<offset>[0-9]+)\]"),
