@@ -24,6 +24,7 @@ def on_the_role():
         ([trainjob(spec=patched({"volumeMounts": []}))], f"move it to {POD}.containers[0].volumeMounts"),
         ([trainjob(hostNetwork=True)], f"set it in the runtime or a patch template, as {POD} doesn't take it"),
         ([trainjob(resources={})], "did you mean resourcesPerNode?"),
+        ([trainjob(spec={"resources": {}})], "did you mean trainer.resourcesPerNode?"),
         ([on_the_role()], "template.spec.nodeSelector"),
     ],
 )

@@ -128,6 +128,8 @@ def _meant(key: str, schema: Schema, home: Home | None) -> str:
             return f"did you mean {dotted((*inner, key))}?"
     if not match and home and home.takes_the_field:
         return home.advice(key)
+    if not match and key == "resources" and "trainer" in fields:
+        return "did you mean trainer.resourcesPerNode?"
     match = match or nearest(key, fields, 0.65)
     return f"did you mean {match}?" if match else home.advice(key) if home else ""
 
