@@ -68,7 +68,7 @@ def write(path: Path, documents: list[Object]) -> None:
 
 
 def write_sweep(kind: str, count: int, folder: Path) -> Path:
-    """Writes jobs.yaml, the same as one ResourceList, and values.yaml."""
+    """Write jobs.yaml, the same as one ResourceList, a config that locks them, and values.yaml."""
     folder.mkdir(parents=True)
     jobs = [trainjob(kind, i) for i in range(count)]
     write(folder / "jobs.yaml", [runtime(kind), *jobs])
@@ -76,6 +76,8 @@ def write_sweep(kind: str, count: int, folder: Path) -> Path:
         folder / "list.yaml",
         [{"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": [runtime(kind), *jobs]}],
     )
+    settings = {"paths": ["jobs.yaml"], "outputDir": "rendered", "lock": True}
+    write(folder / "trainrender.yaml", [{"apiVersion": "trainrender/v1", "kind": "RenderConfig", "spec": settings}])
     values = [{**job["metadata"], **job["spec"]["trainer"], "mpi": kind == "mpi"} for job in jobs]
     write(folder / "values.yaml", [{"jobs": values}])
     return folder

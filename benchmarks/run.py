@@ -131,6 +131,18 @@ def at_scale(thousand: Path, scratch: Path, rounds: int) -> None:
         row(name, f"{figure:.3g}", most, verdict(figure, most))
 
 
+def locked(thousand: Path, many: Path, rounds: int) -> None:
+    check_thousand, check_many = ([*ours(folder)[:1], "build", str(folder), "--check"] for folder in (thousand, many))
+    for command in (check_thousand, check_many):
+        seconds(command[:-1])
+    for name, figure, most in (
+        ("build --check of 1,000 locked jobs, to Helm", interleaved(check_thousand, helm(thousand), rounds).ratio, 1.5),
+        ("10,000 locked jobs, to 1,000", interleaved(check_many, check_thousand, max(rounds // 2, 1)).ratio, 12),
+        ("10,000 locked jobs, peak MB", peak_megabytes(check_many), 800),
+    ):
+        row(name, f"{figure:.3g}", most, verdict(figure, most))
+
+
 def profile(folders: dict[tuple[str, int], Path], rounds: int) -> None:
     def shares(folder: Path) -> dict[str, float]:
         command = [sys.executable, "-m", stages.__name__, str(folder / "jobs.yaml")]
@@ -161,6 +173,7 @@ def main() -> None:
         check_same_jobsets(folders["torch", 1000], 1000)
         against_helm(folders, rounds)
         at_scale(folders["torch", 1000], Path(scratch), rounds)
+        locked(folders["torch", 1000], Path(scratch, "many"), rounds)
         profile(folders, max(rounds // 2, 1))
 
 

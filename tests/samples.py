@@ -10,7 +10,8 @@ SOURCES = {"kustomize": "base", "argocd": "app", "pre-commit": "jobs"}  # tests/
 def example_arguments(name):
     folder = ROOT / "examples" / name / SOURCES.get(name, "")
     config = folder / "trainrender.yaml"
-    return [folder, *(["--config", config] if config.exists() else [])]
+    sources = folder / "teams" if name == "monorepo" else folder
+    return [sources, *(["--config", config] if config.exists() else [])]
 
 
 def job_on(runtime):

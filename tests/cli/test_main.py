@@ -113,3 +113,9 @@ def test_a_flag_that_replaces_itself_gets_a_note(flag, cli, folder):
     run = cli("--strict", f"{flag}=./{flag}/first", f"{flag}=./{flag}/second", stdin=JOB)
     assert (run.code, "first" in run.out, "second" in run.out) == (0, False, True)
     assert run.err == f"info: {flag} ./{flag}/first is not used, as a later {flag} replaces it [flag-repeated]\n"
+
+
+def test_a_usage_error_keeps_its_words_as_text(cli):
+    run = cli("render", "--x\x1b[2K\nforged")
+    assert run.code == 2
+    assert run.err.endswith("--x\\x1b[2K\\nforged\n")

@@ -46,9 +46,9 @@ def git(*arguments, cwd, code=0):
     return run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", *arguments, cwd=cwd, code=code)
 
 
-def pre_commit_repository(tmp_path):
+def pre_commit_repository(tmp_path, example="pre-commit"):
     """The example as a repository whose hooks come from this checkout's last commit."""
-    folder = copy_example("pre-commit", tmp_path)
+    folder = copy_example(example, tmp_path)
     config = folder / ".pre-commit-config.yaml"
     text = config.read_text().replace("https://git.example.com/tools/trainrender", str(ROOT))
     config.write_text(text.replace("rev: main", f"rev: {git('rev-parse', 'HEAD', cwd=ROOT).stdout.strip()}"))

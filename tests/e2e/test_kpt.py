@@ -97,3 +97,17 @@ def test_a_package_of_format_1_keeps_its_files_and_names(tmp_path):
     assert [path for path in after if after[path] != before[path]] == ["ml/jobset_allreduce.yaml"]
     kpt(*RENDER, cwd=package)
     assert tree(package) == after
+
+
+def test_the_lock_holds_a_package_and_lets_labels_through(package):
+    edit(package / "trainrender.yaml", "sshKeys: external", "sshKeys: external\n  lock: true")
+    kpt(*RENDER, cwd=package)
+    edit(package / "trainrender.yaml", "lock: true", "lock: true\n  bundledRuntimes: false")
+    before = tree(package)
+    assert "holds back 1 job" in kpt(*RENDER, cwd=package).stderr
+    assert tree(package) == before
+    edit(package / "job.yaml", "  namespace: ml\n", "  namespace: ml\n  labels: {team: a}\n")
+    kpt(*RENDER, cwd=package)
+    assert all("team: a" in (package / name).read_text() for name in OUTPUTS)
+    edit(package / "ml/jobset_allreduce.yaml", "parallelism: 2", "parallelism: 3")
+    assert "has been edited" in kpt(*RENDER, cwd=package, code=1).stderr

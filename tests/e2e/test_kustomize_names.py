@@ -21,6 +21,7 @@ from tests.manifests import (
     runtime,
     trainjob,
 )
+from tests.repositories import commit, config, edit, tree
 
 SETTINGS = "configMapGenerator: [{name: settings, literals: [lr=0.1]}]\n"
 
@@ -209,3 +210,22 @@ def test_a_priority_class_in_doubt_is_one_error(folder):
     files = base("app", "bases: [../a, ../b]", shared, trainjob())
     files |= base("a", "namePrefix: a-", priority_class("high")) | base("b", "namePrefix: b-", priority_class("high"))
     assert argocd(folder(files) / "app", code=1).stderr.count("a-high or b-high") == 1
+
+
+def test_a_locked_job_keeps_the_generated_config_map_that_it_reads(cli, folder, monkeypatch):
+    monkeypatch.setenv("PATH", environment()["PATH"])
+    folder(
+        base("app", SETTINGS, job("settings"))
+        | {"trainrender.yaml": config(kustomize="app", outputDir="out", lock=True)}
+    )
+    assert cli("build").code == 0
+    before = tree()
+    commit()
+    edit("app/kustomization.yaml", "literals: [", "literals: [more=1, ")
+    assert cli("build").code == 0
+    assert before.items() < tree().items()
+    assert cli("build", "--check").code == 0
+    assert cli("diff", "--base=HEAD", "--fail-on=refused").code == 0
+    assert cli("build", "--update=*").code == 0
+    assert len(tree()) == len(before)
+    assert "1 refused" in cli("diff", "--base=HEAD").out

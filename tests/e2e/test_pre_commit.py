@@ -28,3 +28,12 @@ def test_the_hooks_fail_until_the_outputs_are_staged(tmp_path, pre_commit_home):
     git("add", "jobs", cwd=repository)
     fails_then_passes_once_staged("removed rendered/ml/allreduce.yaml")
     assert not output.exists()
+
+
+def test_the_build_hook_follows_the_config(tmp_path, pre_commit_home):
+    repository = pre_commit_repository(tmp_path, "monorepo")
+    pre_commit(repository, pre_commit_home)
+    git("rm", "--force", "teams/speech/asr.yaml", cwd=repository)
+    assert "removed rendered/speech/asr.yaml" in pre_commit(repository, pre_commit_home, code=1).stdout
+    git("add", "--all", cwd=repository)
+    pre_commit(repository, pre_commit_home)

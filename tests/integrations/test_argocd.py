@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from tests.manifests import ROOT, dump, load, only, runtime, trainjob
+from tests.manifests import ROOT, dump, load, mpi_runtime, only, runtime, trainjob
+from tests.repositories import HASHED, locked_config, objects_of
 
 MPI = dump(trainjob("mpi-distributed"))
 
@@ -260,3 +261,35 @@ def test_only_the_kueue_application_discards_edits():
         assert "ApplyOutOfSyncOnly=true" in options
         assert ("RespectIgnoreDifferences=true" in options) == discards
         assert [rule["kind"] for rule in spec["ignoreDifferences"]] == ["JobSet"] * discards + ["Secret"]
+
+
+def test_a_locked_app_keeps_its_outputs_and_gets_their_keys(app, cli, folder, seeded):
+    files = {
+        "apps/a/trainrender.yaml": locked_config(runtimes=["../../lib"]),
+        "apps/a/jobs/job.yaml": dump(trainjob(metadata=HASHED)),
+        "lib/r.yaml": dump(mpi_runtime()),
+    }
+    first = load(app(files).out)
+    assert cli("build").code == 0
+    held = load(app(files | {"lib/r.yaml": dump(runtime())}).out)
+    assert only(held, "Secret") == only(first, "Secret")
+    assert held[1:] == objects_of("out/demo.yaml")
+
+
+def test_a_lock_gets_no_key_for_another_namespace(app, cli, seeded):
+    files = {"apps/a/trainrender.yaml": locked_config(runtimes=[], namespace="other"), "apps/a/jobs/job.yaml": MPI}
+    app(files)
+    assert cli("build").code == 0
+    run = app(files)
+    assert (run.code, run.out) == (1, "")
+    assert "[foreign-namespace]" in run.err
+
+
+@pytest.mark.parametrize("key", ["extends", "paths", "outputDir", "kustomize"])
+@pytest.mark.parametrize("as_parameter", [False, True])
+def test_no_key_of_a_project_leaves_the_repository(key, as_parameter, app):
+    setting = {key: ["../../../outside/runtime.yaml"] if key in ("extends", "paths") else "../../../outside"}
+    own = locked_config(**{"runtimes": []} | ({} if as_parameter else setting))
+    run = app({"apps/a/trainrender.yaml": own, "apps/a/jobs/a.yaml": ""}, **setting if as_parameter else {})
+    assert (run.code, run.out) == (1, "")
+    assert "[outside-repository]" in run.err

@@ -29,6 +29,11 @@ nameReference:
     version: v1
     fieldSpecs:
       - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/volumes/persistentVolumeClaim/claimName}
+  - kind: PriorityClass
+    group: scheduling.k8s.io
+    fieldSpecs:
+      - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/priorityClassName}
+      - {kind: PodGroup, path: spec/priorityClassName}
   - kind: ServiceAccount
     version: v1
     fieldSpecs:

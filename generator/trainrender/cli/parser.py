@@ -99,7 +99,7 @@ def _add_files(parser: Parser) -> None:
 
 def _add_old_and_new(parser: Parser) -> None:
     add = parser.add_argument
-    add(
+    parser.add_argument(
         "paths",
         nargs="*",
         metavar="PATH",

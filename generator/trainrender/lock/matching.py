@@ -11,6 +11,7 @@ from trainrender.lock.digests import source_digest
 from trainrender.lock.stored import StoredJob
 
 _HASH_LENGTH = 5
+_ANY = "*"  # namespace
 
 
 class Match(NamedTuple):
@@ -36,9 +37,10 @@ def match_jobs(
     for each in stored:
         by_source.setdefault(each.seal.source if each.seal else "", []).append(each)
         for name in _possible_names(each):
-            by_name.setdefault(name, []).append(each)
+            for namespace_or_any in (name.namespace, _ANY):
+                by_name.setdefault(name._replace(namespace=namespace_or_any), []).append(each)
     names = {job: _name(job, namespace) for job in jobs}
-    matches = {job: _by_source(job, names[job], by_source, by_name.get(names[job], ())) for job in jobs}
+    matches = {job: _by_source(job, names[job], by_source, by_name) for job in jobs}
 
     claimed = {each for match in matches.values() for each in match.stored}
     unmatched: dict[_Name, list[Document]] = {}
@@ -57,7 +59,9 @@ def match_jobs(
     return matches
 
 
-def _by_source(job: Document, name: _Name, by_source: dict[str, list[StoredJob]], named: Sequence[StoredJob]) -> Match:
+def _by_source(
+    job: Document, name: _Name, by_source: dict[str, list[StoredJob]], by_name: dict[_Name, list[StoredJob]]
+) -> Match:
     """Find the outputs that were made from this very source, even if the namespace option has changed since."""
     planner = KINDS[job.kind].planner
     if not (canonical := planner.canonical(job, None)):
@@ -65,7 +69,8 @@ def _by_source(job: Document, name: _Name, by_source: dict[str, list[StoredJob]]
     if alike := by_source.get(source_digest(canonical)):
         return Match(canonical, [min(alike, key=lambda each: each.namespace != name.namespace)], True)
     # What `migrate` makes of a word in numProcPerNode may depend on the resources that the job was rendered with.
-    for each in named if isinstance(dig(canonical.data, *JOB_PROCESSES), str) else ():
+    has_word = isinstance(dig(canonical.data, *JOB_PROCESSES), str)
+    for each in by_name.get(name._replace(namespace=_ANY), ()) if has_word else ():
         if (
             each.seal
             and (upgraded := planner.canonical(job, each.normalized))

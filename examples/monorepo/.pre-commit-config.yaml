@@ -1,0 +1,5 @@
+repos:
+  - repo: https://git.example.com/tools/trainrender
+    rev: main
+    hooks:
+      - id: trainrender-build

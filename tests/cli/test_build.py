@@ -1,0 +1,71 @@
+"""build takes all that it needs from each project's config."""
+
+import os
+
+import pytest
+
+from tests.manifests import dump, trainjob
+from tests.repositories import commit, config, git, jobset_in, locked_config, runtime_with, tree
+
+
+@pytest.fixture
+def teams(folder):
+    files = {"runtime.yaml": runtime_with("image:1")}
+    for team in "ab":
+        files[f"{team}/trainrender.yaml"] = locked_config(runtimes=["../runtime.yaml"], namespace=team)
+        files[f"{team}/jobs/job.yaml"] = dump(trainjob(metadata={"name": f"job-{team}"}))
+    folder(files)
+
+
+def test_it_gives_the_same_from_any_folder(teams, cli, monkeypatch):
+    assert cli("build", "a", "b", "--check").code == 1
+    assert not os.path.exists("a/out")
+    assert cli("build", "a", "b/", "./a").code == 0
+    monkeypatch.chdir("a")
+    assert cli("build", "--check") == cli("build", "--check", "../b") == (0, "", "")
+    assert cli("render", "--config=trainrender.yaml", "--check") == (0, "", "")
+
+
+def test_an_error_in_one_project_leaves_all_as_they_are(teams, cli, folder):
+    folder({"b/jobs/job.yaml": dump(trainjob("missing"))})
+    assert cli("build", "a", "b").code == 1
+    assert not os.path.exists("a/out")
+
+
+def test_a_pattern_must_match_in_some_project(teams, cli):
+    assert cli("build", "a", "b", "--update=job-b").code == 0
+    assert "[job-not-found]" in cli("build", "a", "b", "--update=job-c").err
+
+
+def test_the_sources_are_the_folder_by_default(cli, folder):
+    folder({"trainrender.yaml": config(outputDir="out"), "x/job.yaml": dump(trainjob("torch-distributed"))})
+    assert cli("build").code == 0
+    assert cli("build", "--check") == (0, "", "")
+    assert tree().keys() == {"demo.yaml", ".trainrender"}
+
+
+def test_other_paths_remove_nothing_without_prune(teams, cli, folder):
+    cli("build", "a")
+    folder({"a/trainrender.yaml": locked_config(runtimes=[], paths=["more"]), "a/more/none.yaml": ""})
+    assert "[stale-files]" in cli("build", "a").err
+    assert jobset_in("a/out/a/job-a.yaml")
+    assert "removed a/out/a/job-a.yaml" in cli("build", "a", "--prune").err
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [(None, "there is no such config"), (config(), "add `outputDir"), (config(outputDir="../a/out"), "same outputDir")],
+)
+def test_a_project_needs_a_config_and_a_folder_of_its_own(text, words, teams, cli, folder):
+    folder({"c/trainrender.yaml": text} if text else {})
+    run = cli("build", "a", "c")
+    assert run.code == 1
+    assert words in run.err
+
+
+def test_the_hook_fails_until_the_outputs_are_staged(teams, cli):
+    commit()
+    assert "git add -- b/out/b/job-b.yaml" in cli("hook-build", "a", "b").err
+    assert cli("hook-build", "a", "b").code == 1
+    git("add", "--all")
+    assert cli("hook-build", "a", "b") == (0, "", "")

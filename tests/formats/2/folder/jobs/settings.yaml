@@ -1,0 +1,5 @@
+# This object passes through.
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings, namespace: ml}
+data: {epochs: "3"}

@@ -1,0 +1,6 @@
+apiVersion: trainrender/v1
+kind: RenderConfig
+spec:
+  paths: [jobs]
+  outputDir: rendered
+  lock: true

@@ -1,0 +1,120 @@
+"""diff --base compares a project at a git revision with the working tree."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.manifests import ROOT, dump, trainjob
+from tests.repositories import HASHED, commit, config, edit, git, locked_config, runtime_with, tree
+
+
+@pytest.fixture
+def verdicts(cli):
+    def run(*argv):
+        done = cli("diff", "--format=json", *argv)
+        assert done.out, done.err
+        jobs = json.loads(done.out)["jobs"]
+        assert done.code == int(bool(jobs))
+        return {job["name"]: job["verdict"] for job in jobs}
+
+    return run
+
+
+@pytest.fixture
+def project(folder):
+    jobs = dump(trainjob(metadata={"name": "fixed"}), trainjob(metadata={"name": "hashed", **HASHED}))
+    folder(
+        {
+            "platform/c.yaml": config(runtimes=["runtime.yaml"], templates="t"),
+            "platform/runtime.yaml": runtime_with("image:1"),
+            "platform/t/.keep": "",
+            "team/trainrender.yaml": config(extends=["../platform/c.yaml"], paths=["jobs"], outputDir="out"),
+            "team/jobs/all.yaml": jobs,
+        }
+    )
+    commit()
+
+
+BOTH = {"fixed": "refused", "hashed": "restarted"}
+
+
+def test_each_side_has_its_own_platform_and_nothing_is_touched(project, verdicts, folder, monkeypatch):
+    assert verdicts("--base=HEAD", "team") == {}
+    folder({"platform/t/patches/a.yaml.j2": "metadata: {labels: {a: b}}"})
+    assert verdicts("--base=HEAD", "team") == {"fixed": "in-place", "hashed": "in-place"}
+    git("add", "platform")
+    edit("platform/runtime.yaml", "image:1", "image:2")
+    before = tree(".")
+    monkeypatch.chdir("team")
+    assert verdicts("--base=main") == BOTH
+    assert tree("..") == before
+
+
+def test_two_project_folders_are_compared_in_the_same_way(project, verdicts, cli):
+    for name in ("platform", "team"):
+        shutil.copytree(name, f"old/{name}")
+    edit("platform/runtime.yaml", "image:1", "image:2")
+    assert verdicts("old/team", "team") == BOTH
+    shared = cli("diff", "old/team", "team", "--config=team/trainrender.yaml")
+    assert shared.code == 0
+    assert "[shared-config]" in shared.err
+
+
+def test_the_lock_of_each_side_holds(project, verdicts, cli):
+    edit("team/trainrender.yaml", "spec:\n", "spec:\n  lock: true\n")
+    cli("build", "team")
+    commit()
+    edit("platform/runtime.yaml", "image:1", "image:2")
+    assert verdicts("--base=HEAD", "team") == {}
+    assert verdicts("--base=HEAD", "team", "--update=fixed") == {"fixed": "refused"}
+    cli("build", "team", "--update=*")
+    assert verdicts("--base=HEAD", "team") == BOTH
+
+
+def test_adopting_a_folder_changes_no_job(cli, folder, verdicts):
+    shutil.copytree(ROOT / "tests/formats/1/folder", folder({"trainrender.yaml": config()}), dirs_exist_ok=True)
+    commit()
+    folder({"trainrender.yaml": locked_config(runtimes=[], outputDir="rendered")})
+    assert cli("build", "--adopt").code == 0
+    assert verdicts("--base=HEAD") == {}
+
+
+def test_a_project_that_one_side_lacks_is_all_new_or_all_removed(project, verdicts, cli):
+    os.rename("team", "moved")
+    assert verdicts("--base=HEAD", "moved") == {"fixed": "new", "hashed": "new"}
+    assert verdicts("--base=HEAD", "team") == {"fixed": "removed", "hashed": "removed"}
+    assert "neither in the working tree nor in HEAD" in cli("diff", "--base=HEAD", "other").err
+
+
+def test_links_submodules_and_export_rules_hide_nothing(project, verdicts, folder, monkeypatch):
+    shutil.move("platform", "elsewhere")
+    with monkeypatch.context() as patch:
+        patch.chdir("elsewhere")
+        commit()
+    git("-c", "protocol.file.allow=always", "submodule", "add", Path("elsewhere").resolve(), "vendor")
+    shutil.rmtree("elsewhere")
+    os.symlink("vendor", "platform")
+    folder({".gitattributes": "team/jobs export-ignore\n*.yaml eol=crlf\n"})
+    commit()
+    edit("platform/runtime.yaml", "image:1", "image:2")
+    assert verdicts("--base=HEAD", "team") == BOTH
+
+
+def test_an_error_at_the_base_names_the_revision(project, cli):
+    edit("team/jobs/all.yaml", "trainer: {}", "trainor: {}")
+    commit()
+    git("checkout", "HEAD~", "--", ".")
+    assert cli("diff", "--base=main", "team").err.startswith("main:team/jobs/all.yaml:")
+
+
+@pytest.mark.parametrize(
+    ("revision", "words"),
+    [("origin/dev", "git fetch origin dev:refs/remotes/origin/dev"), ("HEAD~5", "--unshallow"), ("--all", "no commit")],
+)
+def test_an_unknown_revision_says_what_to_fetch(revision, words, project, cli):
+    run = cli("diff", f"--base={revision}", "team")
+    assert run[:2] == (1, "")
+    assert words in run.err
