@@ -172,11 +172,6 @@ class FindingLog:
         """Add findings to the log."""
         self._entries.extend((found, self._ignored) for found in findings)
 
-    @property
-    def has_errors(self) -> bool:
-        """Tell whether there is an error, before any warning is made into one."""
-        return has_errors(found for found, _ in self._entries)
-
     def mark(self) -> int:
         """Return the present end of the log, to rewind to."""
         return len(self._entries)

@@ -1,7 +1,6 @@
 """This is the flow from documents to documents. It reads none of the user's files, no environment and no clock."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document
@@ -15,7 +14,7 @@ from trainrender.outputs.checks import check_jobset
 from trainrender.outputs.gang import form_gang
 from trainrender.outputs.inventory import Inventory, RenderedJob
 from trainrender.outputs.jobset import finish_jobset
-from trainrender.outputs.keys import Keys, KeySettings
+from trainrender.outputs.keys import Keys
 from trainrender.outputs.size import OutputBudget, OutputTooLarge
 from trainrender.outputs.supporting import SupportingObjects
 from trainrender.plan.plan import PatchedResources, Plan
@@ -61,6 +60,7 @@ class Pipeline:
         self._context = context
         self._inventory = Inventory(documents, context.options)
         self._budget = OutputBudget()
+        self._trial_budget = OutputBudget()  # for the jobs that are rendered only to compare them
 
     def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
         """Take one job from its source to its objects. Raises Refusal if a step leaves the next nothing to work on."""
@@ -70,14 +70,8 @@ class Pipeline:
         form_gang(plan)
         finish_jobset(plan)
         check_jobset(plan)
-
-        supporting = SupportingObjects(plan, self._context.templates)
-        secrets = self.ssh_secrets(plan)
-        others = [*supporting.hostfile(), *supporting.pod_group(), *supporting.custom_objects()]
-        self._budget.spend(plan, [made.data for made in (*secrets, *others)])
-        rendered = RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
-        if self._context.follow_renames:
-            self._context.follow_renames(rendered)
+        rendered = self._objects(job, plan, self._context.keys)
+        self._budget.spend(plan, [made.data for made in rendered.objects[:-1]])
         return rendered
 
     def render_all(self, log: FindingLog) -> Rendering:
@@ -105,23 +99,21 @@ class Pipeline:
         return Rendering([*documents, *lock.still_needed(rendered, documents)], rendered, consumed, lock.updated)
 
     def try_job(self, job: Document) -> RenderedJob | None:
-        """Render a job only to compare it: with no key and no findings. Return None if it has an error."""
-        log = FindingLog()
+        """Render a job only to compare it, with no checks and no key. Return None if it can't be rendered."""
+        if self._trial_budget.is_spent:
+            return None
         try:
-            rendered = self._keyless.render_job(job, log)
+            plan = self._plan(job, FindingLog())
+            self._trial_budget.spend(plan, plan.jobset)
+            form_gang(plan)
+            finish_jobset(plan)
+            return self._objects(job, plan, keys=None)
         except Refusal:
             return None
-        return None if log.has_errors else rendered
 
     def ssh_secrets(self, plan: Plan) -> list[Document]:
-        """Make the job's SSH Secret, unless the input has it."""
-        if self._inventory.secret(plan):
-            return []
-        return SupportingObjects(plan, self._context.templates).ssh_secret(self._context.keys.pair(plan))
-
-    @cached_property
-    def _keyless(self) -> "Pipeline":
-        return Pipeline(self._documents, self._context._replace(keys=Keys(KeySettings("external"), None)))
+        """Make the SSH Secret of a job that is not rendered."""
+        return self._ssh_secrets(plan, SupportingObjects(plan, self._context.templates), self._context.keys)
 
     def _open_lock(self, jobs: Sequence[Document]) -> "Lock | None":
         if not (store := self._context.store):
@@ -151,3 +143,17 @@ class Pipeline:
         from trainrender.outputs.recount import apply_templates_and_recount
 
         return apply_templates_and_recount(plan, templates, make_plan)
+
+    def _objects(self, job: Document, plan: Plan, keys: Keys | None) -> RenderedJob:
+        """Make the objects of a finished plan, with the JobSet last."""
+        supporting = SupportingObjects(plan, self._context.templates)
+        secrets = self._ssh_secrets(plan, supporting, keys) if keys else []
+        others = [*supporting.hostfile(), *supporting.pod_group(), *supporting.custom_objects()]
+        rendered = RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
+        if self._context.follow_renames:
+            self._context.follow_renames(rendered)
+        return rendered
+
+    def _ssh_secrets(self, plan: Plan, supporting: SupportingObjects, keys: Keys) -> list[Document]:
+        """Make the job's SSH Secret, unless the input has it."""
+        return [] if self._inventory.secret(plan) else supporting.ssh_secret(keys.pair(plan))

@@ -9,8 +9,8 @@ from tests.repositories import edit, jobset_in, tree
 def test_every_job_is_still_held(cli, folder):
     shutil.copytree(Path(__file__).parent / "2/folder", folder({}), dirs_exist_ok=True)
     before = tree("rendered")
-    edit("trainrender.yaml", "lock: true", "lock: true\n  gangScheduler: volcano\n  bundledRuntimes: false")
-    assert "holds back 4 jobs" in cli("build").err
+    edit("trainrender.yaml", "lock: true", "lock: true\n  gangScheduler: volcano\n  namespace: other")
+    assert "holds back 2 jobs" in cli("build").err
     assert tree("rendered") == before
     edit("jobs/legacy.yaml", "  labels: {team: vision}\n", "")
     assert cli("build").code == 0

@@ -12,13 +12,13 @@ from trainrender.inputs.annotations import IGNORE, SWITCHES
 from trainrender.inputs.name_hash import spec_that_runs
 from trainrender.kube.schema import definitions
 
+_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
 _NAMING = ("name", "generateName", "namespace")
 
 
 def digest(value: object, length: int = 32) -> str:
     """Return the start of the SHA-256 of a value's JSON."""
-    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()[:length]
+    return hashlib.sha256(_JSON.encode(value).encode()).hexdigest()[:length]
 
 
 def source_digest(job: Document) -> str:
@@ -38,13 +38,17 @@ def outputs_digest(objects: Iterable[Document]) -> str:
     return digest(sorted(digest(_covered(made)) for made in objects))
 
 
+def without_seal(made: Document) -> Object:
+    """Return an object's data without the lock's own annotation."""
+    annotations = {key: value for key, value in made.annotations.items() if key != LOCK}
+    return made.data | {"metadata": made.metadata | {"annotations": annotations}}
+
+
 def _shapes_output(key: str, value: str) -> bool:
     is_switched_off = key in SWITCHES and value == "false"
     return key.startswith("trainrender/") and key not in (IGNORE, SOURCE) and not is_switched_off
 
 
 def _covered(made: Document) -> Object:
-    annotations = {key: value for key, value in made.annotations.items() if key != LOCK}
     hidden = ("data", "stringData") if made.kind == "Secret" else ()
-    fields = {key: value for key, value in made.data.items() if key not in hidden}
-    return fields | {"metadata": made.metadata | {"annotations": annotations}}
+    return {key: value for key, value in without_seal(made).items() if key not in hidden}

@@ -4,13 +4,13 @@ import shlex
 from collections.abc import Sequence
 from typing import Protocol
 
-from trainrender.documents import LOCK, Document
+from trainrender.documents import LOCK, Document, Object
 from trainrender.findings import FindingLog, Refusal, finding, first_of
 from trainrender.inputs.annotations import validate_annotations
 from trainrender.inputs.kinds import KINDS
 from trainrender.kube.references import find_references
 from trainrender.lock import in_place
-from trainrender.lock.digests import outputs_digest, source_digest
+from trainrender.lock.digests import source_digest, without_seal
 from trainrender.lock.matching import match_jobs
 from trainrender.lock.recovery import normalized_jobset, recover_plan
 from trainrender.lock.seal import seal_of, with_seal
@@ -29,7 +29,7 @@ class Renderer(Protocol):
         """Render a job. Raises Refusal."""
 
     def try_job(self, job: Document) -> RenderedJob | None:
-        """Render a job only to compare it, or return None if it has an error."""
+        """Render a job only to compare it, or return None if it can't be rendered."""
 
     def ssh_secrets(self, plan: Plan) -> list[Document]:
         """Make the SSH Secret of a plan."""
@@ -167,7 +167,11 @@ class Lock:
 
 
 def _differs(objects: Sequence[Document], fresh: RenderedJob | None) -> bool:
-    return not fresh or outputs_digest(objects) != outputs_digest(fresh.keyless_objects)
+    return not fresh or _by_name(objects) != _by_name(fresh.keyless_objects)
+
+
+def _by_name(objects: Sequence[Document]) -> dict[tuple[str, str, str], Object]:
+    return {(made.group, made.kind, made.name): without_seal(made) for made in objects}
 
 
 def _address(job: Document) -> str:

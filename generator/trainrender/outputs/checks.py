@@ -11,10 +11,7 @@ _SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 
 
 def check_jobset(plan: Plan) -> None:
-    """Add a finding for each such field, at the place where the user set it.
-
-    The JobSet stays as it is, except that a topology group of Kueue's is dissolved if it has only one job left.
-    """
+    """Add a finding for each such field, at the place where the user set it."""
     for fault in admit(plan.jobset, len(plan.name) - len(plan.source.name)):
         if fault.code != "not-supported" or fault.path[-1] not in plan.options.allow_fields:
             plan.add_jobset_finding(*fault)
@@ -28,9 +25,9 @@ def check_jobset(plan: Plan) -> None:
         _warn_of_dead_addresses(plan)
     _warn_of_host_resolvers(plan)
     if _mentions_kueue(plan):
-        from trainrender.outputs.kueue import fit_to_kueue
+        from trainrender.outputs.kueue import check_for_kueue
 
-        fit_to_kueue(plan)
+        check_for_kueue(plan)
 
 
 def check_metadata(plan: Plan) -> None:
@@ -48,8 +45,7 @@ def check_metadata(plan: Plan) -> None:
 def _mentions_kueue(plan: Plan) -> bool:
     metadata, spec = plan.jobset["metadata"], plan.source.data["spec"]
     managers = (plan.spec.get("managedBy"), spec.get("managedBy"), dig(spec, "runPolicy", "managedBy"))
-    pod_annotations = [key for job in plan.jobs for key in dig(job.spec, "template", "metadata", "annotations") or ()]
-    keys = (*metadata.get("labels", ()), *metadata["annotations"], *pod_annotations)
+    keys = (*metadata.get("labels", ()), *metadata["annotations"], *plan.pod_annotation_keys)
     return "kueue.x-k8s.io/multikueue" in managers or any(key.startswith("kueue.x-k8s.io/") for key in keys)
 
 

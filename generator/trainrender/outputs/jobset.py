@@ -36,6 +36,12 @@ def finish_jobset(plan: Plan) -> None:
         for claim in policy.get("templates", ()):
             claim["status"] = {}
     plan.jobset["metadata"] = with_job_metadata(plan, plan.jobset["metadata"], inherit=False)
+    # A job that names no queue may be running in a cluster without Kueue, so it keeps its bytes.
+    is_queued = "kueue.x-k8s.io/queue-name" in plan.jobset["metadata"].get("labels", ())
+    if is_queued and "kueue.x-k8s.io/podset-group-name" in plan.pod_annotation_keys:
+        from trainrender.outputs.kueue_topology import dissolve_lone_groups
+
+        dissolve_lone_groups(plan)
 
 
 def with_job_metadata(plan: Plan, metadata: Object, inherit: bool = True) -> Object:

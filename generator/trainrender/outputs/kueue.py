@@ -17,17 +17,16 @@ _GATED_BY = "kueue.x-k8s.io/admission-gated-by"
 _MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 
 
-def fit_to_kueue(plan: Plan) -> None:
-    """Add a finding for each such field. The only edit is to dissolve a topology group that has one job left."""
+def check_for_kueue(plan: Plan) -> None:
+    """Add a finding for each such field."""
     check_metadata(plan)
     if is_queued := _QUEUE in plan.jobset["metadata"].get("labels", ()):
         _note_shared_fields(plan)
     _warn_of_objects_left_behind(plan)
-    pod_annotations = (key for job in plan.jobs for key in dig(job.spec, "template", "metadata", "annotations") or ())
-    if any(key.startswith("kueue.x-k8s.io/podset-") for key in pod_annotations):
-        from trainrender.outputs.kueue_topology import fit_topology
+    if any(key.startswith("kueue.x-k8s.io/podset-") for key in plan.pod_annotation_keys):
+        from trainrender.outputs.kueue_topology import check_topologies
 
-        fit_topology(plan, queued=is_queued)
+        check_topologies(plan, queued=is_queued)
 
 
 def check_metadata(plan: Plan) -> None:

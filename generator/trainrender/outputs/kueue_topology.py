@@ -12,31 +12,44 @@ from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
 
 
-def fit_topology(plan: Plan, queued: bool) -> None:
-    """Dissolve a group that has one job left, and report what Kueue would refuse or would place apart.
+def dissolve_lone_groups(plan: Plan) -> None:
+    """Take a job out of its group if it is the only one left there, which Kueue would refuse."""
+    for members in () if _annotation_faults(plan) else _groups(plan):
+        if len(members) == 1 and _is_left_alone(plan, members[0]):
+            del _annotations(members[0])[GROUP]
 
-    A job that names no queue may be running in a cluster without Kueue, so it keeps its bytes and gets no error.
+
+def check_topologies(plan: Plan, queued: bool) -> None:
+    """Report what Kueue would refuse or would place apart.
+
+    A job that names no queue may be running in a cluster without Kueue, so it gets no error.
     """
-    faults = Faults()
-    for job in plan.jobs:
-        check_topology(_annotations(job), _path(plan, job), faults)
-    if not faults:
-        groups: dict[str, list[ReplicatedJob]] = {}
+    if not (faults := _annotation_faults(plan)):
         origins: dict[str, list[ReplicatedJob]] = {}
         for job in plan.jobs:
             origins.setdefault(job.origin, []).append(job)
-            if GROUP in _annotations(job):
-                groups.setdefault(_annotations(job)[GROUP], []).append(job)
-        for members in groups.values():
-            if queued and len(members) == 1 and _is_left_alone(plan, members[0]):
-                del _annotations(members[0])[GROUP]
-            else:
-                _check_group(plan, members, faults)
+        for members in _groups(plan):
+            _check_group(plan, members, faults)
         for parts in origins.values():
             _check_slices(plan, parts, faults)
             _check_together(plan, parts, faults)
     for fault in faults:
         plan.add_jobset_finding(*(fault if queued else fault._replace(code="kueue-topology")))
+
+
+def _annotation_faults(plan: Plan) -> Faults:
+    faults = Faults()
+    for job in plan.jobs:
+        check_topology(_annotations(job), _path(plan, job), faults)
+    return faults
+
+
+def _groups(plan: Plan) -> list[list[ReplicatedJob]]:
+    groups: dict[str, list[ReplicatedJob]] = {}
+    for job in plan.jobs:
+        if GROUP in _annotations(job):
+            groups.setdefault(_annotations(job)[GROUP], []).append(job)
+    return list(groups.values())
 
 
 def _is_left_alone(plan: Plan, job: ReplicatedJob) -> bool:

@@ -20,11 +20,16 @@ class OutputBudget:
     def __init__(self) -> None:
         self._left = MAX_OUTPUT_BYTES
 
+    @property
+    def is_spent(self) -> bool:
+        """Tell whether the limit has been passed."""
+        return self._left < 0
+
     def spend(self, plan: Plan, value: Any) -> int:
         """Count something that this job makes, and return its size. Raises OutputTooLarge."""
         size = _yaml_size(value, 0, self._left)
         self._left -= size
-        if self._left < 0:
+        if self.is_spent:
             message = f"with this job the output passes the limit of {MAX_OUTPUT_BYTES // 2**20} MiB for one run"
             raise OutputTooLarge(plan.source.finding("limit-exceeded", (), message, "render fewer jobs at a time"))
         return size
@@ -37,15 +42,14 @@ class OutputBudget:
 
 def _yaml_size(value: Any, indent: int, most: int) -> int:
     """Estimate the bytes of a mapping or list as block YAML. Counting stops once it is past `most`."""
-    size = sum(map(len, value)) if isinstance(value, dict) else 0
-    for item in value.values() if isinstance(value, dict) else value:
-        size += indent + 3
+    size = len(value) * (indent + 3)
+    if isinstance(value, dict):
+        size, value, indent = size + len("".join(value)), value.values(), indent + 2
+    for item in value:
         if isinstance(item, str):
-            size += len(item) + item.count("\n") * indent
-        elif isinstance(item, (dict, list)):
-            size += _yaml_size(item, indent + 2 if isinstance(value, dict) else indent, most - size)
-        if size > most:
-            break
+            size += len(item) + item.count("\n") * indent if "\n" in item else len(item)
+        elif isinstance(item, (dict, list)) and size <= most:
+            size += _yaml_size(item, indent, most - size)
     return size
 
 

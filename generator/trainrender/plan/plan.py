@@ -121,6 +121,11 @@ class Plan:
         return sum(job.pods * pod_gpus(job.pod) for job in self.jobs)
 
     @property
+    def pod_annotation_keys(self) -> list[str]:
+        """List the annotations that any of the pods have."""
+        return [key for job in self.jobs for key in job.spec["template"].get("metadata", {}).get("annotations", ())]
+
+    @property
     def head(self) -> str:
         """Return the first node's address."""
         return self.address((self.nodes[0] if self.nodes else self.job("node") or self.jobs[0]).name)

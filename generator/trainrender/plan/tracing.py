@@ -50,13 +50,20 @@ def trace(
     return best.document, best.path
 
 
+def _lies_within(merged: Any, path: FieldPath, target: FieldPath) -> bool:
+    if len(path) < len(target):
+        return False
+    for depth in reversed(range(len(target))):  # targets are alike at their start
+        step, wanted = path[depth], target[depth]
+        if step != wanted and not (isinstance(step, int) and wanted == dig(merged, *path[: depth + 1], "name")):
+            return False
+    return True
+
+
 def _match(merged: Any, path: FieldPath, overlay: Overlay, rank: int) -> _Match | None:
-    if len(path) < len(overlay.target):
+    if not _lies_within(merged, path, overlay.target):
         return None
-    for step, wanted in zip(path, overlay.target, strict=False):
-        merged = dig(merged, step)
-        if wanted != step and not (isinstance(step, int) and wanted == dig(merged, "name")):
-            return None
+    merged = dig(merged, *path[: len(overlay.target)])
     source, value, doubt = overlay.source, dig(overlay.document.data, *overlay.source), 0.0
     if value is None:
         return None

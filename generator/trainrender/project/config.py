@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import PurePath
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
@@ -164,5 +163,5 @@ def _join(folder: str, path: str) -> str:
     """Return a config's path as seen from the working folder, as short as it can be without following a link."""
     while path.startswith("../") and os.path.basename(folder) not in ("", ".", "..") and not os.path.islink(folder):
         folder, path = os.path.dirname(folder), path[3:]
-    joined = PurePath(folder, path).as_posix()
+    joined = os.path.join(folder, path).removeprefix("./").removesuffix("/.") or "."
     return "./-" if joined == "-" else joined  # a config can't name standard input

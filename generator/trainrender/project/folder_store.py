@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from trainrender.documents import Document
 from trainrender.findings import Refusal
 from trainrender.lock.stored import Store, StoredJob
-from trainrender.project.files import Files
-from trainrender.project.folder_files import our_files
+from trainrender.project.files import RECORD, Files
+from trainrender.project.folder_files import HEADER, our_files
 from trainrender.project.folder_guard import guarded
 from trainrender.project.writing import Content
 from trainrender.yamlio.loader import AliasBudget
@@ -28,12 +28,14 @@ def read_store(folder: str, files: Files) -> Store:
 def make_store(folder: str, present: Mapping[str, Content], *, is_written: bool) -> Store:
     """Make the store from our files in the folder."""
     jobs, generated, aliases = [], [], AliasBudget()
+    top = os.path.dirname(os.path.join(folder, RECORD))  # without any slash at its end
     for path, content in present.items():
-        *namespace, name = os.path.relpath(path, folder).split(os.sep)
+        parent, name = os.path.split(path)
+        namespace = "" if parent == top else os.path.basename(parent)
         if re.fullmatch(_JOB_FILE, name):
-            jobs.append(StoredJob(_objects(path, content, aliases), "".join(namespace), path))
+            jobs.append(StoredJob(_objects(path, content, aliases), namespace, path))
         elif re.fullmatch(_GENERATED_FILE, name):
-            generated += _objects(path, content, aliases)
+            generated += _passed_through(path, content, aliases)
     return Store(jobs, is_written, generated)
 
 
@@ -44,3 +46,8 @@ def _objects(path: str, content: Content, aliases: AliasBudget) -> list[Document
     except Refusal:
         return []
     return [] if findings else [Document(document.data, path) for document in documents]
+
+
+def _passed_through(path: str, content: Content, aliases: AliasBudget) -> list[Document]:
+    """Return the object of a file with its text, less our header, so that it is written back as it was."""
+    return read(content.data.decode(errors="replace").removeprefix(f"{HEADER}\n"), path, aliases)[0]

@@ -42,18 +42,16 @@ def _refused(plan: Plan, job: ReplicatedJob) -> tuple[str, str] | None:
     """Say why root's ssh refuses the key, and how to mend that. It looks only in its own folder."""
     security = _security(job, job.main)
     is_root = security.get("runAsUser", 0) == 0 and not security.get("runAsNonRoot")
-    if not is_root or _folder(job.main) != ROOT_SSH_FOLDER:
+    has_group, is_group_readable = "fsGroup" in security, _mode(job) == 0o640
+    if not (is_root and (has_group or is_group_readable)) or _folder(job.main) != ROOT_SSH_FOLDER:
         return None
     if any(_copies_key(each) for each in (job, plan.job("launcher")) if each):  # root's sshd has keys of its own
         return None
-    has_group = "fsGroup" in security
-    if _mode(job) == 0o640:
+    if is_group_readable:
         fix = f"set `securityContext: {{runAsUser: 0}}` on the pod{', without fsGroup' if has_group else ''}"
         return "the key under /root/ has mode 0640, which ssh refuses as root", fix
-    if has_group:
-        message = "fsGroup turns the key's mode into 0640, which ssh refuses as root"
-        return message, "remove fsGroup, or run as another user"
-    return None
+    message = "fsGroup turns the key's mode into 0640, which ssh refuses as root"
+    return message, "remove fsGroup, or run as another user"
 
 
 def _unreadable(job: ReplicatedJob) -> tuple[str, str] | None:

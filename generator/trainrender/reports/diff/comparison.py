@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from trainrender.documents import LOCK, Document, Object
 from trainrender.findings import FieldPath, dotted
 from trainrender.kube.updates import Entry, changes, is_refused
+from trainrender.lock.digests import without_seal
 from trainrender.options import VERDICTS
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.reports.diff.secrets import without_secrets
@@ -120,11 +121,7 @@ def _differences(
 
 def _comparable(document: Document) -> Object:
     """Return an object without its secrets, and without the lock's seal, which only follows from the rest."""
-    data = document.data
-    if LOCK in document.annotations:
-        annotations = {key: value for key, value in document.annotations.items() if key != LOCK}
-        data = data | {"metadata": document.metadata | {"annotations": annotations}}
-    public: Object = without_secrets(data)
+    public: Object = without_secrets(without_seal(document) if LOCK in document.annotations else document.data)
     return public
 
 

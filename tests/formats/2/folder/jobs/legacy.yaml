@@ -1,6 +1,9 @@
 apiVersion: kubeflow.org/v1
 kind: PyTorchJob
-metadata: {name: mnist, namespace: ml}
+metadata:
+  name: mnist
+  namespace: ml
+  labels: {team: vision}
 spec:
   pytorchReplicaSpecs:
     Master:

@@ -5,8 +5,10 @@ metadata:
   name: mnist
   namespace: ml
   annotations:
-    trainrender/lock: "v=1&source=833ab3011437ef192cf70a46c0e55992&outputs=98ad49cfe5128139df0902f9df985a4d"
+    trainrender/lock: "v=1&source=833ab3011437ef192cf70a46c0e55992&outputs=c35ad1676183e0c83008070f9d70e325&labels:team=d048bdbb"
     trainrender/source: PyTorchJob/mnist
+  labels:
+    team: vision
 spec:
   network:
     enableDNSHostnames: true
