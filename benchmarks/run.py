@@ -132,6 +132,7 @@ def at_scale(thousand: Path, scratch: Path, rounds: int) -> None:
 
 
 def locked(thousand: Path, many: Path, rounds: int) -> None:
+    """Add the rows for the lock, after building each folder once."""
     check_thousand, check_many = ([*ours(folder)[:1], "build", str(folder), "--check"] for folder in (thousand, many))
     for command in (check_thousand, check_many):
         seconds(command[:-1])
@@ -147,7 +148,10 @@ def profile(folders: dict[tuple[str, int], Path], rounds: int) -> None:
     def shares(folder: Path) -> dict[str, float]:
         command = [sys.executable, "-m", stages.__name__, str(folder / "jobs.yaml")]
         runs = [subprocess.run(command, capture_output=True, env=ENVIRONMENT, check=True) for _ in range(rounds)]
-        return {name: statistics.mean(json.loads(run.stderr).get(name, 0) for run in runs) for name in names}
+        return {
+            name: statistics.mean(json.loads(run.stderr.splitlines()[-1]).get(name, 0) for run in runs)
+            for name in names
+        }
 
     names = [*dict.fromkeys(stages.STAGES.values()), stages.OTHER]
     columns = list(map(shares, folders.values()))

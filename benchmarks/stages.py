@@ -19,6 +19,7 @@ STAGES = {
     "plan": "Runtime, overrides and framework",
     "finish_jobset": "Defaults and admission",
     "check_jobset": "Defaults and admission",
+    "spend": "Defaults and admission",
     "pair": "Keys",
     "_make": "Templates",
     "hostfile": "Templates",

@@ -1,6 +1,6 @@
 """Record the errors, warnings and notes about the input. docs/findings.md explains each code."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -161,16 +161,24 @@ class FindingLog:
     def __init__(self) -> None:
         self._entries: list[tuple[Finding, Collection[str]]] = []
         self._ignored: Collection[str] = ()
+        self._topics: set[Hashable] = set()
 
     def ignoring(self, codes: Collection[str]) -> "FindingLog":
         """Return a view that adds to this log, for a job or runtime that asks to ignore these codes."""
         view = FindingLog()
-        view._entries, view._ignored = self._entries, (*self._ignored, *codes)
+        view._entries, view._topics, view._ignored = self._entries, self._topics, (*self._ignored, *codes)
         return view
 
     def add(self, *findings: Finding) -> None:
         """Add findings to the log."""
         self._entries.extend((found, self._ignored) for found in findings)
+
+    def is_new(self, *topic: Hashable) -> bool:
+        """Tell whether this topic comes up for the first time, so that a finding which many jobs share is made once."""
+        key = (*topic, *self._ignored)
+        was_seen = key in self._topics
+        self._topics.add(key)
+        return not was_seen
 
     def mark(self) -> int:
         """Return the present end of the log, to rewind to."""

@@ -68,11 +68,12 @@ def _annotation_faults(annotations: Object) -> Iterator[Fault]:
 
 def _note_shared_fields(plan: Plan) -> None:
     """Report the fields that Kueue writes too, so that applying the job again would undo Kueue's work."""
-    # Even a server-side apply replaces these two whole. The note names no job, so a runtime's jobs share one.
+    # Even a server-side apply replaces these two whole.
     paths = [
         plan.path(job, *POD, key) for job in plan.jobs for key in ("nodeSelector", "tolerations") if job.pod.get(key)
     ]
-    if paths:
+    author = plan.runtime if plan.runtime and "runtimePatches" not in plan.source.data["spec"] else plan.source
+    if paths and plan.log.is_new("kueue-reapply", author, paths[0]):
         message = "once Kueue has added its flavor's entries to this, applying the running job again is refused"
         fix = "keep node selectors and tolerations in the ResourceFlavor, and choose nodes here with affinity"
         plan.add_jobset_finding("kueue-reapply", paths[0], message, fix)

@@ -43,13 +43,13 @@ class OutputBudget:
 def _yaml_size(value: Any, indent: int, most: int) -> int:
     """Estimate the bytes of a mapping or list as block YAML. Counting stops once it is past `most`."""
     size = len(value) * (indent + 3)
-    if isinstance(value, dict):
+    if type(value) is dict:
         size, value, indent = size + len("".join(value)), value.values(), indent + 2
     for item in value:
-        if isinstance(item, str):
+        if type(item) is dict or type(item) is list:
+            size += _yaml_size(item, indent, most - size) if size <= most else 0
+        elif isinstance(item, str):
             size += len(item) + item.count("\n") * indent if "\n" in item else len(item)
-        elif isinstance(item, (dict, list)) and size <= most:
-            size += _yaml_size(item, indent, most - size)
     return size
 
 
