@@ -41,6 +41,7 @@ ERRORS = (
     "lock-modified",
     "job-not-found",
     "unknown-revision",
+    "skip-refused",
 )
 WARNINGS = (
     "field-unused",
@@ -91,6 +92,7 @@ NOTES = (
     "shared-config",
 )
 CODES = (*ERRORS, *WARNINGS, *NOTES)
+RULE = "rule:"  # starts the code of what a user's rule finds
 
 _MOST_CHOICES = 64  # to compare a misspelt word with, or a document of many mistakes would take quadratic time
 
@@ -206,6 +208,11 @@ def finding(code: str, message: str, fix: str = "", file: str = "", line: int | 
     """Make a finding with the severity that its code has."""
     severity = "warning" if code in WARNINGS else "info" if code in NOTES else "error"
     return Finding(severity, code, message, fix, file, line)
+
+
+def is_code(word: str) -> bool:
+    """Tell whether a finding may have this code. Which rules there are is not known where that is asked."""
+    return word in CODES or (word.startswith(RULE) and word != RULE)
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:

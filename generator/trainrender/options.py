@@ -24,6 +24,9 @@ class Options(NamedTuple):
     kustomize: str | None = None
     output_dir: str | None = None
     lock: bool = False
+    rules: Sequence[str] = ()
+    allow_skip: bool = False
+    jobset_version: str = "0.12"
 
 
 class LockRequest(NamedTuple):
@@ -37,3 +40,4 @@ SSH_KEY_MODES = ("auto", "derived", "random", "external")
 INPUT_MODES = ("auto", "keep", "drop")
 GANG_SCHEDULERS = ("volcano", "coscheduling")
 VERDICTS = ("new", "restarted", "in-place", "refused", "removed")  # of `diff`
+JOBSET_VERSIONS = ("0.8", "0.9", "0.10", "0.11", "0.12")

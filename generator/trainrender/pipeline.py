@@ -77,7 +77,7 @@ class Pipeline:
     def render_all(self, log: FindingLog) -> Rendering:
         """Replace each job among the documents by its objects. The result is of no use if the log has an error."""
         options, catalog = self._context.options, self._context.catalog
-        sources = classify(self._documents, catalog, log)
+        sources = classify(self._documents, catalog, options, log)
         lock = self._open_lock(sources.jobs)
         rendered = []
         for job in sources.jobs:

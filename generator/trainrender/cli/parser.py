@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from trainrender.cli.arguments import Arguments
 from trainrender.findings import did_you_mean, nearest, printable
-from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, SSH_KEY_MODES, VERDICTS, Options
+from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, JOBSET_VERSIONS, SSH_KEY_MODES, VERDICTS, Options
 from trainrender.project import config
 from trainrender.version import __version__
 
@@ -49,6 +49,14 @@ def _add_options(parser: Parser) -> None:
     add("--namespace", "-n", metavar="NS", help="for jobs and runtimes that name none")
     add("--templates", metavar="DIR", action="append", help="your own Jinja templates")
     add("--set", dest="values", metavar="KEY=VALUE", action="append", type=_pair, help="for templates (repeatable)")
+    add("--rules", metavar="DIR", action="append", help="Jinja rules that may refuse a job (repeatable)")
+    add(
+        "--jobset-version",
+        metavar="VERSION",
+        type=config.minor_version,
+        choices=JOBSET_VERSIONS,
+        help="the cluster's, from 0.8 to 0.12",
+    )
     add("--ssh-keys", metavar="MODE", choices=SSH_KEY_MODES, help=f"one of {', '.join(SSH_KEY_MODES)}")
     add("--inputs", metavar="MODE", choices=INPUT_MODES, help="auto, keep or drop the jobs and runtimes")
     add("--cluster-domain", metavar="DOMAIN", help="for search domains; cluster.local by default")

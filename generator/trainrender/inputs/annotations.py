@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from trainrender.documents import SOURCE, Document
-from trainrender.findings import CODES, WARNINGS, Finding, did_you_mean, shown
+from trainrender.findings import WARNINGS, Finding, did_you_mean, is_code, shown
 
 SKIP = "trainrender/skip"
 NAME_HASH = "trainrender/name-hash"
@@ -38,7 +38,7 @@ def validate_annotations(document: Document) -> Iterator[Finding]:
         elif key == RUN and not has_hashed_name(document):
             yield document.finding("field-unused", path, "has no effect on a fixed name", f'add {NAME_HASH}: "true"')
         for code in ignored_codes(document) if key == IGNORE else ():
-            if code not in CODES:
+            if not is_code(code):
                 yield document.finding(
                     "invalid-value", path, f"there is no warning {shown(code)}", did_you_mean(code, WARNINGS)
                 )

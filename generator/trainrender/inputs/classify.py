@@ -6,9 +6,10 @@ from typing import NamedTuple
 from trainrender.documents import Document
 from trainrender.findings import Finding, FindingLog, nearest, shown
 from trainrender.inputs.annotations import SKIP, is_on
-from trainrender.inputs.kinds import API_VERSIONS
+from trainrender.inputs.kinds import API_VERSIONS, KINDS
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.inputs.trainjob.schemas import RUNTIME_KINDS
+from trainrender.options import Options
 
 _MPI_BY_EXEC = ("kubeflow.org/v1alpha1", "kubeflow.org/v1alpha2", "kubeflow.org/v1")
 
@@ -20,13 +21,17 @@ class Sources(NamedTuple):
     runtimes: list[Document]
 
 
-def classify(documents: Sequence[Document], catalog: Catalog, log: FindingLog) -> Sources:
+def classify(documents: Sequence[Document], catalog: Catalog, options: Options, log: FindingLog) -> Sources:
     """Pick out the jobs and runtimes, less those that are left to Trainer."""
     jobs, runtimes = [], []
     still_needed: set[Document] = set()  # by the jobs that are left to Trainer
     for document in documents:
         if is_on(document, SKIP):
             still_needed.update(catalog.candidates(document) if document.kind == "TrainJob" else ())
+            if options.rules and not options.allow_skip and document.kind in KINDS:
+                fix = "remove it, or set `allowSkip: true` in the config"
+                path = ("metadata", "annotations", SKIP)
+                log.add(document.finding("skip-refused", path, "would take the job past the rules", fix))
         elif API_VERSIONS.get(document.kind) != document.api_version:
             if mistake := _near_miss(document):
                 log.add(mistake)

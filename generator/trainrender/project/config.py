@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
-from trainrender.findings import CODES, WARNINGS, Fault, FieldPath, Refusal, did_you_mean, finding, shown
+from trainrender.findings import WARNINGS, Fault, FieldPath, Refusal, did_you_mean, finding, is_code, shown
 from trainrender.kube import names
 from trainrender.kube.schema import ANYTHING, BOOLEAN, STRING, array, choice, record
 from trainrender.kube.validate import validate
-from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, SSH_KEY_MODES, Options
+from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, JOBSET_VERSIONS, SSH_KEY_MODES, Options
 from trainrender.project.files import Files
 from trainrender.yamlio.plain import plain_data
 
@@ -36,14 +36,22 @@ _KEYS = record(
     outputDir=STRING,
     lock=BOOLEAN,
     extends=array(STRING),
+    rules=array(STRING),
+    allowSkip=BOOLEAN,
+    jobsetVersion=choice(JOBSET_VERSIONS),
 )
 _SCHEMA = record(apiVersion=STRING, kind=STRING, metadata=ANYTHING, spec=_KEYS)
 _ONE_OR_MORE = {**array(STRING), "type": ["string", "array"]}
 EDITOR_SCHEMA = record(
-    **{**_SCHEMA["properties"], "spec": record(**{**_KEYS["properties"], "templates": _ONE_OR_MORE})}
+    **{
+        **_SCHEMA["properties"],
+        "spec": record(
+            **{**_KEYS["properties"], "templates": _ONE_OR_MORE, "jobsetVersion": {"type": ["string", "number"]}}
+        ),
+    }
 )
 
-_PATH_FIELDS = ("runtimes", "templates", "paths", "kustomize", "output_dir", "extends")
+_PATH_FIELDS = ("runtimes", "templates", "paths", "kustomize", "output_dir", "extends", "rules")
 
 Settings = dict[str, Any]  # some of the fields of Options
 
@@ -111,6 +119,11 @@ def combine(*layers: Mapping[str, Any]) -> Options:
     return Options(**settings)
 
 
+def minor_version(version: str | float) -> str:
+    """Spell a version of JobSet as `0.10`, be it written as `v0.10.1` or as a number, which YAML reads as 0.1."""
+    return "0.10" if version == 0.1 else re.sub(r"\Av?([0-9]+\.[0-9]+)(\.[0-9]+)?\Z", r"\1", str(version))
+
+
 def faults(settings: Mapping[str, Any]) -> Iterator[Fault]:
     """Find the faults that the schema can't see."""
     if settings.get("namespace") and (problem := names.dns_label(settings["namespace"])):
@@ -118,7 +131,7 @@ def faults(settings: Mapping[str, Any]) -> Iterator[Fault]:
     if "cluster_domain" in settings and (problem := names.dns_subdomain(settings["cluster_domain"])):
         yield Fault("invalid-config", ("clusterDomain",), problem)
     for code in settings.get("ignore", ()):
-        if code not in CODES:
+        if not is_code(code):
             yield Fault(
                 "invalid-config", ("ignore",), f"there is no warning {shown(code)}", did_you_mean(code, WARNINGS)
             )
@@ -145,6 +158,8 @@ def _from_text(key: str, text: str) -> object:
 def _settings(config: Document, folder: str) -> Settings:
     if isinstance(folder_name := dig(config.data, "spec", "templates"), str):
         config.data["spec"]["templates"] = [folder_name]
+    if isinstance(version := dig(config.data, "spec", "jobsetVersion"), str | float):
+        config.data["spec"]["jobsetVersion"] = minor_version(version)
     normalized, findings = validate(config, _SCHEMA)
     keys: Object = normalized.data.get("spec", {})
     settings = {re.sub("[A-Z]", lambda m: f"_{m[0].lower()}", key): value for key, value in keys.items()}
@@ -154,7 +169,7 @@ def _settings(config: Document, folder: str) -> Settings:
     for field in filter(settings.get, _PATH_FIELDS):
         written = settings[field]
         settings[field] = (
-            _join(folder, written) if isinstance(written, str) else [_join(folder, each) for each in written if each]
+            _join(folder, written) if isinstance(written, str) else [each and _join(folder, each) for each in written]
         )
     return settings
 

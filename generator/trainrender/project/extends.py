@@ -8,7 +8,7 @@ from trainrender.findings import Refusal, finding
 from trainrender.project import config
 from trainrender.project.files import Files
 
-_APPENDED = ("runtimes", "templates", "ignore", "allow_fields")
+_APPENDED = ("runtimes", "templates", "ignore", "allow_fields", "rules")
 _DEEPEST = 32
 
 
