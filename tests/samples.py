@@ -10,7 +10,7 @@ SOURCES = {"kustomize": "base", "argocd": "app", "pre-commit": "jobs"}  # tests/
 def example_arguments(name):
     folder = ROOT / "examples" / name / SOURCES.get(name, "")
     config = folder / "trainrender.yaml"
-    sources = folder / "teams" if name == "monorepo" else folder
+    sources = folder / {"monorepo": "teams", "rules": "passing"}.get(name, "")
     return [sources, *(["--config", config] if config.exists() else [])]
 
 

@@ -23,6 +23,7 @@ from trainrender.templating.templates import Templates
 if TYPE_CHECKING:
     from trainrender.lock.lock import Lock
     from trainrender.lock.stored import Store
+    from trainrender.outputs.rules import Rules
 
 
 class RunContext(NamedTuple):
@@ -35,6 +36,7 @@ class RunContext(NamedTuple):
     follow_renames: Callable[[RenderedJob], None] | None = None  # if we have run kustomize ourselves
     store: "Store | None" = None  # the earlier outputs, if the lock is on
     lock_request: LockRequest = LockRequest()
+    rules: "Rules | None" = None
 
 
 class Rendering(NamedTuple):
@@ -72,6 +74,8 @@ class Pipeline:
         check_jobset(plan)
         rendered = self._objects(job, plan, self._context.keys)
         self._budget.spend(plan, [made.data for made in rendered.objects[:-1]])
+        if self._context.rules:
+            log.add(*self._context.rules.check(plan))
         return rendered
 
     def render_all(self, log: FindingLog) -> Rendering:

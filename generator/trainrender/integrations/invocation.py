@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document
@@ -15,7 +15,7 @@ from trainrender.project import config
 from trainrender.project.files import Files
 from trainrender.project.seed import load_seed
 from trainrender.project.sources import Sources, load_sources
-from trainrender.project.templates import load_templates
+from trainrender.project.templates import load_rules, load_templates
 
 if TYPE_CHECKING:
     from trainrender.integrations.resourcelist import ResourceList
@@ -87,7 +87,7 @@ class Invocation:
             return Rendering()
         if all_was_read := not self.failed:
             self._warn_of_unused_configs()
-        with closing(context.templates):
+        with closing(context.templates), closing(context.rules) if context.rules else nullcontext():
             rendering = Pipeline(self.documents, context).render_all(self.log)
         self._warn_of_renames(rendering)
         if not all_was_read:
@@ -177,7 +177,8 @@ class Invocation:
         loaded_seed = load_seed(seed) if keys.mode in ("auto", "derived") and not keys.dry_run else None
         made_keys = Keys(keys._replace(into_package=self._is_package), loaded_seed)
         follow_renames = self.sources.former_names.mend if self.sources.former_names else None
-        return RunContext(self.options, catalog, templates, made_keys, follow_renames, store, self.request.lock)
+        rules = load_rules(self.options.rules, self.files)
+        return RunContext(self.options, catalog, templates, made_keys, follow_renames, store, self.request.lock, rules)
 
     def _warn_of_renames(self, rendering: Rendering) -> None:
         """Warn of references to what kustomize has renamed, where neither we nor kustomize itself will mend them."""

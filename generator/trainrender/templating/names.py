@@ -17,3 +17,8 @@ def resolve_key(keys: Iterable[str], name: str, parent: str = "") -> str:
     own = f"{parent.partition(':')[0]}:{name}"
     alike = [key for key in keys if key.partition(":")[2] == name]
     return own if own in alike else alike[-1] if alike else name
+
+
+def is_rule(name: str) -> bool:
+    """Tell whether this file of a rules folder is a rule. What starts with `_` is for imports."""
+    return not any(part.startswith("_") for part in name.split("/"))

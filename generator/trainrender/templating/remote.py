@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from trainrender.documents import Object
 from trainrender.findings import Finding, Refusal
@@ -21,7 +21,7 @@ _NEEDED_BY_PYTHON = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
 class RemoteSandbox:
     """A RemoteSandbox runs the user's templates in a worker process."""
 
-    def __init__(self, sources: Mapping[str, str]) -> None:
+    def __init__(self, sources: Mapping[str, str], for_rules: bool) -> None:
         environment = {name: os.environ[name] for name in _NEEDED_BY_PYTHON if name in os.environ}
         self._process = subprocess.Popen(
             [sys.executable, "-S", "-c", _START, *filter(None, sys.path)],
@@ -31,23 +31,23 @@ class RemoteSandbox:
             env={**environment, "PYTHONHASHSEED": "0"},
         )
         self._stopped: Finding | None = None
-        self._send(dict(sources))
+        self._send([dict(sources), for_rules])
 
     def draft(self, name: str, context: Object, source: str | None = None) -> Draft:
-        """Render a template or a source in the worker. Raises Refusal. Once one has been stopped, no other runs."""
-        if self._stopped:
-            raise Refusal(self._stopped)
-        self._send([name, source, context])
-        line = self._process.stdout.readline() if self._process.stdout else b""
-        if not line.endswith(b"\n"):
-            self._stopped = stopped("runs too long, or needs too much memory", name).findings[0]
-            raise Refusal(self._stopped)
-        answer = json.loads(line)
-        if "draft" in answer:
-            return Draft(*plain_data(answer["draft"], name))
-        found = Finding(*answer["finding"])
-        self._stopped = found if answer["stopped"] else None
-        raise Refusal(found)
+        """Render a template or a source in the worker. Raises Refusal."""
+        (answer,) = self.drafts([name], context, source)
+        if isinstance(answer, Finding):
+            raise Refusal(answer)
+        return answer
+
+    def drafts(self, names: Sequence[str], context: Object, source: str | None = None) -> list[Draft | Finding]:
+        """Render several templates with one context, and return each one's draft or its fault.
+
+        Once one has been stopped, all others have its fault.
+        """
+        if not self._stopped:
+            self._send([names, source, context])
+        return [self._stopped or self._receive(name) for name in names]
 
     def close(self) -> None:
         """End the worker."""
@@ -59,3 +59,18 @@ class RemoteSandbox:
             if self._process.stdin:
                 self._process.stdin.write(json.dumps(message).encode() + b"\n")
                 self._process.stdin.flush()
+
+    def _receive(self, name: str) -> Draft | Finding:
+        line = self._process.stdout.readline() if self._process.stdout else b""
+        if not line.endswith(b"\n"):
+            self._stopped = stopped("runs too long, or needs too much memory", name).findings[0]
+            return self._stopped
+        answer = json.loads(line)
+        if "draft" in answer:
+            try:
+                return Draft(*plain_data(answer["draft"], name))
+            except Refusal as refusal:  # the values are nested too deep
+                return refusal.findings[0]
+        found = Finding(*answer["finding"])
+        self._stopped = found if answer["stopped"] else None
+        return found

@@ -1,9 +1,8 @@
 """Set Jinja up to be strict, repeatable and value-safe."""
 
-import binascii
 import json
 import sys
-from collections.abc import ItemsView, Iterator, KeysView, Mapping, MutableMapping, Sized, ValuesView
+from collections.abc import Callable, Mapping, MutableMapping, Sized
 from typing import Any
 
 import jinja2
@@ -11,9 +10,10 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from trainrender.documents import Object
 from trainrender.findings import Refusal, finding
+from trainrender.templating import filters
 from trainrender.templating.names import YAML_SUFFIX, resolve_key
 from trainrender.templating.rewrite import check_concatenations, keep_line_ends, rewritten
-from trainrender.templating.slots import SLOT, Draft, as_text
+from trainrender.templating.slots import SLOT, Draft
 from trainrender.templating.stopped import stopped
 
 _LARGEST_NUMBER_BITS = 4096
@@ -24,11 +24,14 @@ class PastLimit(Exception):
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    """A Sandbox compiles each template once. One whose name ends in .yaml.j2 gives slots, and any other gives text."""
+    """A Sandbox compiles each template once. One whose name ends in .yaml.j2 gives slots, and any other gives text.
+
+    A sandbox for rules has no slots. The values of a rule's draft are its calls of `deny` and `warn`.
+    """
 
     intercepted_binops = frozenset(("*", "**"))
 
-    def __init__(self, sources: Mapping[str, str]) -> None:
+    def __init__(self, sources: Mapping[str, str], for_rules: bool = False) -> None:
         super().__init__(
             loader=jinja2.DictLoader(sources),
             undefined=jinja2.StrictUndefined,
@@ -40,24 +43,30 @@ class Sandbox(ImmutableSandboxedEnvironment):
             cache_size=-1,
         )
         self._sources = sources
+        self._for_rules = for_rules
         self._values: list[Any] = []
         self._structured = False
         self._room = sys.maxsize
         self._inline: dict[str, jinja2.Template] = {}
         del self.filters["random"], self.globals["lipsum"]  # the same input must give the same bytes
         self.filters |= {
-            "b64encode": _b64encode,
-            "shellquote": _shellquote,
+            "b64encode": filters.b64encode,
+            "shellquote": filters.shellquote,
+            "regex_replace": filters.regex_replace,
+            "quantity": filters.quantity,
             "_output": self._output,
-            "_text": _text,
-            "_data": _data,
-            "string": _text,
+            "_text": filters.text,
+            "_data": filters.data,
+            "string": filters.text,
             "_line": self._line,
         }
+        self.tests["matches"] = filters.matches
+        if for_rules:
+            self.globals |= {"deny": self._objector("error"), "warn": self._objector("warning")}
 
     def draft(self, name: str, context: Object, source: str | None = None, room: int = sys.maxsize) -> Draft:
         """Render the named template, or else the source, in at most `room` characters. Raises Refusal."""
-        self._values, self._structured, self._room = [], name.endswith(YAML_SUFFIX), room
+        self._values, self._structured, self._room = [], name.endswith(YAML_SUFFIX) and not self._for_rules, room
         try:
             if source is not None and source not in self._inline:
                 self._inline[source] = self.from_string(source)
@@ -109,13 +118,20 @@ class Sandbox(ImmutableSandboxedEnvironment):
     @jinja2.pass_context  # so that Jinja never calls it at compile time
     def _output(self, context: Any, value: Any) -> str:
         if not self._structured:
-            return _text(value)
-        self._values.append(_data(value))
+            return filters.text(value)
+        self._values.append(filters.data(value))
         return SLOT.format(len(self._values) - 1)
 
     @jinja2.pass_context
     def _line(self, context: Any, marked: str, plain: str) -> str:
         return marked if self._structured else plain
+
+    def _objector(self, severity: str) -> Callable[..., str]:
+        def deny_or_warn(message: Any, field: Any = "", fix: Any = "") -> str:
+            self._values.append([severity, *map(filters.text, (message, field, fix))])
+            return ""
+
+        return deny_or_warn
 
     def _refusal(self, error: Exception, name: str) -> Refusal:
         import traceback
@@ -127,37 +143,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
             if frame.f_code.co_filename in self._sources:
                 name, line = frame.f_code.co_filename, number
         if isinstance(error, jinja2.TemplateNotFound):
-            message = f"there is no template {error.name!r} in the templates folder"
+            message = f"there is no template {error.name!r} in the {'rules' if self._for_rules else 'templates'} folder"
         elif isinstance(error, PastLimit | MemoryError | RecursionError):
             reasons: dict[type, str] = {MemoryError: "needs too much memory", RecursionError: "recurses too deep"}
             return stopped(reasons.get(type(error), str(error)), name, line)
         else:
             message = getattr(error, "message", None) or str(error) or type(error).__name__
         return Refusal(finding("template", message[:300], "", name, line))
-
-
-def _data(value: Any) -> Any:
-    if isinstance(value, str):
-        return value.encode().decode()
-    if isinstance(value, jinja2.Undefined):
-        return str(value)  # raises, unless it comes from an inline `if` with no `else`
-    if value is None or isinstance(value, int | float):
-        return value
-    if isinstance(value, dict):
-        return {_text(key): _data(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range | Iterator | KeysView | ValuesView | ItemsView):
-        return [_data(item) for item in value]
-    raise TypeError(f"a {type(value).__name__} is not a value that YAML can hold")
-
-
-def _text(value: Any) -> str:
-    return str(value) if type(value) is int or (type(value) is str and value.isascii()) else as_text(_data(value))
-
-
-def _b64encode(value: Any) -> str:
-    return binascii.b2a_base64(_text(value).encode(), newline=False).decode()
-
-
-def _shellquote(value: Any) -> str:
-    """Quote a value as one word for a shell. Kubernetes expands $(NAME) first, so that is escaped as well."""
-    return "'" + _text(value).replace("'", "'\\''").replace("$", "$$") + "'"

@@ -32,7 +32,8 @@ class Folder(NamedTuple):
 class Templates:
     """Templates renders a template by its key, or one of ours by its name. Each method raises Refusal if it fails."""
 
-    def __init__(self, folders: Sequence[Folder] = ()) -> None:
+    def __init__(self, folders: Sequence[Folder] = (), for_rules: bool = False) -> None:
+        self._for_rules = for_rules
         self.sources: dict[str, str] = {}  # the user's, by key
         self.patches: list[str] = []
         self.objects: list[str] = []
@@ -60,7 +61,16 @@ class Templates:
         """Render a template that gives YAML."""
         from trainrender.templating.slots import fill
 
-        return fill(self._draft(name, context), self._file(name))
+        return fill(self._draft(name, context), self.file(name))
+
+    def drafts(self, keys: Sequence[str], context: Object) -> list[Draft | Finding]:
+        """Render several of the user's templates, and return each one's draft or its fault. This never raises."""
+        answers = self._theirs.drafts(keys, context)
+        return [self._once(each, each, context) if isinstance(each, Finding) else each for each in answers]
+
+    def file(self, name: str) -> str:
+        """Return the path of a user's template, or the name of one of ours."""
+        return self._files.get(self._key(name), name)
 
     def evaluate(self, text: Templated, runtime: Document, context: Object) -> str:
         """Render one string of a templated runtime."""
@@ -68,9 +78,8 @@ class Templates:
             return self._theirs.draft("", context, str(text)).text
         except Refusal as refusal:
             (found,) = refusal.findings
-            raise self._once(
-                found, found if found.file else runtime.finding("template", text.path, found.message), context
-            ) from None
+            placed = found if found.file else runtime.finding("template", text.path, found.message)
+            raise Refusal(self._once(found, placed, context)) from None
 
     def close(self) -> None:
         """End the worker process, if one was started."""
@@ -81,17 +90,14 @@ class Templates:
         try:
             return (self._theirs if self.is_users(name) else self._ours).draft(self._key(name), context)
         except Refusal as refusal:
-            raise self._once(refusal.findings[0], refusal.findings[0], context) from None
+            raise Refusal(self._once(refusal.findings[0], refusal.findings[0], context)) from None
 
-    def _once(self, fault: Finding, placed: Finding, context: Object) -> Refusal:
+    def _once(self, fault: Finding, placed: Finding, context: Object) -> Finding:
         """Name the first job that meets a fault, so that it is not reported again for a thousand others."""
         named = placed._replace(
-            file=self._file(placed.file), message=f"{placed.message} (for the job {context['name']})"
+            file=self.file(placed.file), message=f"{placed.message} (for the job {context['name']})"
         )
-        return Refusal(self._reported.setdefault(fault, named))
-
-    def _file(self, name: str) -> str:
-        return self._files.get(self._key(name), name)
+        return self._reported.setdefault(fault, named)
 
     def _key(self, name: str) -> str:
         return name if name in self.sources else self._replacements.get(name, name)
@@ -106,5 +112,5 @@ class Templates:
     def _theirs(self) -> RemoteSandbox:
         from trainrender.templating.remote import RemoteSandbox
 
-        self._remote = self._remote or RemoteSandbox(self.sources)
+        self._remote = self._remote or RemoteSandbox(self.sources, self._for_rules)
         return self._remote

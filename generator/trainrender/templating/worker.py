@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 
+from trainrender.documents import Object
 from trainrender.findings import Refusal
 from trainrender.templating.sandbox import PastLimit, Sandbox
 from trainrender.templating.stopped import Stopped, stopped
@@ -35,34 +36,49 @@ class _Allowance:
 
 
 def serve() -> None:
-    """Read the sources as a line of JSON, and then answer each line [name, source or null, context] with one."""
+    """Read the sandbox's arguments as a line of JSON, and then each line [names, source or null, context].
+
+    Each name is answered by a line of its own, so that the caller knows which template ended the process.
+    """
     with contextlib.suppress(ImportError, ValueError, OSError):  # Linux has this limit
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
-    sandbox = Sandbox(json.loads(sys.stdin.buffer.readline()))
-    seconds, output = _Allowance(5, 0.02), _Allowance(32 * 2**20, 16 * 2**10)
-    last_job, clock = None, time.process_time()  # processor time, so that a busy machine stops no honest template
+    worker = _Worker(Sandbox(*json.loads(sys.stdin.buffer.readline())))
     for request in sys.stdin.buffer:
-        name, source, context = json.loads(request)
-        if (job := (context["namespace"], context["name"])) != last_job:
-            last_job = job
-            seconds.refill()
-        output.refill()
+        names, source, context = json.loads(request)
+        for name in names:
+            print(worker.answer(name, source, context), flush=True)
+
+
+class _Worker:
+    """A _Worker renders templates within the limits of one run."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._seconds, self._output = _Allowance(5, 0.02), _Allowance(32 * 2**20, 16 * 2**10)
+        self._last_job: tuple[str, str] | None = None
+        self._clock = time.process_time()  # processor time, so that a busy machine stops no honest template
+
+    def answer(self, name: str, source: str | None, context: Object) -> str:
+        if (job := (context["namespace"], context["name"])) != self._last_job:
+            self._last_job = job
+            self._seconds.refill()
+        self._output.refill()
         faulthandler.dump_traceback_later(_WALL_SECONDS, exit=True)
         try:
-            if seconds.left <= 0 or clock > _SECONDS_FOR_A_RUN:
+            if self._seconds.left <= 0 or self._clock > _SECONDS_FOR_A_RUN:
                 raise stopped("and the other templates of this run take too long together", name)
             with _timed(_SECONDS_FOR_ONE):
-                draft = sandbox.draft(name, context, source, int(min(output.left, _LARGEST_ANSWER)))
+                draft = self._sandbox.draft(name, context, source, int(min(self._output.left, _LARGEST_ANSWER)))
             answer = json.dumps({"draft": draft})
-            output.left -= len(answer)
+            self._output.left -= len(answer)
         except Refusal as refusal:
             answer = json.dumps({"finding": refusal.findings[0], "stopped": isinstance(refusal, Stopped)})
         faulthandler.cancel_dump_traceback_later()
-        print(answer, flush=True)
-        before, clock = clock, time.process_time()
-        seconds.left -= clock - before
+        before, self._clock = self._clock, time.process_time()
+        self._seconds.left -= self._clock - before
+        return answer
 
 
 @contextlib.contextmanager

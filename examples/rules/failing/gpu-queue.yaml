@@ -1,0 +1,12 @@
+apiVersion: trainer.kubeflow.org/v1alpha1
+kind: TrainJob
+metadata:
+  name: gpu-queue
+spec:
+  runtimeRef:
+    name: torch-distributed
+  trainer:
+    image: registry.example.com/ml/train:1.4
+    command: [torchrun, train.py]
+    resourcesPerNode:
+      limits: {nvidia.com/gpu: 1}

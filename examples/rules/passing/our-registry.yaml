@@ -1,0 +1,10 @@
+apiVersion: trainer.kubeflow.org/v1alpha1
+kind: TrainJob
+metadata:
+  name: our-registry
+spec:
+  runtimeRef:
+    name: torch-distributed
+  trainer:
+    image: registry.example.com/ml/train:1.4
+    command: [torchrun, train.py]

@@ -1,0 +1,232 @@
+"""A team's own rules refuse jobs, and fail closed."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.manifests import ROOT, codes, dump, legacy, only, render, replicated, runtime, trainjob
+from tests.repositories import commit, config, edit, locked_config, runtime_with
+
+JOB = """\
+apiVersion: trainer.kubeflow.org/v1alpha1
+kind: TrainJob
+metadata:
+  name: sft
+  labels:
+    example.com/team: a
+spec:
+  runtimeRef: {name: torch-distributed}
+  trainer:
+    image: other.example.com/train:1
+    command: [torchrun, train.py]
+    env:
+      - name: A
+      - name: B
+"""
+REGISTRY = """\
+{% for image in images if image is not matches('^registry\\\\.example\\\\.com/') %}
+  {{ deny('the image ' ~ image ~ ' is not from our registry', field='spec.trainer.image', fix='push it there first') }}
+{% endfor %}
+"""
+EXAMPLE = ROOT / "examples/rules"
+
+
+@pytest.fixture
+def check(cli, folder):
+    def run(rule, *flags, job=JOB, **files):
+        folder({"rules/mine.j2": rule, "job.yaml": job} | {f"rules/{name}.j2": text for name, text in files.items()})
+        done = cli("validate", "job.yaml", "--rules=rules", "--format=json", *flags)
+        found = json.loads(done.out)
+        assert done.code == any(each["severity"] == "error" for each in found)
+        return found
+
+    return run
+
+
+def test_a_denial_points_at_the_line_and_prints_no_manifest(cli, folder):
+    folder({"rules/registry.j2": REGISTRY, "job.yaml": JOB})
+    message = "the image other.example.com/train:1 is not from our registry; push it there first"
+    assert cli("render", "job.yaml", "--rules=rules") == (
+        1,
+        "",
+        f"job.yaml:10: error: TrainJob sft: spec.trainer.image: {message} [rule:registry]\n",
+    )
+    assert "line=10,title=rule%3Aregistry::" in cli("validate", "job.yaml", "--rules=rules", "--format=github").out
+    edit("job.yaml", "other.example", "registry.example")
+    assert cli("render", "job.yaml", "--rules=rules") == cli("render", "job.yaml")
+
+
+@pytest.mark.parametrize(
+    ("field", "line"),
+    [
+        ("", 1),
+        ("spec.trainer.env[1].name", 14),
+        ("metadata.labels[example.com/team]", 6),
+        ('metadata.labels["example.com/team"]', 6),
+        ("metadata.labels.example.com/team", 6),
+        ("spec.trainer.numNodes", 9),
+        ("]..[", 1),
+    ],
+)
+def test_a_field_gives_its_line(field, line, check):
+    assert [each["line"] for each in check(f"{{{{ deny('no', field='{field}') }}}}")] == [line]
+
+
+def test_a_warning_can_be_silenced_and_a_denial_cannot(check):
+    def severities(*flags, **job):
+        return [each["severity"] for each in check("{{ warn('a') }}{{ deny('b') }}", *flags, **job)]
+
+    assert severities() == ["warning", "error"]
+    assert severities("--strict") == ["error", "error"]
+    assert severities("--ignore=rule:mine") == ["error"]
+    assert severities(job=JOB.replace("  labels:", "  annotations: {trainrender/ignore: 'rule:mine'}\n  labels:")) == [
+        "error"
+    ]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "{{ nothing }}",
+        "{% if %}",
+        "{{ 'a' | quantity }}",
+        "{{ 'a' is matches('(') }}",
+        "deny('a')",
+        "{{ deny() }}",
+        "{{ ''.__class__ }}",
+    ],
+)
+def test_a_rule_that_fails_is_an_error_and_the_others_still_run(rule, check):
+    found = check(rule, "--ignore=template", other="{{ warn('a') }}")
+    assert [(each["code"], each["file"]) for each in found] == [
+        ("template", "rules/mine.j2"),
+        ("rule:other", "job.yaml"),
+    ]
+
+
+def test_a_rule_that_never_ends_is_stopped(check):
+    (found,) = check("{{ ('a' * 64) is matches('(a|aa)+b') }}")
+    assert found["message"].startswith("stopped")
+
+
+@pytest.mark.parametrize("files", [{}, {"rules/_import.j2": ""}, {"rules/a.j2": "", "rules/b.jinja": ""}])
+def test_a_folder_that_would_let_jobs_pass_is_an_error(files, cli, folder):
+    folder(files)
+    run = cli("validate", "--rules=rules", stdin=JOB)
+    assert run.code == 1
+    assert run.err.startswith("rules")
+
+
+def test_rules_import_what_starts_with_an_underscore(check):
+    macro = "{% macro refuse(word) %}{{ deny(word ~ ' ' ~ name) }}{% endmacro %}{{ nothing if false }}"
+    assert [each["message"] for each in check("{% from '_lib.j2' import refuse %}{{ refuse('no') }}", _lib=macro)] == [
+        "no sft"
+    ]
+
+
+def test_rules_see_the_job_after_all_patches(check, folder):
+    gpus = {"resources": {"limits": {"nvidia.com/gpu": 2}}}
+    base = runtime(jobs=[replicated(pod={"initContainers": [{"name": "first", "image": "init:1"}]}, container=gpus)])
+    folder({"t/patches/a.yaml.j2": "metadata: {labels: {a: patched}}"})
+    rule = (
+        "{{ warn([total_gpus, images, containers | map(attribute='name') | list, jobset.metadata.labels.a, nodes]) }}"
+    )
+    (found,) = check(rule, "--templates=t", job=dump(base, trainjob(numNodes=3)))
+    assert json.loads(found["message"]) == [6, ["init:1", "example.com/train:1"], ["first", "node"], "patched", 3]
+
+
+def test_templates_have_the_new_filters_and_no_deny(folder):
+    values = "{{ '64Gi' | quantity > '60G' | quantity }}-{{ '500m' | quantity }}-{{ name | regex_replace('^d(e)', '\\\\1') }}"
+    folder({"t/patches/a.yaml.j2": f"metadata:\n  labels:\n    a: x{values}-{{{{ name is matches('mo$') }}}}"})
+    assert only(render(runtime(), trainjob(), templates="t"), "JobSet")["metadata"]["labels"] == {
+        "a": "xtrue-0.5-emo-true"
+    }
+    folder({"t/patches/a.yaml.j2": "{{ deny('a') }}"})
+    assert codes(runtime(), trainjob(), templates="t") == ["template"]
+
+
+def test_a_skipped_job_is_an_error_unless_it_is_allowed(folder):
+    folder({"rules/a.j2": "{{ deny('a') }}"})
+    skipped = {"annotations": {"trainrender/skip": "true"}}
+    for job in (trainjob(metadata=skipped), legacy("TFJob", Worker=1) | {"metadata": {"name": "a", **skipped}}):
+        assert codes(job, rules=[Path("rules")]) == ["skip-refused"]
+        assert codes(job, rules=["rules"], allow_skip=True) == []
+
+
+def test_extends_appends_to_the_rules(cli, folder):
+    folder(
+        {
+            "base.yaml": config(rules=["a"]),
+            "c.yaml": config(extends=["base.yaml"], rules=["b"]),
+            "a/one.j2": "{{ deny('1') }}",
+            "b/one.j2": "{{ deny('2') }}",
+        }
+    )
+    assert cli("validate", "--config=c.yaml", stdin=JOB).err.count("[rule:one]") == 2
+
+
+@pytest.mark.parametrize("rule", sorted(path.stem for path in (EXAMPLE / "rules").glob("[!_]*.j2")))
+def test_each_example_rule_has_a_passing_and_a_failing_job(rule, cli):
+    def found(folder):
+        run = cli(
+            "validate", EXAMPLE / folder / f"{rule}.yaml", "--config", EXAMPLE / "trainrender.yaml", "--format=json"
+        )
+        return [each["code"] for each in json.loads(run.out)]
+
+    assert (found("passing"), found("failing")) == ([], [f"rule:{rule}"])
+
+
+def test_the_example_rules_run_on_every_legacy_kind(cli):
+    run = cli("validate", ROOT / "examples/legacy", "--config", EXAMPLE / "trainrender.yaml", "--format=json")
+    assert "template" not in {each["code"] for each in json.loads(run.out)}
+
+
+class TestUnderTheLock:
+    GATE = ("diff", "--base=HEAD", "--fail-on=removed")
+
+    @pytest.fixture(autouse=True)
+    def old_job(self, cli, folder):
+        """A locked job from before the rule that it breaks."""
+        folder(
+            {
+                "trainrender.yaml": locked_config(),
+                "runtime.yaml": runtime_with("old:1"),
+                "jobs/a.yaml": dump(trainjob()),
+            }
+        )
+        assert cli("build").code == 0
+        commit()
+        folder({"trainrender.yaml": locked_config(rules=["rules"]), "rules/registry.j2": REGISTRY})
+
+    def test_a_new_rule_applies_when_the_job_next_changes(self, cli, folder):
+        assert cli("build", "--check").code == cli(*self.GATE).code == 0
+        assert "[rule:registry]" in cli("build", "--update=demo").err
+        folder({"jobs/a.yaml": dump(trainjob(numNodes=2))})
+        assert "[rule:registry]" in cli("build").err
+
+    def test_the_gate_checks_an_edit_in_place(self, cli, folder):
+        folder({"jobs/a.yaml": dump(trainjob(metadata={"labels": {"a": "b"}}))})
+        assert cli("build").code == 0
+        assert cli(*self.GATE).code == 1
+
+    @pytest.mark.parametrize("image", ["registry.example.com/good:1", "old:1"])
+    def test_the_gate_checks_what_was_adopted(self, image, cli, folder):
+        folder({"jobs/b.yaml": dump(trainjob(metadata={"name": "new"}, image=image))})
+        assert cli("render", "jobs/b.yaml", "--runtimes=runtime.yaml", "--output-dir=out").code == 0
+        edit("out/new.yaml", image, "old:1")
+        assert cli("build", "--adopt").code == 0
+        run = cli(*self.GATE)
+        assert (run.code, run.err.count("[rule:registry]")) == (1, 1)
+        assert "jobs/b.yaml:" in run.err
+
+    def test_the_gate_checks_a_finished_jobset_among_the_sources(self, cli):
+        Path("jobs/b.yaml").write_text(Path("out/demo.yaml").read_text().replace("demo", "copy"))
+        assert "[rule:registry]" in cli(*self.GATE).err
+
+    def test_a_change_that_mends_a_denial_passes(self, cli, folder):
+        os.remove("out/demo.yaml")
+        commit()
+        folder({"runtime.yaml": runtime_with("registry.example.com/good:1")})
+        assert cli(*self.GATE).code == 0
