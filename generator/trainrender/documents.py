@@ -1,7 +1,7 @@
 """Hold a Kubernetes object together with the place that it came from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from trainrender.findings import Fault, FieldPath, Finding, describe, dotted, finding, shown
@@ -87,6 +87,15 @@ class Document:
     def locate(self, fault: Fault) -> Finding:
         """Turn a fault into a finding about this document."""
         return self.finding(fault.code, fault.path, fault.message, fault.fix)
+
+
+class Trial(Document):
+    """A Trial is one of the jobs that a sweep stands for. Findings about it point at the sweep."""
+
+    def __init__(self, data: Object, sweep: Document, values: Mapping[str, str]) -> None:
+        super().__init__(data, sweep.file, sweep.origin, sweep.moves)
+        self.sweep = sweep
+        self.values = values
 
 
 def is_tool_annotation(key: str) -> bool:

@@ -1,6 +1,6 @@
 """Record the errors, warnings and notes about the input. docs/findings.md explains each code."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -90,6 +90,8 @@ NOTES = (
     "flag-repeated",
     "held-back",
     "shared-config",
+    "trial-name",
+    "shared-memory",
 )
 CODES = (*ERRORS, *WARNINGS, *NOTES)
 RULE = "rule:"  # starts the code of what a user's rule finds
@@ -189,6 +191,14 @@ class FindingLog:
     def rewind(self, mark: int) -> None:
         """Take back all that was added after the mark."""
         del self._entries[mark:]
+
+    def since(self, mark: int) -> list[Finding]:
+        """Return all that was added after the mark."""
+        return [found for found, _ in self._entries[mark:]]
+
+    def replace(self, mark: int, replacements: Mapping[Finding, Finding]) -> None:
+        """Replace some of the findings that were added after the mark."""
+        self._entries[mark:] = [(replacements.get(found, found), ignored) for found, ignored in self._entries[mark:]]
 
     def discard(self, code: str) -> None:
         """Take back every finding with this code."""

@@ -1,10 +1,11 @@
 """This is the flow from documents to documents. It reads none of the user's files, no environment and no clock."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document
-from trainrender.findings import FindingLog, Refusal
+from trainrender.features import apply_features, check_features
+from trainrender.findings import FindingLog, Refusal, has_errors
 from trainrender.inputs.annotations import ignored_codes, validate_annotations
 from trainrender.inputs.classify import classify
 from trainrender.inputs.kinds import KINDS
@@ -17,6 +18,7 @@ from trainrender.outputs.jobset import finish_jobset
 from trainrender.outputs.keys import Keys
 from trainrender.outputs.size import OutputBudget, OutputTooLarge
 from trainrender.outputs.supporting import SupportingObjects
+from trainrender.plan.features import SWEEP
 from trainrender.plan.plan import PatchedResources, Plan
 from trainrender.templating.templates import Templates
 
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from trainrender.lock.lock import Lock
     from trainrender.lock.stored import Store
     from trainrender.outputs.rules import Rules
+
+_MOST_FAILED_TRIALS = 100  # of one sweep. The others would only take time to say the same
 
 
 class RunContext(NamedTuple):
@@ -72,6 +76,7 @@ class Pipeline:
         form_gang(plan)
         finish_jobset(plan)
         check_jobset(plan)
+        check_features(plan, job)
         rendered = self._objects(job, plan, self._context.keys)
         self._budget.spend(plan, [made.data for made in rendered.objects[:-1]])
         if self._context.rules:
@@ -82,17 +87,14 @@ class Pipeline:
         """Replace each job among the documents by its objects. The result is of no use if the log has an error."""
         options, catalog = self._context.options, self._context.catalog
         sources = classify(self._documents, catalog, options, log)
-        lock = self._open_lock(sources.jobs)
-        rendered = []
-        for job in sources.jobs:
-            job_log = log.ignoring(ignored_codes(job))
-            try:
-                rendered.append((lock or self).render_job(job, job_log))
-            except OutputTooLarge as refusal:
-                log.add(*refusal.findings)
-                return Rendering()
-            except Refusal as refusal:
-                job_log.add(*refusal.findings)
+        expanded = _expand_sweeps(sources.jobs, log)
+        lock = self._open_lock([job for jobs in expanded.values() for job in jobs])
+        render_job = (lock or self).render_job
+        try:
+            rendered = [each for pair in expanded.items() for each in _render_source(*pair, render_job, log)]
+        except OutputTooLarge as refusal:
+            log.add(*refusal.findings)
+            return Rendering()
         catalog.validate_unused(sources.runtimes, log)
         self._inventory.check_clashes(rendered, log)
         consumed = {*sources.jobs, *sources.runtimes}
@@ -134,6 +136,7 @@ class Pipeline:
         def make_plan(patched: PatchedResources) -> Plan:
             log.rewind(start)  # only the last plan's findings count
             plan = KINDS[job.kind].planner.plan(job, self._context.catalog, options, log, patched)
+            apply_features(plan, job)
             if options.allow_fields:
                 from trainrender.inputs.allowed_fields import warn_of_dropped_fields
 
@@ -161,3 +164,40 @@ class Pipeline:
     def _ssh_secrets(self, plan: Plan, supporting: SupportingObjects, keys: Keys) -> list[Document]:
         """Make the job's SSH Secret, unless the input has it."""
         return [] if self._inventory.secret(plan) else supporting.ssh_secret(keys.pair(plan))
+
+
+def _expand_sweeps(jobs: Sequence[Document], log: FindingLog) -> Mapping[Document, Sequence[Document]]:
+    """Return the jobs that each source stands for, which is itself unless it is a sweep."""
+    if not any(SWEEP in job.annotations for job in jobs):
+        return {job: [job] for job in jobs}
+
+    from trainrender.features.sweep.trials import expand_sweeps
+
+    return expand_sweeps(jobs, log)
+
+
+def _render_source(
+    source: Document,
+    jobs: Sequence[Document],
+    render_job: Callable[[Document, FindingLog], RenderedJob],
+    log: FindingLog,
+) -> list[RenderedJob]:
+    """Render the jobs of one source, and log the faults of those that are refused. Raises OutputTooLarge."""
+    log, start = log.ignoring(ignored_codes(source)), log.mark()
+    rendered, failures, tried = [], 0, []
+    for job in jobs:
+        mark = log.mark()
+        try:
+            rendered.append(render_job(job, log))
+        except OutputTooLarge:
+            raise
+        except Refusal as refusal:
+            log.add(*refusal.findings)
+        tried.append(job)
+        if (failures := failures + has_errors(log.since(mark))) == _MOST_FAILED_TRIALS:
+            break
+    if tried[1:]:
+        from trainrender.features.sweep.shared_findings import merge_shared
+
+        log.replace(start, merge_shared(log.since(start), source, tried))
+    return rendered

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from trainrender.documents import SOURCE, Document
 from trainrender.findings import WARNINGS, Finding, did_you_mean, is_code, shown
+from trainrender.plan.features import FEATURES, SWEEP
 
 SKIP = "trainrender/skip"
 NAME_HASH = "trainrender/name-hash"
@@ -12,7 +13,7 @@ RUN = "trainrender/run"
 IGNORE = "trainrender/ignore"
 
 SWITCHES = (SKIP, NAME_HASH, TEMPLATE)
-_KNOWN = (*SWITCHES, RUN, IGNORE, SOURCE)
+_KNOWN = (*SWITCHES, RUN, IGNORE, SOURCE, *FEATURES)
 
 
 def is_on(document: Document, switch: str) -> bool:
@@ -35,6 +36,8 @@ def validate_annotations(document: Document) -> Iterator[Finding]:
             yield document.finding("unknown-field", path, "unknown annotation", did_you_mean(key, _KNOWN))
         elif key in SWITCHES and isinstance(value, str) and value not in ("true", "false"):
             yield document.finding("invalid-value", path, f'must be "true" or "false", not {shown(value)}')
+        elif key == SWEEP and document.kind.endswith("Runtime"):
+            yield document.finding("invalid-value", path, "is for jobs only", "move it to the job")
         elif key == RUN and not has_hashed_name(document):
             yield document.finding("field-unused", path, "has no effect on a fixed name", f'add {NAME_HASH}: "true"')
         for code in ignored_codes(document) if key == IGNORE else ():

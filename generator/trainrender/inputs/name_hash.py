@@ -4,24 +4,27 @@ import json
 
 from trainrender.documents import Document, Object
 from trainrender.inputs.annotations import RUN, has_hashed_name
+from trainrender.plan.features import FEATURES, find_feature
 
 
-def rendered_name(job: Document, runtime_spec: Object | None = None) -> str:
+def rendered_name(job: Document, runtime: Document | None = None) -> str:
     """Return the name for a normalized, upgraded job. Never change the hash: a new name is a new training run."""
     if not has_hashed_name(job):
         return job.name
 
+    features = {key: found.value for key in FEATURES if (found := find_feature(key, job, runtime))}
+    parts = [spec_that_runs(job), runtime and runtime.data["spec"], job.annotation(RUN), *filter(None, [features])]
+    suffix = five_characters(parts)
+    return f"{job.name}-{suffix}" if job.data["metadata"].get("name") else job.name + suffix
+
+
+def five_characters(value: object) -> str:
+    """Hash a value into five characters that a name may have."""
     import base64
     import hashlib
 
-    content = json.dumps(
-        [spec_that_runs(job), runtime_spec, job.annotation(RUN)],
-        sort_keys=True,
-        separators=(",", ":"),
-        ensure_ascii=False,
-    )
-    suffix = base64.b32encode(hashlib.sha256(content.encode()).digest())[:5].decode().lower()
-    return f"{job.name}-{suffix}" if job.data["metadata"].get("name") else job.name + suffix
+    content = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return base64.b32encode(hashlib.sha256(content.encode()).digest())[:5].decode().lower()
 
 
 def spec_that_runs(job: Document) -> Object:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Protocol
 
-from trainrender.documents import LOCK, Document, Object
+from trainrender.documents import LOCK, Document, Object, Trial
 from trainrender.findings import FindingLog, Refusal, finding, first_of
 from trainrender.inputs.annotations import validate_annotations
 from trainrender.inputs.kinds import KINDS
@@ -95,6 +95,7 @@ class Lock:
     def _is_updated(self, job: Document, stored: Sequence[StoredJob]) -> bool:
         namespaces = {job.namespace or self._options.namespace or "", *(each.namespace for each in stored[:1])}
         names = {job.name, job.name.removesuffix("-"), *(each.name for each in stored[:1] if not stored[1:])}
+        names |= {job.sweep.name, job.sweep.name.removesuffix("-")} if isinstance(job, Trial) else set()
         patterns = matching_patterns(self._request.update, namespaces, names)
         self.updated |= patterns
         return bool(patterns)

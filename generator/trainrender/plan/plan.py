@@ -10,7 +10,8 @@ from trainrender.kube.normalize import normalize
 from trainrender.kube.resources import pod_gpus
 from trainrender.kube.schema import STRING, record, ref
 from trainrender.options import Options
-from trainrender.plan.replicated_job import POD, ReplicatedJob
+from trainrender.plan.features import SWEEP, Feature, find_feature
+from trainrender.plan.replicated_job import POD, TRAINER, ReplicatedJob
 from trainrender.plan.tracing import Overlay, trace
 
 JOBSET = record(
@@ -45,7 +46,7 @@ class Plan:
         self.options = options
         self.name = name
         self.namespace = source.namespace or options.namespace or ""
-        self.labels = without_bookkeeping(source.labels)
+        self.labels = own_labels(source)
         self.annotations = without_bookkeeping(source.annotations)
         self.spec = spec
         self.jobset: Object = {
@@ -68,6 +69,7 @@ class Plan:
         self.procs_per_node = 1
         self.port: int | None = None
         self.spare_nodes = 0  # how many it can do without
+        self.reserved_env: set[str] = set()  # the variables that it sets
         self.hostfile: Hostfile | None = None
         self.gang: Gang | None = None
         self.pod_group: Object = {}  # its spec, once the gang is formed
@@ -77,6 +79,10 @@ class Plan:
         for job in self.jobs:
             job.patched_resources = patched.get(job.name)
 
+    def feature(self, key: str) -> Feature | None:
+        """Return the annotation that switches a feature on, if the job or its runtime has it."""
+        return find_feature(key, self.source, self.runtime)
+
     def job(self, name: str) -> ReplicatedJob | None:
         """Return the replicated job of this name, if there is one."""
         return next((job for job in self.jobs if job.name == name), None)
@@ -84,6 +90,12 @@ class Plan:
     def with_role(self, role: str) -> list[ReplicatedJob]:
         """Return the jobs that Trainer's label marks as the trainer or as an initializer."""
         return [job for job in self.jobs if job.role == role]
+
+    @property
+    def training_jobs(self) -> list[ReplicatedJob]:
+        """Return the nodes, and with them any launcher or further trainer."""
+        launcher = self.job("launcher") if self.hostfile else None
+        return [job for job in self.jobs if job in self.nodes or job is launcher or job.role == TRAINER]
 
     @property
     def subdomain(self) -> str:
@@ -188,6 +200,11 @@ class Plan:
     def trace(self, path: FieldPath, rival: FieldPath = ()) -> tuple[Document, FieldPath]:
         """Return the document that set this field of the JobSet, and the field's path there."""
         return trace(self.jobset, self.overlays, path, rival, {job.name: job.origin for job in self.jobs})
+
+
+def own_labels(job: Document) -> Object:
+    """Return the labels that a job hands on to its outputs."""
+    return without_bookkeeping(job.labels) | ({SWEEP: job.labels[SWEEP]} if SWEEP in job.labels else {})
 
 
 def without_bookkeeping(entries: Object) -> Object:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
-from trainrender.documents import dig
+from trainrender.documents import Trial, dig
 from trainrender.findings import describe, printable
 from trainrender.inputs.trainjob.catalog import BUNDLED
 from trainrender.kube import resources
@@ -13,14 +15,41 @@ from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
 
 _COLUMNS = ("job", "starts", "pods", "processes", "GPUs", "CPU", "memory")
-_TEXT_COLUMNS = 2
+
+
+class _Table(NamedTuple):
+    title: str
+    facts: dict[str, str]
+    rows: list[Sequence[str]]  # the first has the headings
+    text_columns: int  # those after them hold numbers
 
 
 def explain(jobs: Sequence[RenderedJob], markdown: bool) -> str:
-    """Return the facts and the table of each job, as text or as Markdown."""
+    """Return the facts and the table of each job or sweep, as text or as Markdown."""
     layout = _markdown if markdown else _text
-    titled = ((describe(job.source.kind, job.plan.namespace, job.plan.name), job) for job in jobs)
-    return "\n".join(layout(title, _facts(job), _rows(job.plan)) for title, job in titled)
+    sources = (list(group) for _, group in groupby(jobs, key=lambda job: job.written))
+    return "\n".join(
+        layout(_sweep_table(each) if isinstance(each[0].source, Trial) else _job_table(each[0])) for each in sources
+    )
+
+
+def _job_table(job: RenderedJob) -> _Table:
+    return _Table(describe(job.source.kind, job.plan.namespace, job.plan.name), _facts(job), _rows(job.plan), 2)
+
+
+def _sweep_table(jobs: Sequence[RenderedJob]) -> _Table:
+    """List a sweep's trials, under the facts that they all share."""
+    first, *others = map(_facts, jobs)
+    facts = {name: fact for name, fact in first.items() if all(other.get(name) == fact for other in others)}
+    values = [job.source.values if isinstance(job.source, Trial) else {} for job in jobs]
+    names = sorted({name for each in values for name in each})
+    figures = [(sum(each.pods for each in job.plan.jobs), job.plan.total_gpus) for job in jobs]
+    rows: list[Sequence[str]] = [("trial", *names, "pods", "GPUs")]
+    for job, own, counts in zip(jobs, values, figures, strict=True):
+        rows.append((job.plan.name, *(own.get(name, "-") for name in names), *map(str, counts)))
+    rows.append(("total", *("" for _ in names), *(str(sum(column)) for column in zip(*figures, strict=True))))
+    title = describe(jobs[0].source.kind, jobs[0].plan.namespace, jobs[0].written.name)
+    return _Table(title, facts | {"trials": str(len(jobs))}, rows, 1 + len(names))
 
 
 def _facts(job: RenderedJob) -> dict[str, str]:
@@ -70,17 +99,30 @@ def _start(plan: Plan, job: ReplicatedJob) -> str:
     return f"after {', '.join(f'{name} is ' + states.get(name, 'Ready') for name in awaited)}" if awaited else "at once"
 
 
-def _text(title: str, facts: dict[str, str], rows: list[Sequence[str]]) -> str:
+def _text(table: _Table) -> str:
+    title, facts, rows, text_columns = table
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [title, *(f"  {name:11}{value}" for name, value in facts.items()), ""]
     for row in rows:
-        cells = (f"{cell:{'<' if index < _TEXT_COLUMNS else '>'}{widths[index]}}" for index, cell in enumerate(row))
+        cells = (f"{cell:{'<' if index < text_columns else '>'}{widths[index]}}" for index, cell in enumerate(row))
         lines.append(f"  {'  '.join(cells)}")
     return "".join(f"{printable(line)}\n" for line in lines)
 
 
-def _markdown(title: str, facts: dict[str, str], rows: list[Sequence[str]]) -> str:
-    rule = [":--" if index < _TEXT_COLUMNS else "--:" for index in range(len(_COLUMNS))]
-    listed = (f"- {name}: `{re.sub(r'[`|]|[^ -~]', '?', value)}`" for name, value in facts.items())
-    table = (f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
-    return "\n".join((f"### {title}", "", *listed, "", *table)) + "\n"
+def _markdown(table: _Table) -> str:
+    title, facts, rows, text_columns = table
+    rule = [":--" if index < text_columns else "--:" for index in range(len(rows[0]))]
+    listed = (f"- {name}: {_code(value)}" for name, value in facts.items())
+    headings, *body = ([_cell(text) for text in row] for row in rows)
+    lines = (f"| {' | '.join(row)} |" for row in (headings, rule, *body))
+    return "\n".join((f"### {title}", "", *listed, "", *lines)) + "\n"
+
+
+def _cell(text: str) -> str:
+    """Put a cell in a code span if it could be markup, a link or a mention, as a trial's value may."""
+    return text if re.fullmatch(r"[A-Za-z0-9 ,-]*|[0-9.]+", text) else _code(text)
+
+
+def _code(text: str) -> str:
+    return f"`{re.sub(r'[`|]|[^ -~]', '?', text)}`"

@@ -65,6 +65,19 @@ def read_values(
     return values, findings
 
 
+def read_as_written(text: str, budget: AliasBudget) -> list[Any]:
+    """Return the value of each document, with every scalar left as its text. Raises Refusal."""
+    stream = Stream(with_plain_line_ends(text))
+    try:
+        loader = Loader(stream.text, "", str, budget)
+        values = [parsed.value for parsed in loader.documents()]
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise Refusal(syntax_error(error, stream, "")) from None
+    if loader.findings:
+        raise Refusal(*loader.findings)
+    return values
+
+
 def from_objects(values: list[Any], file: str = "") -> tuple[list[Document], list[Finding]]:
     """Copy the objects that a program hands us into documents, and return them with the findings."""
     documents: list[Document] = []

@@ -9,6 +9,7 @@ from trainrender.plan.replicated_job import ReplicatedJob
 def set_env(plan: Plan, job: ReplicatedJob, container: Object, variables: list[Object]) -> None:
     """Set a framework's variables, with a warning for each of the user's that they replace."""
     by_name = {entry["name"]: entry for entry in variables}
+    plan.reserved_env.update(by_name)
     jobs_own = dig(plan.source.data, "spec", "trainer", "env") or ()  # these are errors already
     for index, entry in enumerate(container.get("env", ())):
         if entry["name"] in by_name and entry != by_name[entry["name"]] and entry not in jobs_own:

@@ -73,6 +73,7 @@ def override(plan: Plan, job: ReplicatedJob, trainer: Object, fields: Iterable[s
 
 def refuse_reserved_env(plan: Plan, request: Request, names: Collection[str]) -> None:
     """Refuse the TrainJob's own values for these variables."""
+    plan.reserved_env.update(names)
     for index, entry in enumerate(request.trainer.get("env", ())):
         if entry["name"] in names:
             message = f"{entry['name']} is set by the runtime's {plan.framework} policy"

@@ -1,0 +1,58 @@
+"""Mount memory at /dev/shm. A container has only 64 MB there, which breaks NCCL and data loaders."""
+
+from trainrender.findings import shown
+from trainrender.kube import quantity
+from trainrender.kube.merge import index_of, upsert
+from trainrender.plan.features import SHARED_MEMORY, Feature
+from trainrender.plan.plan import Plan
+from trainrender.plan.replicated_job import ReplicatedJob
+
+_FOLDER = "/dev/shm"
+_VOLUME = "trainrender-shm"
+_DEFAULT_BYTES = 64 * 10**6
+
+
+def mount(plan: Plan, feature: Feature) -> None:
+    """Give each training container that much, in place of whatever it mounts there."""
+    document, path, size = feature
+    try:
+        is_size = quantity.parse(size).ceiling >= _DEFAULT_BYTES
+    except ValueError:
+        is_size = False
+    if not is_size:
+        message = f"must be a size of at least the default 64M, not {shown(size)}"
+        plan.add_finding(document, "invalid-value", path, message, "write it like 16Gi")
+        return
+    jobs = [job for job in plan.nodes or plan.training_jobs if job.main]
+    if not jobs:
+        plan.add_finding(document, "field-unused", path, "has no effect, as the job has no training container")
+    for job in jobs:
+        _unmount(job)
+        upsert(
+            job.pod,
+            "volumes",
+            [{"name": _VOLUME, "emptyDir": {"medium": "Memory", "sizeLimit": quantity.canonical(size)}}],
+        )
+        upsert(job.main, "volumeMounts", [{"name": _VOLUME, "mountPath": _FOLDER}])
+
+
+def note_if_missing(plan: Plan) -> None:
+    """Add a note if a container with several GPUs has only the default. One note serves all of a runtime's jobs."""
+    author = plan.runtime or plan.source
+    for job in plan.nodes:
+        if not (job.pod.get("hostIPC") or _mounts(job)) and job.gpus > 1 and plan.log.is_new("shared-memory", author):
+            message = f"has several GPUs in a pod with only 64 MB in {_FOLDER}, too little for NCCL and data loaders"
+            plan.add_job_finding("shared-memory", (), message, f"annotate it or its runtime {SHARED_MEMORY}: 16Gi")
+
+
+def _mounts(job: ReplicatedJob) -> list[dict[str, str]]:
+    return [each for each in job.main.get("volumeMounts", ()) if each["mountPath"].rstrip("/") in (_FOLDER, "/dev")]
+
+
+def _unmount(job: ReplicatedJob) -> None:
+    """Remove the main container's own mount of the folder, and its volume unless another container uses that."""
+    for old in (each for each in _mounts(job) if each["mountPath"].rstrip("/") == _FOLDER):
+        job.main["volumeMounts"].remove(old)
+        is_used = any(index_of(each.get("volumeMounts"), "name", old["name"]) is not None for each in job.containers)
+        if not is_used and (index := index_of(job.pod.get("volumes"), "name", old["name"])) is not None:
+            del job.pod["volumes"][index]

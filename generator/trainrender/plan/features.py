@@ -1,0 +1,27 @@
+"""Name the annotations that switch a feature on, and find the one that is in force."""
+
+from typing import NamedTuple
+
+from trainrender.documents import Document
+from trainrender.findings import FieldPath
+
+MAX_RESTARTS = "trainrender/max-restarts"
+SHARED_MEMORY = "trainrender/shared-memory"
+TPU = "trainrender/tpu"
+SWEEP = "trainrender/sweep"  # for jobs only, and also the label of a sweep's trials
+FEATURES = (MAX_RESTARTS, SHARED_MEMORY, TPU, SWEEP)
+
+
+class Feature(NamedTuple):
+    """A Feature is one of those annotations, on the job or on its runtime."""
+
+    document: Document
+    path: FieldPath
+    value: str
+
+
+def find_feature(key: str, job: Document, runtime: Document | None) -> Feature | None:
+    """Return the job's annotation, or else its runtime's. An empty one on the job switches the runtime's off."""
+    holder = runtime if runtime and key not in job.annotations else job
+    value = holder.annotation(key)
+    return Feature(holder, ("metadata", "annotations", key), value) if value else None
