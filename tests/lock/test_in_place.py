@@ -51,3 +51,16 @@ def test_the_queue_of_a_volcano_gang_is_source(build, folder):
     for queue in "ab":
         build(trainjob(metadata={"annotations": {"scheduling.volcano.sh/queue-name": queue}}))
         assert only(objects_of("out/demo.yaml"), "PodGroup")["spec"]["queue"] == queue
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "expected"),
+    [("{{ labels.get('queue', 'gpu') }}", "{{ labels.get('queue', 'cpu') }}", "vip"), ("null", "gpu", "gpu")],
+    ids=["default", "enforced since"],
+)
+def test_a_new_label_overrules_only_a_default(first, later, expected, build, folder):
+    folder({"trainrender.yaml": locked_config(templates="t")})
+    for value, labels in ((first, {}), (later, {"queue": "vip"})):
+        folder({"t/patches/a.yaml.j2": f"metadata:\n  labels:\n    queue: {value}"})
+        build(trainjob(metadata={"labels": labels}))
+    assert jobset_in("out/demo.yaml")["metadata"]["labels"] == {"queue": expected}

@@ -118,3 +118,11 @@ def test_an_unknown_revision_says_what_to_fetch(revision, words, project, cli):
     run = cli("diff", f"--base={revision}", "team")
     assert run[:2] == (1, "")
     assert words in run.err
+
+
+def test_the_base_is_found_from_a_hook_of_a_linked_worktree(project, verdicts, monkeypatch):
+    git("worktree", "add", "linked")
+    monkeypatch.chdir("linked")
+    monkeypatch.setenv("GIT_DIR", git("rev-parse", "--absolute-git-dir").strip())  # as git does for a hook
+    edit("platform/runtime.yaml", "image:1", "image:2")
+    assert verdicts("--base=HEAD", "team") == BOTH

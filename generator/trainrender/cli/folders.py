@@ -94,6 +94,10 @@ def _work_out(invocation: Invocation, path: str, arguments: Arguments) -> _Outco
 
     invocation.log.add(*(_secrets_to_make(rendering, invocation) if without_keys else ()))
     update = folder.compare(rendering, present, arguments.prune)
+    if (is_locked or invocation.request.project) and (update.created or update.removed):
+        from trainrender.project.sparse import sparse_errors
+
+        invocation.log.add(*sparse_errors(update, invocation.sources.inputs, arguments.prune))
     if note := update.kept_note:
         fails_check = arguments.check and update.keeps_deleted_job  # that job would go on running
         invocation.log.add(note._replace(severity="error") if fails_check else note)

@@ -31,18 +31,21 @@ def follow_edits(
 ) -> list[Document]:
     """Return copies of the objects with the job's edits made. The JobSet is the last of them.
 
-    It keeps a value that a fresh render would give it too, as a job can't overrule what a template enforces.
+    A fresh render, if there is one, has the last word on an edited entry of the JobSet. So a job overrules a
+    template's default, but not what a template enforces.
     """
     entries, copies = _entries(job), [clone(made.data) for made in objects]
+    *others, jobset = copies
     for key in sorted(entries.keys() | before.keys()):
-        value, path = entries.get(key), _path(key)
-        if _fingerprint(value) == before.get(key, ""):
+        value, path, former = entries.get(key), _path(key), before.get(key, "")
+        if _fingerprint(value) == former:
             continue
-        is_enforced = fresh_jobset and dig(fresh_jobset.data, *path) == dig(copies[-1], *path)
-        followers = ([] if key == _SUSPEND else copies[:-1]) + ([] if is_enforced else copies[-1:])
-        for data in followers:
-            if _fingerprint(dig(data, *path)) == before.get(key, ""):
+        for data in others:
+            if key != _SUSPEND and _fingerprint(dig(data, *path)) == former:
                 _set(data, path, value)
+        allowed = dig(fresh_jobset.data, *path) if fresh_jobset else value
+        if _fingerprint(dig(jobset, *path)) == former or (fresh_jobset and allowed == value):
+            _set(jobset, path, allowed)
     return [made.revised(data) for made, data in zip(objects, copies, strict=True)]
 
 

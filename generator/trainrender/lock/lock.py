@@ -14,7 +14,7 @@ from trainrender.lock.digests import source_digest, without_seal
 from trainrender.lock.matching import match_jobs
 from trainrender.lock.recovery import normalized_jobset, recover_plan
 from trainrender.lock.seal import seal_of, with_seal
-from trainrender.lock.stored import Store, StoredJob
+from trainrender.lock.stored import Store, StoredJob, list_keyed
 from trainrender.lock.updates import matching_patterns
 from trainrender.options import LockRequest, Options
 from trainrender.outputs.checks import check_metadata
@@ -64,7 +64,7 @@ class Lock:
         if (entries := in_place.fingerprints(canonical)) == stored.seal.entries:
             return self._hold(job, stored, stored.keyless_objects, fresh, log)
         edited = in_place.follow_edits(canonical, stored.seal.entries, stored.keyless_objects, fresh and fresh.jobset)
-        edited[-1] = with_seal(edited[-1], seal_of(edited, stored.seal.source, entries))
+        edited[-1] = with_seal(edited[-1], seal_of(edited, stored.seal.source, entries, stored.seal.keyed))
         held = self._hold(job, stored, edited, fresh, log)
         check_metadata(held.plan)
         return held
@@ -116,7 +116,8 @@ class Lock:
 
     def _afresh(self, job: Document, log: FindingLog) -> RenderedJob:
         fresh = self._renderer.render_job(job, log)
-        return fresh._replace(objects=[*fresh.ssh_secrets, *self._sealed(job, fresh.keyless_objects)])
+        sealed = self._sealed(job, fresh.keyless_objects, list_keyed(fresh.ssh_secrets, fresh.plan.name))
+        return fresh._replace(objects=[*fresh.ssh_secrets, *sealed])
 
     def _adopt(self, job: Document, stored: StoredJob, log: FindingLog) -> RenderedJob:
         log.add(*validate_annotations(job))
@@ -132,21 +133,19 @@ class Lock:
         log.add(job.finding("not-locked", (), message, fix))
         return self._hold(job, stored, stored.keyless_objects, fresh, log)
 
-    def _sealed(self, job: Document, objects: Sequence[Document]) -> list[Document]:
+    def _sealed(self, job: Document, objects: Sequence[Document], keyed: str = "") -> list[Document]:
         *others, jobset = objects
         if not (canonical := KINDS[job.kind].planner.canonical(job, jobset.data)):
             return list(objects)  # its faults fail the run
-        return [
-            *others,
-            with_seal(jobset, seal_of(objects, source_digest(canonical), in_place.fingerprints(canonical))),
-        ]
+        seal = seal_of(objects, source_digest(canonical), in_place.fingerprints(canonical), keyed)
+        return [*others, with_seal(jobset, seal)]
 
     def _hold(
         self, job: Document, stored: StoredJob, objects: list[Document], fresh: RenderedJob | None, log: FindingLog
     ) -> RenderedJob:
         """Give the job these objects, which are the stored ones with at most an edit in place and a seal."""
         is_behind = _differs(objects, fresh)
-        if fresh and not is_behind:
+        if fresh and not is_behind:  # then today's plan describes them, and none has to be recovered
             plan = fresh.plan
             plan.log = log
         elif jobset := normalized_jobset(objects[-1]):
@@ -157,8 +156,9 @@ class Lock:
             raise Refusal(
                 finding("lock-modified", "holds no valid JobSet", f"pass {_update_flag(job)}", stored.files[0])
             )
+        # No key is added to a stored job. A run that only prints makes the Secret that the store lacks.
         secrets = stored.ssh_secrets or ([] if self._store.is_written else self._renderer.ssh_secrets(plan))
-        held = Held(stored.file, objects is stored.keyless_objects, is_behind)
+        held = Held(stored.file, is_untouched=objects is stored.keyless_objects, is_behind=is_behind)
         return RenderedJob(job, plan, [*secrets, *objects], secrets, held)
 
     def _name_today(self, job: Document) -> str:

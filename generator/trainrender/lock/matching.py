@@ -42,6 +42,7 @@ def match_jobs(
     names = {job: _name(job, namespace) for job in jobs}
     matches = {job: _by_source(job, names[job], by_source, by_name) for job in jobs}
 
+    # The other jobs are matched by name, to outputs that have no seal or were edited.
     claimed = {each for match in matches.values() for each in match.stored}
     unmatched: dict[_Name, list[Document]] = {}
     for job in (job for job in jobs if not matches[job].stored):
@@ -51,6 +52,7 @@ def match_jobs(
         left = {
             each.name: each for each in by_name.get(name, ()) if each not in claimed and (each.damage or not each.seal)
         }
+        # Of the jobs that share a generateName, each takes the output that has its hash. The others get all the rest.
         is_in_doubt = left and max(len(namesakes), len(left)) > 1
         exact = {job: left.pop(name_today(job), None) for job in namesakes} if is_in_doubt else {}
         rest = list(left.values())
@@ -67,7 +69,9 @@ def _by_source(
     if not (canonical := planner.canonical(job, None)):
         return Match(None)
     if alike := by_source.get(source_digest(canonical)):
-        return Match(canonical, [min(alike, key=lambda each: each.namespace != name.namespace)], True)
+        # There are several if a file was copied. The job's own has its namespace and name.
+        own = max(alike, key=lambda each: (each.namespace == name.namespace, each.stem == name.name))
+        return Match(canonical, [own], True)
     # What `migrate` makes of a word in numProcPerNode may depend on the resources that the job was rendered with.
     has_word = isinstance(dig(canonical.data, *JOB_PROCESSES), str)
     for each in by_name.get(name._replace(namespace=_ANY), ()) if has_word else ():

@@ -37,7 +37,8 @@ def normalized_jobset(jobset: Document) -> Object | None:
 def recover_plan(job: Document, jobset: Object, objects: Sequence[Document], options: Options, log: FindingLog) -> Plan:
     """Make the plan of a normalized JobSet. What a framework had recorded is read off its variables and hostfile."""
     plan = Plan(job, jobset["metadata"]["name"], jobset["spec"], options, log)
-    plan.jobset, plan.namespace = jobset, jobset["metadata"].get("namespace") or plan.namespace
+    plan.jobset = jobset
+    plan.namespace = jobset["metadata"].get("namespace", "")  # whatever the option has become since
     plan.nodes = [each for each in plan.jobs if each.role not in INITIALIZERS]
     for each in plan.nodes:
         each.main_name = (each.main or each.pod["containers"][0])["name"]

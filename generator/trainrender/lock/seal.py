@@ -17,15 +17,17 @@ class Seal(NamedTuple):
     source: str
     outputs: str
     entries: Mapping[str, str]  # a fingerprint of each of the job's own labels and annotations, and of its `suspend`
+    keyed: str = ""  # any object beside the SSH Secret that was made with the key, as KIND/NAME, with commas between
 
     def is_intact(self, keyless_objects: Sequence[Document]) -> bool:
         """Tell whether neither these objects nor the seal itself have been edited."""
-        return self == seal_of(keyless_objects, self.source, self.entries)
+        return self == seal_of(keyless_objects, self.source, self.entries, self.keyed)
 
 
-def seal_of(keyless_objects: Sequence[Document], source: str, entries: Mapping[str, str]) -> Seal:
+def seal_of(keyless_objects: Sequence[Document], source: str, entries: Mapping[str, str], keyed: str) -> Seal:
     """Make the seal for these objects."""
-    return Seal(VERSION, source, digest([source, entries, outputs_digest(keyless_objects)]), entries)
+    covered = [source, entries, outputs_digest(keyless_objects), *([keyed] if keyed else [])]
+    return Seal(VERSION, source, digest(covered), entries, keyed)
 
 
 def read_seal(jobset: Document) -> Seal | None:
@@ -33,11 +35,13 @@ def read_seal(jobset: Document) -> Seal | None:
     if LOCK not in jobset.annotations:
         return None
     fields = dict(parse_qsl(jobset.annotation(LOCK)))
-    return Seal(fields.pop("v", ""), fields.pop("source", ""), fields.pop("outputs", ""), fields)
+    version, source, outputs, keyed = (fields.pop(name, "") for name in ("v", "source", "outputs", "keyed"))
+    return Seal(version, source, outputs, fields, keyed)
 
 
 def with_seal(jobset: Document, seal: Seal) -> Document:
     """Return the JobSet with this seal on it."""
     fields = [("v", seal.version), ("source", seal.source), ("outputs", seal.outputs), *sorted(seal.entries.items())]
-    annotations = jobset.annotations | {LOCK: urlencode(fields, safe=":/")}
+    fields += [("keyed", seal.keyed)] if seal.keyed else []
+    annotations = jobset.annotations | {LOCK: urlencode(fields, safe=":/,")}
     return jobset.revised(jobset.data | {"metadata": jobset.metadata | {"annotations": annotations}})

@@ -25,7 +25,10 @@ class StoredJob:
         self.stem = os.path.basename(file).removesuffix(".yaml")
         self.seal = read_seal(self.jobset)
         self.files = [file] if file else sorted({made.file for made in objects})
-        self.ssh_secrets = [made for made in objects if _is_ssh_secret(made, self.name)]
+        keyed = self.seal.keyed.split(",") if self.seal else []
+        self.ssh_secrets = [
+            made for made in objects if _is_ssh_secret(made, self.name) or _kind_and_name(made) in keyed
+        ]
         others = (made for made in objects if made is not self.jobset and made not in self.ssh_secrets)
         self.keyless_objects = [*others, self.jobset]
 
@@ -69,6 +72,15 @@ def group_by_source(documents: Iterable[Document]) -> dict[tuple[str, str], list
         if source := document.annotation(SOURCE):
             groups.setdefault((document.namespace, source), []).append(document)
     return groups
+
+
+def list_keyed(ssh_secrets: Sequence[Document], jobset_name: str) -> str:
+    """List for the seal what else a user's template has made with the SSH key. The Secret is known by its name."""
+    return ",".join(_kind_and_name(made) for made in ssh_secrets if not _is_ssh_secret(made, jobset_name))
+
+
+def _kind_and_name(made: Document) -> str:
+    return f"{made.kind}/{made.name}"
 
 
 def _is_ssh_secret(made: Document, jobset_name: str) -> bool:

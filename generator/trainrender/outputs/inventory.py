@@ -60,7 +60,8 @@ class Inventory:
         if not plan.hostfile:
             return None
         name, find = plan.hostfile.secret_name, self._by_identity.get
-        return find(("", "Secret", plan.namespace, name)) or find(("", "Secret", "", name))
+        namespace = plan.namespace or self._default_namespace
+        return find(("", "Secret", namespace, name)) or find(("", "Secret", "", name))
 
     def check_clashes(self, jobs: Sequence[RenderedJob], log: FindingLog) -> None:
         """Find the outputs that clash with each other, or with an object of the input."""

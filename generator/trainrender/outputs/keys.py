@@ -40,7 +40,8 @@ class Keys:
         """Return the job's key, or None if it needs none, or that is someone else's to make, or it can't be made."""
         if self._mode == "external" or not plan.hostfile:
             return None
-        if self._only_namespace is not None and not plan.namespace == self._only_namespace != "":
+        namespace = plan.namespace or self._only_namespace or ""  # Argo CD puts a locked JobSet that has none there
+        if self._only_namespace is not None and not namespace == self._only_namespace != "":
             own = (
                 f"its own namespace, {self._only_namespace}"
                 if self._only_namespace
@@ -57,7 +58,7 @@ class Keys:
         if self._dry_run:
             return self._throwaway
         if self._mode != "random" and self._seed:
-            return _pair(_derive(self._seed, self._scope, plan.namespace, plan.name))
+            return _pair(_derive(self._seed, self._scope, namespace, plan.name))
         if self._mode == "derived":
             plan.add_job_finding("ssh-seed", (), "there is no seed to derive its SSH key from", _SET_A_SEED)
             return None

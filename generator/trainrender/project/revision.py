@@ -6,10 +6,12 @@ from pathlib import Path
 
 from trainrender.findings import Finding, FindingLog, Refusal, finding, shown
 from trainrender.project.files import RECORD, SUFFIXES, Files
-from trainrender.project.git import GitError, git
+from trainrender.project.git import GitError, git, not_checked_out, top_of
+from trainrender.project.sparse import left_out
 
+# These are the endings of all that we read in a folder. Any other file is checked out only when it is named.
 _READ_IN_FOLDERS = (*SUFFIXES, ".j2", RECORD, "kptfile", "kustomization")
-_LINK, _SUBMODULE = "120000", "160000"
+_LINK, _SUBMODULE = "120000", "160000"  # git's modes
 
 
 class _Checkout:
@@ -23,7 +25,7 @@ class _Checkout:
         self._git("read-tree", commit)
         self._pending: set[str] = set()
         self._asked_for: set[Path] = set()
-        self._submodules: dict[Path, tuple[str, str] | _Checkout] = {}
+        self._submodules: dict[Path, tuple[str, str] | _Checkout] = {}  # the repository and commit, until it is needed
         links = []
         for entry in filter(None, self._git("ls-files", "--stage", "-z").split("\0")):
             details, _, name = entry.partition("\t")
@@ -74,9 +76,8 @@ class RevisionFiles(Files):
         """Open the revision in the repository that holds this folder, which need not exist any more."""
         super().__init__(FindingLog())
         self._revision, self._tree = revision, Path(scratch, "tree").resolve()
-        existing = next(each for each in (Path(folder).resolve(), *Path(folder).resolve().parents) if each.is_dir())
         try:
-            self._top = os.path.realpath(git(str(existing), "rev-parse", "--show-toplevel").removesuffix("\n"))
+            self._top = top_of(folder)
         except GitError as error:
             raise Refusal(finding("unreadable", f"--base needs a git repository: {error}", file=folder)) from None
         try:
@@ -84,6 +85,7 @@ class RevisionFiles(Files):
             self._checkout = _Checkout(self._top, commit, self._tree, os.path.join(scratch, "index"))
         except GitError:
             raise Refusal(_unknown(revision)) from None
+        self._absent = {self.path_of(path) for path in not_checked_out(self._top)}
 
     def path_of(self, path: str) -> str:
         """Return where the revision has this path of the working tree."""
@@ -98,6 +100,12 @@ class RevisionFiles(Files):
             raise Refusal(finding("unreadable", f"can't be checked out: {error}", fix, path)) from None
         return True
 
+    def read_bytes(self, path: str) -> bytes:
+        """Return a file's bytes. Raises Refusal, also if a sparse checkout keeps that file from the other side."""
+        if os.path.realpath(path) in self._absent:
+            raise Refusal(left_out(path, "so it would count as deleted"))
+        return super().read_bytes(path)
+
     def as_revision(self, found: Finding) -> Finding:
         """Spell a finding's paths as git does, with the revision in place of the scratch folder."""
         texts = {field: getattr(found, field) for field in ("file", "message", "fix")}
@@ -107,8 +115,9 @@ class RevisionFiles(Files):
 
 
 def _unknown(revision: str) -> Finding:
+    """Make the error for a revision that git lacks, with the command that fetches it."""
     branch = revision.removeprefix("origin/")
-    is_name = not set(branch) & set("~^@:") and not branch.startswith("-")
+    is_name = branch and not set(branch) & set("~^@:") and not branch.startswith("-")
     target = f"{branch}:refs/remotes/origin/{branch}" if branch != revision else branch
     fetch = f"`git fetch origin {target}`, or " if is_name else ""
     fix = f"run {fetch}`git fetch --unshallow` in a shallow clone"

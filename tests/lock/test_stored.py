@@ -1,0 +1,71 @@
+"""The files of the output folder are told from the user's own, and read back as they were written."""
+
+import json
+import shutil
+from pathlib import Path
+
+from tests.manifests import ROOT, dump, load, mpi_runtime, only, trainjob
+from tests.repositories import commit, jobset_in, locked_config, tree
+
+
+def test_a_users_file_that_mentions_the_annotation_is_kept(build, folder):
+    build(trainjob())
+    folder({"out/kustomization.yaml": "# Leave trainrender/lock alone.\nresources: [demo.yaml]\n"})
+    before = tree()
+    build()
+    assert tree() == before
+
+
+def test_a_seal_marks_a_file_that_has_become_json(build, bump, folder):
+    build(trainjob())
+    folder({"out/demo.yaml": json.dumps(jobset_in("out/demo.yaml")).replace("&", "\\u0026")})
+    before = tree()
+    bump()
+    build()
+    assert tree() == before
+
+
+def test_a_copy_does_not_take_the_place_of_an_output(build):
+    build(trainjob())
+    before = tree()
+    shutil.copy("out/demo.yaml", "out/demo-copy.yaml")
+    build()
+    assert tree() == before
+
+
+def test_all_that_is_made_with_the_key_stays_and_is_not_shown(build, cli, folder):
+    more = '---\n{apiVersion: a.io/v1, kind: Vault, metadata: {name: "{{ name }}"}, key: {{ private_key | tojson }}}\n'
+    template = (ROOT / "templates/ssh-secret.yaml.j2").read_text() + more
+    settings = locked_config(templates="t", sshKeys="random")
+    folder({"runtime.yaml": dump(mpi_runtime()), "t/ssh-secret.yaml.j2": template, "trainrender.yaml": settings})
+    build(trainjob())
+    before = tree()
+    build()
+    assert tree() == before
+    commit()
+    build(trainjob(metadata={"labels": {"a": "b"}}))
+    build(flags=["--check"])
+    report = cli("diff", "--base=HEAD", "--update=demo").out
+    assert "1 in place" in report
+    assert "Vault" not in report
+
+
+def test_a_job_without_a_namespace_stays_so_when_the_option_is_set(build, cli, folder, monkeypatch):
+    monkeypatch.setenv("TRAINRENDER_SSH_SEED", "0123456789abcdef" * 4)
+    folder({"runtime.yaml": dump(mpi_runtime())})
+    build(trainjob())
+    secret = cli("ssh-secret", "--config=trainrender.yaml").out
+    commit()
+    folder({"trainrender.yaml": locked_config(namespace="other")})
+    assert cli("diff", "--base=HEAD").code == 0
+    assert cli("ssh-secret", "--config=trainrender.yaml").out == secret != ""
+
+
+def test_argocd_gives_such_a_job_the_key_that_it_had_before_the_lock(build, cli, folder, monkeypatch):
+    monkeypatch.setenv("TRAINRENDER_SSH_SEED", "0123456789abcdef" * 4)
+    monkeypatch.setenv("ARGOCD_APP_NAMESPACE", "ml")
+    folder({"runtime.yaml": dump(mpi_runtime())})
+    build(trainjob())
+    locked = only(load(cli("argocd").out), "Secret")
+    Path("trainrender.yaml").write_text(locked_config(lock=False))
+    assert locked["data"] == only(load(cli("argocd").out), "Secret")["data"]
