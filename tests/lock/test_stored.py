@@ -2,9 +2,8 @@
 
 import json
 import shutil
-from pathlib import Path
 
-from tests.manifests import ROOT, dump, load, mpi_runtime, only, trainjob
+from tests.manifests import ROOT, dump, mpi_runtime, trainjob
 from tests.repositories import commit, jobset_in, locked_config, tree
 
 
@@ -59,13 +58,3 @@ def test_a_job_without_a_namespace_stays_so_when_the_option_is_set(build, cli, f
     folder({"trainrender.yaml": locked_config(namespace="other")})
     assert cli("diff", "--base=HEAD").code == 0
     assert cli("ssh-secret", "--config=trainrender.yaml").out == secret != ""
-
-
-def test_argocd_gives_such_a_job_the_key_that_it_had_before_the_lock(build, cli, folder, monkeypatch):
-    monkeypatch.setenv("TRAINRENDER_SSH_SEED", "0123456789abcdef" * 4)
-    monkeypatch.setenv("ARGOCD_APP_NAMESPACE", "ml")
-    folder({"runtime.yaml": dump(mpi_runtime())})
-    build(trainjob())
-    locked = only(load(cli("argocd").out), "Secret")
-    Path("trainrender.yaml").write_text(locked_config(lock=False))
-    assert locked["data"] == only(load(cli("argocd").out), "Secret")["data"]

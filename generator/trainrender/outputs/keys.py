@@ -40,8 +40,9 @@ class Keys:
         """Return the job's key, or None if it needs none, or that is someone else's to make, or it can't be made."""
         if self._mode == "external" or not plan.hostfile:
             return None
-        namespace = plan.namespace or self._only_namespace or ""  # Argo CD puts a locked JobSet that has none there
-        if self._only_namespace is not None and not namespace == self._only_namespace != "":
+        if self._only_namespace and not plan.namespace:  # a locked JobSet may name none, and Argo CD puts it there
+            plan.namespace = self._only_namespace
+        if self._only_namespace is not None and not plan.namespace == self._only_namespace != "":
             own = (
                 f"its own namespace, {self._only_namespace}"
                 if self._only_namespace
@@ -58,7 +59,7 @@ class Keys:
         if self._dry_run:
             return self._throwaway
         if self._mode != "random" and self._seed:
-            return _pair(_derive(self._seed, self._scope, namespace, plan.name))
+            return _pair(_derive(self._seed, self._scope, plan.namespace, plan.name))
         if self._mode == "derived":
             plan.add_job_finding("ssh-seed", (), "there is no seed to derive its SSH key from", _SET_A_SEED)
             return None
