@@ -40,6 +40,8 @@ class Keys:
         """Return the job's key, or None if it needs none, or that is someone else's to make, or it can't be made."""
         if self._mode == "external" or not plan.hostfile:
             return None
+        if self._only_namespace and not plan.namespace:  # a locked JobSet may name none, and Argo CD puts it there
+            plan.namespace = self._only_namespace
         if self._only_namespace is not None and not plan.namespace == self._only_namespace != "":
             own = (
                 f"its own namespace, {self._only_namespace}"
