@@ -6,6 +6,8 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 from tests.manifests import ROOT, SEED, dump, trainjob
 from tests.samples import EXAMPLES, RUNTIMES, example_arguments, job_on
 
+QUIET = "--ignore=shared-memory"  # a note. Heeding it would change the bytes of the bundled runtimes
+
 
 class YamlFile(SingleFileSnapshotExtension):
     file_extension = _file_extension = "yaml"
@@ -23,14 +25,14 @@ def snapshot_yaml(snapshot):
 
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_example(example, cli, seeded, snapshot_yaml):
-    run = cli("render", *example_arguments(example))
+    run = cli("render", *example_arguments(example), QUIET)
     assert (run.code, run.err) == (0, "")
     assert run.out == snapshot_yaml
 
 
 @pytest.mark.parametrize("name", RUNTIMES)
 def test_runtime(name, cli, seeded, snapshot_yaml):
-    run = cli(stdin=dump(job_on(name)))
+    run = cli(QUIET, stdin=dump(job_on(name)))
     assert (run.code, run.err) == (0, "")
     assert run.out == snapshot_yaml
 
@@ -66,7 +68,7 @@ def test_the_runtime_may_stand_anywhere(cli):
 
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_kept_inputs_give_their_own_output_back(example, cli, seeded):
-    sources, *config = example_arguments(example)
+    sources, *config = [*example_arguments(example), QUIET]
     first = cli("render", sources, *config, "--inputs=keep")
     assert "kind: JobSet" in first.out
     assert cli("render", "-", *config, "--inputs=keep", stdin=first.out) == first

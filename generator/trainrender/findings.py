@@ -89,6 +89,7 @@ NOTES = (
     "value-replaced",
     "flag-repeated",
     "held-back",
+    "lock-off",
     "shared-config",
     "trial-name",
     "shared-memory",

@@ -34,6 +34,7 @@ class LockRequest(NamedTuple):
 
     update: Sequence[str] = ()  # the patterns of the jobs to render afresh
     adopt: bool = False
+    takes_edits: bool = False  # whether an edited output counts as it stands, as on the old side of a comparison
 
 
 SSH_KEY_MODES = ("auto", "derived", "random", "external")

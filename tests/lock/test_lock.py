@@ -243,3 +243,8 @@ def test_no_sequence_of_platform_edits_changes_a_locked_job(build, folder, seede
             assert tree() == before
 
     holds()
+
+
+def test_a_run_without_the_lock_says_that_it_replaces_locked_outputs(build, cli):
+    build(FIXED)
+    assert "[lock-off]" in cli("render", "jobs", "--runtimes=runtime.yaml", "--output-dir=out").err

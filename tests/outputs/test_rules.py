@@ -133,7 +133,7 @@ def test_rules_see_the_job_after_all_patches(check, folder):
     rule = (
         "{{ warn([total_gpus, images, containers | map(attribute='name') | list, jobset.metadata.labels.a, nodes]) }}"
     )
-    (found,) = check(rule, "--templates=t", job=dump(base, trainjob(numNodes=3)))
+    (found,) = check(rule, "--templates=t", "--ignore=shared-memory", job=dump(base, trainjob(numNodes=3)))
     assert json.loads(found["message"]) == [6, ["init:1", "example.com/train:1"], ["first", "node"], "patched", 3]
 
 

@@ -126,3 +126,13 @@ def test_the_base_is_found_from_a_hook_of_a_linked_worktree(project, verdicts, m
     monkeypatch.setenv("GIT_DIR", git("rev-parse", "--absolute-git-dir").strip())  # as git does for a hook
     edit("platform/runtime.yaml", "image:1", "image:2")
     assert verdicts("--base=HEAD", "team") == BOTH
+
+
+@pytest.mark.parametrize(("old", "new", "expected"), [("image:1", "image:9", {"fixed": "refused"}), ("spec:", "[", {})])
+def test_the_change_that_restores_an_edited_output_is_compared(old, new, expected, project, verdicts, cli):
+    edit("team/trainrender.yaml", "spec:\n", "spec:\n  lock: true\n")
+    cli("build", "team")
+    edit("team/out/fixed.yaml", old, new)
+    commit()
+    cli("build", "team", "--update=fixed")
+    assert verdicts("--base=HEAD", "team") == expected

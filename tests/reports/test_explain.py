@@ -7,7 +7,7 @@ SIZE = {"requests": {"cpu": "1500m", "memory": "64Gi"}, "limits": {"nvidia.com/g
 
 def test_explain(cli):
     job = dump(trainjob("mpi-distributed", {"namespace": "ml"}, numNodes=3, resourcesPerNode=SIZE))
-    assert cli("explain", stdin=job) == (
+    assert cli("explain", "--ignore=shared-memory", stdin=job) == (
         0,
         """\
 TrainJob ml/demo

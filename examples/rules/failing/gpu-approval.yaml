@@ -2,6 +2,8 @@ apiVersion: trainer.kubeflow.org/v1alpha1
 kind: TrainJob
 metadata:
   name: gpu-approval
+  annotations:
+    trainrender/shared-memory: 16Gi
   labels:
     kueue.x-k8s.io/queue-name: research
 spec:

@@ -14,7 +14,7 @@ from trainrender.lock.updates import unmatched_errors
 from trainrender.outputs.keys import KeySettings
 from trainrender.pipeline import Rendering
 from trainrender.project.files import STDIN
-from trainrender.project.folder_files import our_files
+from trainrender.project.folder_files import SEAL, our_files
 from trainrender.project.folder_guard import guarded
 from trainrender.project.folder_store import make_store
 from trainrender.project.output_folder import OutputFolder, Update, apply_updates
@@ -98,6 +98,9 @@ def _work_out(invocation: Invocation, path: str, arguments: Arguments) -> _Outco
         from trainrender.project.sparse import sparse_errors
 
         invocation.log.add(*sparse_errors(update, invocation.sources.inputs, arguments.prune))
+    if not is_locked and (unsealed := [path for path in update.changed if SEAL.search(present[path].data)]):
+        message = f"the lock is off, so it doesn't hold {first_of(unsealed)}"
+        invocation.log.add(finding("lock-off", message, "to keep them, restore them from git and pass --lock"))
     if note := update.kept_note:
         fails_check = arguments.check and update.keeps_deleted_job  # that job would go on running
         invocation.log.add(note._replace(severity="error") if fails_check else note)

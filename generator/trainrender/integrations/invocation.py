@@ -159,7 +159,7 @@ class Invocation:
     def _load_store(self) -> "Store | None":
         """Read the earlier outputs, if the lock is on. Raises Refusal."""
         if not self.options.lock:
-            if self.request.lock != LockRequest():
+            if self.request.lock.update or self.request.lock.adopt:
                 raise UsageError("--update and --adopt need the lock: pass --lock, or set `lock: true` in the config")
             return None
 

@@ -53,6 +53,8 @@ class Lock:
         canonical, candidates, has_same_source = self._matches.pop(job)
         if self._is_updated(job, candidates) or not (canonical and candidates):
             return self._afresh(job, log)
+        if self._request.takes_edits and any(each.damage for each in candidates):
+            return self._as_it_stands(job, candidates, log)
         stored = self._trusted(job, candidates)
         if not stored.seal:
             return self._adopt(job, stored, log) if self._request.adopt else self._leave_unless_same(job, stored, log)
@@ -119,6 +121,12 @@ class Lock:
         fresh = self._renderer.render_job(job, log)
         sealed = self._sealed(job, fresh.keyless_objects, list_keyed(fresh.ssh_secrets, fresh.plan.name))
         return fresh._replace(objects=[*fresh.ssh_secrets, *sealed])
+
+    def _as_it_stands(self, job: Document, candidates: Sequence[StoredJob], log: FindingLog) -> RenderedJob:
+        stored, *others = candidates
+        if others or not stored.normalized:  # so it can't be what was deployed
+            return self._afresh(job, log)
+        return self._hold(job, stored, stored.keyless_objects, None, log)
 
     def _adopt(self, job: Document, stored: StoredJob, log: FindingLog) -> RenderedJob:
         log.add(*validate_annotations(job))

@@ -53,6 +53,14 @@ spec:
               resources:
                 limits:
                   nvidia.com/gpu: "8"
+              volumeMounts:
+              - name: trainrender-shm
+                mountPath: /dev/shm
+            volumes:
+            - name: trainrender-shm
+              emptyDir:
+                medium: Memory
+                sizeLimit: "16Gi"
 ---
 apiVersion: jobset.x-k8s.io/v1alpha2
 kind: JobSet

@@ -98,8 +98,8 @@ def _render_old_project(arguments: Arguments, folder: str, files: Files, after: 
 
 
 def _render_old(request: Request, files: Files) -> _Old:
-    """Render the old side. It is past, so neither its warnings nor the rules count."""
+    """Render the old side. It is past, so its warnings, the rules and edits to its outputs fail nothing."""
     overrides = [*request.overrides, {"strict": False, "rules": ()}]
-    invocation = Invocation(request._replace(overrides=overrides, lock=LockRequest()), files)
+    invocation = Invocation(request._replace(overrides=overrides, lock=LockRequest(takes_edits=True)), files)
     rendering = invocation.dry_run()
     return _Old(rendering, [found for found in invocation.findings if found.severity == "error"])
