@@ -27,6 +27,7 @@ class Options(NamedTuple):
     rules: Sequence[str] = ()
     allow_skip: bool = False
     jobset_version: str = "0.12"
+    accelerators: Mapping[str, int] = MappingProxyType({})
 
 
 class LockRequest(NamedTuple):

@@ -60,7 +60,12 @@ def _add_options(parser: Parser) -> None:
     add("--ssh-keys", metavar="MODE", choices=SSH_KEY_MODES, help=f"one of {', '.join(SSH_KEY_MODES)}")
     add("--inputs", metavar="MODE", choices=INPUT_MODES, help="auto, keep or drop the jobs and runtimes")
     add("--cluster-domain", metavar="DOMAIN", help="for search domains; cluster.local by default")
-    add("--gang-scheduler", metavar="NAME", choices=GANG_SCHEDULERS, help="volcano or coscheduling, for legacy kinds")
+    add(
+        "--gang-scheduler",
+        metavar="NAME",
+        choices=GANG_SCHEDULERS,
+        help="volcano, coscheduling or kai, for legacy kinds",
+    )
     add("--ignore", metavar="CODE", action="append", help="silence a warning (repeatable)")
     add(
         "--allow-field",

@@ -8,7 +8,7 @@ from typing import Any
 from trainrender.documents import Document, Object, dig
 from trainrender.findings import WARNINGS, Fault, FieldPath, Refusal, did_you_mean, finding, is_code, shown
 from trainrender.kube import names
-from trainrender.kube.schema import ANYTHING, BOOLEAN, STRING, array, choice, record
+from trainrender.kube.schema import ANYTHING, BOOLEAN, NATURAL, STRING, array, choice, record
 from trainrender.kube.validate import validate
 from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, JOBSET_VERSIONS, SSH_KEY_MODES, Options
 from trainrender.project.files import Files
@@ -38,6 +38,7 @@ _KEYS = record(
     extends=array(STRING),
     rules=array(STRING),
     allowSkip=BOOLEAN,
+    accelerators={"type": "object", "additionalProperties": NATURAL},
     jobsetVersion=choice(JOBSET_VERSIONS),
 )
 _SCHEMA = record(apiVersion=STRING, kind=STRING, metadata=ANYTHING, spec=_KEYS)
@@ -107,7 +108,7 @@ def from_options(options: Options) -> Settings:
 
 
 def combine(*layers: Mapping[str, Any]) -> Options:
-    """Make options from layers of settings. A later layer wins, and `values` are merged key by key.
+    """Make options from layers of settings. A later layer wins, and maps are merged key by key.
 
     `paths` and `kustomize` both name the sources, so they are taken together from one layer.
     """
@@ -115,7 +116,8 @@ def combine(*layers: Mapping[str, Any]) -> Options:
     naming_sources = [layer for layer in layers if layer.get("paths") or layer.get("kustomize")]
     for layer in naming_sources[-1:]:
         settings |= {"paths": layer.get("paths", ()), "kustomize": layer.get("kustomize")}
-    settings["values"] = {key: value for layer in layers for key, value in layer.get("values", {}).items()}
+    for field in ("values", "accelerators"):
+        settings[field] = {key: value for layer in layers for key, value in layer.get(field, {}).items()}
     return Options(**settings)
 
 
@@ -156,10 +158,8 @@ def _from_text(key: str, text: str) -> object:
 
 
 def _settings(config: Document, folder: str) -> Settings:
-    if isinstance(folder_name := dig(config.data, "spec", "templates"), str):
-        config.data["spec"]["templates"] = [folder_name]
-    if isinstance(version := dig(config.data, "spec", "jobsetVersion"), str | float):
-        config.data["spec"]["jobsetVersion"] = minor_version(version)
+    if isinstance(config.data.get("spec"), dict):
+        _accept_other_spellings(config.data["spec"])
     normalized, findings = validate(config, _SCHEMA)
     keys: Object = normalized.data.get("spec", {})
     settings = {re.sub("[A-Z]", lambda m: f"_{m[0].lower()}", key): value for key, value in keys.items()}
@@ -180,3 +180,13 @@ def _join(folder: str, path: str) -> str:
         folder, path = os.path.dirname(folder), path[3:]
     joined = os.path.join(folder, path).removeprefix("./").removesuffix("/.") or "."
     return "./-" if joined == "-" else joined  # a config can't name standard input
+
+
+def _accept_other_spellings(keys: Object) -> None:
+    """Respell the values that may be written in more than one way, as the schema wants them."""
+    if isinstance(keys.get("templates"), str):
+        keys["templates"] = [keys["templates"]]
+    if isinstance(keys.get("jobsetVersion"), str | float):
+        keys["jobsetVersion"] = minor_version(keys["jobsetVersion"])
+    if isinstance(counts := keys.get("accelerators"), dict):  # a ConfigMap or a parameter has only text
+        counts |= {name: int(count) for name, count in counts.items() if re.fullmatch("[0-9]{1,9}", str(count))}
