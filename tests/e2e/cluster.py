@@ -15,11 +15,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from tests.e2e.tools import lacking, program, run, wait_until
 from tests.manifests import CRDS, load
 
-COLLECTIONS = {"JobSet": "jobsets", "Job": "jobs", "Pod": "pods", "Secret": "secrets", "ConfigMap": "configmaps"}
-COLLECTIONS |= {"PodGroup": "podgroups", "PersistentVolumeClaim": "persistentvolumeclaims", "TrainJob": "trainjobs"}
-COLLECTIONS |= {"ClusterTrainingRuntime": "clustertrainingruntimes", "NetworkPolicy": "networkpolicies"}
-COLLECTIONS |= {"Namespace": "namespaces", "CustomResourceDefinition": "customresourcedefinitions"}
-CLUSTER_WIDE = ("Namespace", "CustomResourceDefinition", "ClusterTrainingRuntime")
+CLUSTER_WIDE = ("Namespace", "CustomResourceDefinition", "ClusterTrainingRuntime", "ClusterQueue", "ResourceFlavor")
+CLUSTER_WIDE += ("WorkloadPriorityClass", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
 
 class Cluster:
@@ -28,11 +25,11 @@ class Cluster:
         self.certificate = folder / "apiserver.crt"
         self.connection = None
 
-    def request(self, method, path, body=None):
+    def request(self, method, path, body=None, media="json"):
         if not self.connection:
             context = ssl.create_default_context(cafile=self.certificate)
             self.connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=60)
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": f"application/{media}"}
         self.connection.request(method, path, body and json.dumps(body), headers)
         response = self.connection.getresponse()
         return response.status, response.read().decode()
@@ -46,22 +43,49 @@ class Cluster:
 
     def refusal(self, item, namespace="default", dry_run=True):
         """Why the server won't create the object, or None."""
-        path = f"{'/apis' if '/' in item['apiVersion'] else '/api'}/{item['apiVersion']}"
-        path += "" if item["kind"] in CLUSTER_WIDE else f"/namespaces/{namespace}"
         query = "fieldValidation=Strict" + ("&dryRun=All" if dry_run else "")
-        status, text = self.request("POST", f"{path}/{COLLECTIONS[item['kind']]}?{query}", item)
-        assert status in (201, 400, 422), text
+        status, text = self.request("POST", f"{path_of(item['apiVersion'], item['kind'], namespace)}?{query}", item)
+        assert status in (201, 400, 403, 422), text
         return None if status == 201 else json.loads(text)["message"]
 
-    def new_namespace(self):
+    def create(self, *items, namespace="default"):
+        assert [reason for item in items if (reason := self.refusal(item, namespace, dry_run=False))] == []
+
+    def would_apply(self, item, namespace):
+        """Whether the server takes the object in a server-side apply by the manager `test`."""
+        path = f"{path_of(item['apiVersion'], item['kind'], namespace)}/{item['metadata']['name']}"
+        status, text = self.request(
+            "PATCH", f"{path}?dryRun=All&force=true&fieldManager=test", item, "apply-patch+yaml"
+        )
+        assert status in (200, 403, 422), text
+        return status == 200
+
+    def items(self, version, kind, namespace):
+        return json.loads(self.request("GET", path_of(version, kind, namespace))[1])["items"]
+
+    def new_namespace(self, **labels):
         name = f"test-{secrets.token_hex(4)}"
-        assert not self.refusal({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}, dry_run=False)
+        self.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}})
         return name
+
+    def wait_for_crds(self):
+        established = "--for=jsonpath={.status.conditions[?(@.type=='Established')].status}=True"
+        self.kubectl("wait", established, "crd", "--all", "--timeout=60s")
 
     def kubectl(self, *arguments, **options):
         flags = [f"--server=https://127.0.0.1:{self.port}", f"--certificate-authority={self.certificate}"]
         flags += [f"--token={self.token}", "--kubeconfig=/dev/null", f"--cache-dir={self.folder / 'cache'}"]
         return run(program("kubectl"), *flags, *arguments, **options)
+
+
+def path_of(version, kind, namespace):
+    scope = "" if kind in CLUSTER_WIDE else f"/namespaces/{namespace}"
+    return f"{'/apis' if '/' in version else '/api'}/{version}{scope}/{plural(kind)}"
+
+
+def plural(kind):
+    name = kind.lower()
+    return f"{name[:-1]}ies" if name.endswith("y") else f"{name}es" if name.endswith("s") else f"{name}s"
 
 
 def made_from(jobset):
@@ -93,7 +117,7 @@ def control_plane(folder):
     if not CRDS.is_dir():
         lacking("the CRDs")
     with contextlib.ExitStack() as stack:
-        client, peer, port = _free_ports(3)
+        client, peer, port = free_ports(3)
         cluster = Cluster(folder, port, secrets.token_hex(16))
         (folder / "tokens.csv").write_text(f"{cluster.token},test,1,system:masters\n")
         key = ec.generate_private_key(ec.SECP256R1())
@@ -101,7 +125,7 @@ def control_plane(folder):
         (folder / "accounts.key").write_bytes(key.private_bytes(*pem))
         etcd, peers = f"http://127.0.0.1:{client}", f"http://127.0.0.1:{peer}"
         stack.enter_context(
-            _server(
+            server(
                 folder,
                 "etcd",
                 {
@@ -115,7 +139,7 @@ def control_plane(folder):
             )
         )
         stack.enter_context(
-            _server(
+            server(
                 folder,
                 "kube-apiserver",
                 {
@@ -139,30 +163,24 @@ def control_plane(folder):
         wait_until(cluster.is_ready, lambda: (folder / "kube-apiserver.log").read_text()[-2000:], 120)
         for path in sorted(CRDS.glob("*.yaml")):
             assert not cluster.refusal(load(path.read_text())[0], dry_run=False)
-        cluster.kubectl(
-            "wait",
-            "--for=jsonpath={.status.conditions[?(@.type=='Established')].status}=True",
-            "crd",
-            "--all",
-            "--timeout=60s",
-        )
+        cluster.wait_for_crds()
         wait_until(lambda: cluster.request("GET", "/api/v1/namespaces/default")[0] == 200, "the default namespace")
         yield cluster
         cluster.connection.close()
 
 
 @contextlib.contextmanager
-def _server(folder, name, flags):
+def server(folder, name, flags, path=None):
     with open(folder / f"{name}.log", "w") as log:
-        command = [program(name), *(f"--{flag}={value}" for flag, value in flags.items())]
+        command = [path or program(name), *(f"--{flag}={value}" for flag, value in flags.items())]
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, stdin=subprocess.DEVNULL)
     try:
-        yield
+        yield process
     finally:
         process.kill()
         process.wait()
 
 
-def _free_ports(count):
+def free_ports(count):
     with contextlib.ExitStack() as stack:
         return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]

@@ -1,0 +1,134 @@
+"""For single edits of a job, diff says "refused" just where the real API server, JobSet and Kueue refuse them."""
+
+import json
+
+import pytest
+
+from tests.e2e.controllers import needs_jobset, needs_kueue
+from tests.e2e.kubelet import JOBSET_API
+from tests.manifests import dump, only, render, replicated, runtime, trainjob
+from trainrender.documents import clone, dig
+
+# A path starts with 0 for the runtime, and with 1 for the job.
+JOBSET = (0, "spec", "template", "spec")
+JOB = (*JOBSET, "replicatedJobs", 0, "template")
+POD = (*JOB, "spec", "template")
+TRAINER = (1, "spec", "trainer")
+LABELS, ANNOTATIONS = (1, "metadata", "labels"), (1, "metadata", "annotations")
+RULE = {"name": "a", "action": "FailJobSet", "onJobFailureReasons": ["DeadlineExceeded"]}
+NOTHING = None
+
+# For each field, some values. Every change from one of them to another is an edit.
+FIELDS = [
+    ((*LABELS, "team"), [NOTHING, "a", "b"]),
+    ((*ANNOTATIONS, "note"), [NOTHING, "a"]),
+    ((*ANNOTATIONS, "trainrender/shared-memory"), [NOTHING, "1Gi"]),
+    ((*ANNOTATIONS, "trainrender/max-restarts"), [NOTHING, "1", "2"]),
+    ((1, "spec", "activeDeadlineSeconds"), [NOTHING, 600, 900]),
+    ((*TRAINER, "numNodes"), [1, 2]),
+    ((*TRAINER, "image"), ["a:1", "a:2"]),
+    ((*TRAINER, "args"), [NOTHING, ["a"]]),
+    ((*TRAINER, "env"), [NOTHING, [{"name": "A"}]]),
+    ((*TRAINER, "resourcesPerNode"), [{"limits": {"cpu": 1}}, {"limits": {"cpu": 1, "memory": "1Gi"}}]),
+    ((*JOBSET, "ttlSecondsAfterFinished"), [NOTHING, 600, 900]),
+    ((*JOBSET, "coordinator"), [NOTHING, {"replicatedJob": "node"}]),
+    (
+        (*JOBSET, "failurePolicy"),
+        [NOTHING, {"maxRestarts": 1}, {"maxRestarts": 2}, {"maxRestarts": 1, "rules": [RULE]}],
+    ),
+    ((*JOBSET, "successPolicy"), [NOTHING, {"operator": "Any"}]),
+    ((*JOBSET, "startupPolicy"), [NOTHING, {"startupPolicyOrder": "InOrder"}]),
+    ((*JOBSET, "network"), [NOTHING, {"publishNotReadyAddresses": False}, {"subdomain": "other"}]),
+    ((*JOBSET, "managedBy"), [NOTHING, "example.com/other"]),
+    ((*JOB, "metadata", "annotations"), [NOTHING, {"a": "1"}]),
+    ((*JOB, "spec", "backoffLimit"), [NOTHING, 1]),
+    ((*POD, "metadata", "labels"), [NOTHING, {"a": "1"}, {"a": "2"}]),
+    ((*POD, "metadata", "annotations"), [NOTHING, {"a": "1"}]),
+    ((*POD, "spec", "nodeSelector"), [NOTHING, {"a": "1"}, {"a": "2"}]),
+    ((*POD, "spec", "tolerations"), [NOTHING, [{"key": "a"}]]),
+    ((*POD, "spec", "schedulingGates"), [NOTHING, [{"name": "a"}]]),
+    ((*POD, "spec", "priorityClassName"), [NOTHING, "a"]),
+]
+KUEUE_FIELDS = [
+    ((*LABELS, "kueue.x-k8s.io/queue-name"), [NOTHING, "gpu", "other"]),
+    ((*LABELS, "kueue.x-k8s.io/priority-class"), [NOTHING, "low", "high"]),
+    ((*LABELS, "kueue.x-k8s.io/max-exec-time-seconds"), [NOTHING, "600", "900"]),
+    ((*ANNOTATIONS, "kueue.x-k8s.io/admission-gated-by"), [NOTHING, "example.com/a"]),
+]
+MERGED_ON_RESUMING = ("labels", "annotations", "nodeSelector", "tolerations", "schedulingGates")
+
+
+def edits(fields):
+    return [(path, old, new) for path, values in fields for old in values for new in values if old != new]
+
+
+def sources(name, path, value, suspend, labels):
+    job = trainjob(
+        metadata={"name": name, "labels": dict(labels)},
+        spec={"suspend": suspend},
+        resourcesPerNode={"limits": {"cpu": 1}},
+    )
+    documents = holder = clone([runtime(jobs=[replicated()]), job])
+    for step in path[:-1]:
+        holder = holder[step] if isinstance(step, int) else holder.setdefault(step, {})
+    holder[path[-1]] = value
+    return documents
+
+
+def disagreements(cases, suspend, kubelet, cli, folder, labels=(), is_settled=lambda jobset: True):
+    """Applies each job, asks the server about its edit, and returns the edits on which diff says otherwise."""
+    pairs = [
+        [sources(f"job-{index}", path, value, suspend, labels) for value in values]
+        for index, (path, *values) in enumerate(cases)
+    ]
+    kubelet.apply([only(render(*old), "JobSet") for old, _ in pairs], "--server-side", "--field-manager=test")
+    kubelet.never_ready = ["node"]
+    kubelet.until(lambda: all(map(is_settled, kubelet.cluster.items(JOBSET_API, "JobSet", kubelet.namespace))))
+    found = []
+    for (path, *values), (old, new) in zip(cases, pairs, strict=True):
+        folder({"old.yaml": dump(*old), "new.yaml": dump(*new)})
+        (job,) = json.loads(cli("diff", "old.yaml", "new.yaml", "--format=json").out)["jobs"]
+        is_taken = kubelet.cluster.would_apply(only(render(*new), "JobSet"), kubelet.namespace)
+        if is_taken != (job["verdict"] == "in-place"):
+            found.append((path, *values))
+    kubelet.cluster.request("DELETE", f"/apis/{JOBSET_API}/namespaces/{kubelet.namespace}/jobsets")
+    return found
+
+
+def removals_from_pods(cases):
+    return [
+        (path, old, new)
+        for path, old, new in cases
+        if path[: len(POD)] == POD and path[-1] in MERGED_ON_RESUMING and not new
+    ]
+
+
+@needs_jobset
+@pytest.mark.parametrize("suspend", [False, True], ids=["running", "suspended"])
+def test_without_kueue(suspend, kubelet, cli, folder):
+    cases = edits(FIELDS)
+    assert len(cases) >= 80
+    # The server takes those, but to no effect, as the next test shows.
+    assert disagreements(cases, suspend, kubelet, cli, folder) == (removals_from_pods(cases) if suspend else [])
+
+
+@needs_jobset
+def test_a_suspended_jobs_pods_keep_an_entry_that_is_removed(kubelet):
+    selector = (*POD, "spec", "nodeSelector")
+    kubelet.apply(render(*sources("demo", selector, {"a": "1"}, True, ())))
+    kubelet.until(kubelet.jobs)
+    for suspend in (True, False):
+        kubelet.apply(render(*sources("demo", selector, {"b": "1"}, suspend, ())))
+    (pod,) = kubelet.until_running(1)
+    assert pod["spec"]["nodeSelector"] == {"a": "1", "b": "1"}
+
+
+@needs_kueue
+@pytest.mark.parametrize("suspend", [False, True], ids=["admitted", "waiting"])
+def test_with_kueue(suspend, queued, cli, folder):
+    cases = edits(FIELDS + KUEUE_FIELDS)
+    labels = {"kueue.x-k8s.io/queue-name": "full" if suspend else "gpu"}
+    found = disagreements(
+        cases, suspend, queued, cli, folder, labels, lambda jobset: bool(dig(jobset, "spec", "suspend")) == suspend
+    )
+    assert found == (removals_from_pods(cases) if suspend else [])

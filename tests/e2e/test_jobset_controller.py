@@ -1,0 +1,169 @@
+"""Under the real JobSet controller and its webhook, a job lives and ends as the docs say."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.e2e.controllers import needs_jobset
+from tests.e2e.kubelet import JOBSET_API, condition_of, name_of
+from tests.manifests import ROOT, dump, legacy, load, render, trainjob
+from tests.repositories import edit
+from tests.samples import EXAMPLES, RUNTIMES, example_arguments, job_on
+
+pytestmark = needs_jobset
+
+ELASTIC = {"elasticPolicy": {"minReplicas": 1}}
+# For each job: its pods, the replicated job whose success ends it, and one whose failure does.
+JOBS = {
+    "torch": (trainjob("torch-distributed", numNodes=2, command=["train"]), 2, "node", "node"),
+    "mpi": (trainjob("mpi-distributed", numNodes=3, command=["mpirun"]), 3, "launcher", "node"),
+    "elastic": (trainjob("torch-elastic", numNodes=3, command=["train"]), 3, "head", "head"),
+    "PyTorchJob": (legacy("PyTorchJob", restart="Never", Master=1, Worker=2), 3, "master", "worker"),
+    "elastic-PyTorchJob": (legacy("PyTorchJob", ELASTIC, restart="Never", Worker=3), 3, "head", "head"),
+    "PaddleJob": (legacy("PaddleJob", restart="Never", Master=1, Worker=2), 3, "head", "worker"),
+    "TFJob": (legacy("TFJob", Chief=1, Worker=1, PS=1), 3, "chief", "ps"),
+    "XGBoostJob": (legacy("XGBoostJob", Master=1, Worker=2), 3, "master", "worker"),
+    "JAXJob": (legacy("JAXJob", Worker=2), 2, "worker", "worker"),
+    "MPIJob": (legacy("MPIJob", Launcher=1, Worker=2), 3, "launcher", "worker"),
+}
+each_job = pytest.mark.parametrize(("job", "pods", "deciding", "failing"), JOBS.values(), ids=JOBS)
+
+
+def with_policy(job, **fields):
+    """Sets fields where the job's kind keeps suspend and the deadline."""
+    return job | {"spec": job["spec"] | (fields if job["kind"] == "TrainJob" else {"runPolicy": fields})}
+
+
+def end_of(kubelet):
+    return kubelet.until(lambda: condition_of(kubelet.jobset(), "Completed", "Failed"))["type"]
+
+
+@each_job
+def test_success(job, pods, deciding, failing, kubelet):
+    kubelet.apply(render(job))
+    kubelet.until_running(pods)
+    for pod in kubelet.running(deciding):
+        kubelet.exit(pod, 0)
+    assert end_of(kubelet) == "Completed"
+    kubelet.until(lambda: not kubelet.running())
+
+
+@each_job
+def test_failure(job, pods, deciding, failing, kubelet):
+    kubelet.apply(render(job))
+    kubelet.until_running(pods)
+    for _ in range(6):  # as many as a Job's default backoffLimit
+        for pod in kubelet.running(failing)[:1]:
+            kubelet.exit(pod, 1)
+    assert end_of(kubelet) == "Failed"
+    kubelet.until(lambda: not kubelet.running())
+
+
+@each_job
+def test_suspend_and_resume(job, pods, deciding, failing, kubelet):
+    kubelet.apply(render(job))
+    first = kubelet.until_running(pods)
+    kubelet.apply(render(with_policy(job, suspend=True)))
+    kubelet.until(lambda: not kubelet.pods() and condition_of(kubelet.jobset(), "Suspended"))
+    kubelet.apply(render(job))
+    assert not set(map(name_of, kubelet.until_running(pods))) & set(map(name_of, first))
+    for pod in kubelet.running(deciding):
+        kubelet.exit(pod, 0)
+    assert end_of(kubelet) == "Completed"
+
+
+@each_job
+def test_a_deadline(job, pods, deciding, failing, kubelet):
+    kubelet.apply(render(with_policy(job, activeDeadlineSeconds=1)))
+    assert end_of(kubelet) == "Failed"
+
+
+@pytest.mark.parametrize(
+    ("job", "first", "then"),
+    [
+        (JOBS["mpi"][0], "node", "launcher"),
+        (
+            legacy("MPIJob", {"launcherCreationPolicy": "WaitForWorkersReady"}, Launcher=1, Worker=2),
+            "worker",
+            "launcher",
+        ),
+    ],
+    ids=["mpi", "MPIJob"],
+)
+def test_a_launcher_waits_until_its_workers_are_ready(job, first, then, kubelet):
+    kubelet.never_ready = [first]
+    kubelet.apply(render(job))
+    kubelet.until(lambda: len(kubelet.pods()) == 2 and kubelet.jobset().get("status", {}).get("replicatedJobsStatus"))
+    assert list(map(name_of, kubelet.jobs())) == [f"demo-{first}-0"]
+    kubelet.never_ready = ()
+    kubelet.until_running(1, then)
+
+
+def test_the_nodes_wait_until_both_initializers_are_complete(kubelet):
+    kubelet.apply(render(job_on("torchtune-llama3.2-1b")))
+    for pod in kubelet.until_running(2):
+        assert "demo-node-0" not in map(name_of, kubelet.jobs())
+        kubelet.exit(pod, 0)
+        kubelet.until(lambda: any(condition_of(job, "Complete") for job in kubelet.jobs()))
+    kubelet.until_running(1, "node")
+
+
+@pytest.mark.parametrize("how", ["--server-side=false", "--server-side=true"])
+def test_every_example_and_runtime_is_applied_twice_and_replaced(how, kubelet, cli, seeded):
+    runs = [cli("render", *example_arguments(name)) for name in EXAMPLES] + [
+        cli(stdin=dump(job_on(name))) for name in RUNTIMES
+    ]
+    cluster, objects = kubelet.cluster, []
+    for run in runs:
+        namespace = cluster.new_namespace()
+        known = (
+            each
+            for each in load(run.out)
+            if each["apiVersion"].partition("/")[0] not in ("external-secrets.io", "scheduling.run.ai")
+        )
+        objects += [each | {"metadata": each["metadata"] | {"namespace": namespace}} for each in known]
+
+    def send(*command):
+        items = json.loads(cluster.kubectl(*command, "--filename=-", "--output=json", stdin=dump(*objects)).stdout)[
+            "items"
+        ]
+        return [each for each in items if each["kind"] == "JobSet"]
+
+    def live():
+        return [each for name in namespaces for each in cluster.items(JOBSET_API, "JobSet", name)]
+
+    created = send("apply", how)
+    namespaces = dict.fromkeys(each["metadata"]["namespace"] for each in created)
+    assert len(created) >= len(runs)
+    assert [each["metadata"]["generation"] for each in send("apply", how)] == [1] * len(created)
+    kubelet.until(lambda: all(each.get("status") for each in live()))
+    assert [each["spec"] for each in send("replace")] == [each["spec"] for each in created]
+
+    # JobSet reads the success policy only once a Job has succeeded, so take one replaced job that far.
+    torch = render(JOBS["torch"][0])
+    kubelet.apply(torch)
+    pods = kubelet.until_running(2)
+    kubelet.apply(torch, command="replace")
+    for pod in pods:
+        kubelet.exit(pod, 0)
+    assert end_of(kubelet) == "Completed"
+    for name in namespaces:
+        cluster.request("DELETE", f"/apis/{JOBSET_API}/namespaces/{name}/jobsets")
+
+
+def test_the_monorepo_applies_unchanged_after_a_runtime_bump(kubelet, cli, folder):
+    shutil.copytree(ROOT / "examples/monorepo", folder({}), dirs_exist_ok=True)
+    kubelet.cluster.create(
+        *({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}} for name in ("speech", "vision"))
+    )
+
+    def apply(code=0):
+        return kubelet.cluster.kubectl("apply", "--recursive", "--filename=rendered", code=code).stdout
+
+    assert apply().count(" created\n") == 3
+    edit("platform/runtimes/torch.yaml", "torch:2.12.0", "torch:2.13.0")
+    assert cli("build").code == 0
+    assert apply().count(" unchanged\n") == 3
+    assert cli("build", "--update=*").code == 0
+    apply(code=1)
