@@ -40,6 +40,8 @@ def mpi_runtime(launcher=None, workers=None, jobset=None, **settings):
 
 
 def trainjob(uses="base", metadata=None, spec=None, **trainer):
+    if uses.endswith(("-distributed", "-elastic")) and not trainer.keys() & {"command", "args", "image"}:
+        trainer = {"command": ["train"], **trainer}  # a bundled runtime has nothing to run
     spec = {"runtimeRef": {"name": uses}, "trainer": trainer, **(spec or {})}
     return {"apiVersion": API, "kind": "TrainJob", "metadata": {"name": "demo", **(metadata or {})}, "spec": spec}
 

@@ -2,6 +2,8 @@
 
 import os
 
+PLACE = "<bundled>"  # stands for the folder, where a finding names a bundled file
+
 _PACKAGE = os.path.dirname(__file__)
 
 

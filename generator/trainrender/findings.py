@@ -42,6 +42,7 @@ ERRORS = (
     "job-not-found",
     "unknown-revision",
     "skip-refused",
+    "jobset-version",
 )
 WARNINGS = (
     "field-unused",
@@ -78,6 +79,14 @@ WARNINGS = (
     "no-rendezvous",
     "kueue-topology",
     "not-locked",
+    "misspelt-resource",
+    "amount-too-small",
+    "malformed-image",
+    "unsplit-command",
+    "no-command",
+    "too-many-processes",
+    "launcher-flag",
+    "kueue-pod-sets",
 )
 NOTES = (
     "external-secret",
@@ -164,12 +173,19 @@ class FindingLog:
         self._entries: list[tuple[Finding, Collection[str]]] = []
         self._ignored: Collection[str] = ()
         self._topics: set[Hashable] = set()
+        self._start = 0
 
     def ignoring(self, codes: Collection[str]) -> "FindingLog":
         """Return a view that adds to this log, for a job or runtime that asks to ignore these codes."""
         view = FindingLog()
         view._entries, view._topics, view._ignored = self._entries, self._topics, (*self._ignored, *codes)
+        view._start = len(self._entries)
         return view
+
+    @property
+    def has_errors(self) -> bool:
+        """Tell whether an error has been added since this view was made."""
+        return has_errors(found for found, _ in self._entries[self._start :])
 
     def add(self, *findings: Finding) -> None:
         """Add findings to the log."""

@@ -28,6 +28,8 @@ spec:
   trainer:
     numProcPerNode: auto  # one a GPU
     command:
+      - sh
+      - -c
       - |
         train # not a comment
 """

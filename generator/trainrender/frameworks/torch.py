@@ -71,6 +71,7 @@ def _processes(plan: Plan, request: Request, job: ReplicatedJob) -> int | str:
     if wanted == "gpu" and job.gpus:
         wanted = "auto"
     elif wanted == "cpu" or (wanted == "auto" and not job.gpus):
+        plan.one_process_per_cpu |= wanted == "cpu"
         is_patched = resources.cpus(job.final_resources) != resources.cpus(job.main.get("resources", {}))
         wanted = cpu_processes({} if is_patched else request.trainer.get("resourcesPerNode", {}), job.final_resources)
         _warn_of_accelerator(plan, job, wanted)

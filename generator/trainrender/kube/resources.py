@@ -9,6 +9,24 @@ from trainrender.kube.quantity import Quantity, parse
 
 Amounts = dict[str, Quantity]
 
+WELL_KNOWN = (
+    "nvidia.com/gpu",
+    "amd.com/gpu",
+    "gpu.intel.com/i915",
+    "gpu.intel.com/xe",
+    "google.com/tpu",
+    "aws.amazon.com/neuron",
+    "aws.amazon.com/neuroncore",
+    "aws.amazon.com/neurondevice",
+    "habana.ai/gaudi",
+    "huawei.com/Ascend910",
+    "huawei.com/Ascend310",
+    "huawei.com/Ascend310P",
+    "huawei.com/npu",
+    "huawei.com/npu-core",
+    "vpc.amazonaws.com/efa",
+)
+
 _SHARES = ("mem", "core", "percent", "ratio")
 _GPU_MODEL = r"(xe|[alt]\d)(?![a-z])|[a-z]{1,3}-?\d\d"  # as in gpu.intel.com/i915 or gpu.example.com/a100
 
@@ -43,6 +61,18 @@ def _gpus(*entries: tuple[str, str]) -> int:
     amounts = {name: amount for name, amount in parsed.items() if amount.nanos > 0}
     devices = (amount for name, amount in amounts.items() if not _is_share(name))
     return sum(amount.ceiling for amount in devices) or min(len(amounts), 1)
+
+
+def whole_gpus(resources: Object) -> int:
+    """Count a container's GPUs if all are surely whole ones. With a slice, a share or a claim, the answer is 0."""
+    if "claims" in resources:
+        return 0
+    return _whole_gpus(*resources.get("limits", {}).items(), *resources.get("requests", {}).items())
+
+
+@lru_cache(maxsize=256)
+def _whole_gpus(*entries: tuple[str, str]) -> int:
+    return _gpus(*entries) if all(name.endswith("/gpu") for name, _ in entries if is_gpu(name)) else 0
 
 
 def _is_share(name: str) -> bool:

@@ -1,9 +1,15 @@
 """Check a finished JobSet for what the cluster would refuse, and for what it would take but the user may regret."""
 
+from collections.abc import Collection
+
 from trainrender.documents import dig
 from trainrender.findings import FieldPath
 from trainrender.kube.admission.faults import Faults
 from trainrender.kube.admission.jobset import admit
+from trainrender.options import JOBSET_VERSIONS
+from trainrender.outputs.cannot_run.launchers import warn_of_torchrun
+from trainrender.outputs.cannot_run.no_command import warn_of_missing_command
+from trainrender.outputs.cannot_run.pods import pod_faults
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import INITIALIZERS, POD, ReplicatedJob
 
@@ -12,9 +18,14 @@ _SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 
 def check_jobset(plan: Plan) -> None:
     """Add a finding for each such field, at the place where the user set it."""
+    too_new = _refuse_newer_fields(plan)
+    refused = set()
     for fault in admit(plan.jobset, len(plan.name) - len(plan.source.name)):
-        if fault.code != "not-supported" or fault.path[-1] not in plan.options.allow_fields:
+        is_allowed = fault.code == "not-supported" and fault.path[-1] in plan.options.allow_fields
+        if not is_allowed and fault.path not in too_new:
             plan.add_jobset_finding(*fault)
+            refused.add(fault.path)
+    _warn_if_it_cannot_run(plan, refused)
     _warn_of_ttl(plan)
     _warn_of_forced_syncs(plan)
     if plan.hostfile:
@@ -40,6 +51,24 @@ def check_metadata(plan: Plan) -> None:
         plan.add_jobset_finding(*fault)
     _warn_of_forced_syncs(plan)
     kueue.check_metadata(plan)
+
+
+def _refuse_newer_fields(plan: Plan) -> Collection[FieldPath]:
+    if plan.options.jobset_version == JOBSET_VERSIONS[-1]:
+        return ()
+
+    from trainrender.outputs.older_jobset import refuse_newer_fields
+
+    return set(refuse_newer_fields(plan))
+
+
+def _warn_if_it_cannot_run(plan: Plan, refused: Collection[FieldPath]) -> None:
+    for fault in pod_faults(plan):
+        if fault.path not in refused:
+            plan.add_jobset_finding(*fault)
+    if not plan.log.has_errors:  # a faulty field was left out of the plan, and these would miss it
+        warn_of_missing_command(plan)
+        warn_of_torchrun(plan)
 
 
 def _mentions_kueue(plan: Plan) -> bool:

@@ -15,6 +15,7 @@ _MAX_EXEC_TIME = "kueue.x-k8s.io/max-exec-time-seconds"
 _ELASTIC_JOB = "kueue.x-k8s.io/elastic-job"
 _GATED_BY = "kueue.x-k8s.io/admission-gated-by"
 _MULTIKUEUE = "kueue.x-k8s.io/multikueue"
+_MOST_POD_SETS = 18  # in a Workload, which has one for each replicated job
 
 
 def check_for_kueue(plan: Plan) -> None:
@@ -30,13 +31,17 @@ def check_for_kueue(plan: Plan) -> None:
 
 
 def check_metadata(plan: Plan) -> None:
-    """Check the JobSet's own labels and annotations, and its `suspend`."""
+    """Check the JobSet's own labels and annotations, its `suspend`, and whether a queue can take it."""
     labels, annotations = (plan.jobset["metadata"].get(field, {}) for field in ("labels", "annotations"))
     for fault in (*_label_faults(labels, annotations), *_annotation_faults(annotations)):
         plan.add_jobset_finding(*fault)
     if _QUEUE in labels and plan.spec.get("suspend"):
         message = "Kueue suspends the job itself, and each apply would suspend it again"
         plan.add_jobset_finding("kueue-suspend", ("spec", "suspend"), message, "remove suspend")
+    if _QUEUE in labels and len(plan.jobs) > _MOST_POD_SETS:
+        message = f"Kueue never admits this job, as it has {len(plan.jobs)} replicated jobs"
+        fix = f"it takes {_MOST_POD_SETS} at most, so make like jobs the replicas of one"
+        plan.add_jobset_finding("kueue-pod-sets", ("metadata", "labels", _QUEUE), message, fix)
 
 
 def _label_faults(labels: Object, annotations: Object) -> Iterator[Fault]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from trainrender.documents import Document, Object
 from trainrender.findings import Refusal, finding
 from trainrender.kube.limits import MAX_ANNOTATION_BYTES, MAX_DATA_BYTES
+from trainrender.outputs.cannot_run.launchers import warn_of_mpirun
 from trainrender.outputs.jobset import with_job_metadata
 from trainrender.outputs.keys import KeyPair
 from trainrender.outputs.template_context import template_context
@@ -53,6 +54,8 @@ class SupportingObjects:
         if not self._plan.hostfile:
             return []
         text = self._templates.text("hostfile.j2", self._context)
+        if not any(map(self._templates.is_users, ("hostfile.j2", "hostfile-configmap.yaml.j2"))):  # or slots may differ
+            warn_of_mpirun(self._plan)
         size = len(text.encode())
         if size > MAX_DATA_BYTES:
             message = f"its hostfile has {size:,} bytes, above the limit of 1 MiB for a ConfigMap"

@@ -66,6 +66,7 @@ class Plan:
         self.nodes: list[ReplicatedJob] = []  # whose pods train, in the order of their hosts
         self.main_job: ReplicatedJob | None = None  # the one that stands for the nodes: the gang forms around it
         self.procs_per_node = 1
+        self.one_process_per_cpu = False  # as `numProcPerNode: cpu` asks, whatever GPUs there are
         self.port: int | None = None
         self.spare_nodes = 0  # how many it can do without
         self.hostfile: Hostfile | None = None

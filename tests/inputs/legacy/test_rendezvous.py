@@ -1,9 +1,13 @@
 """torchrun on several workers needs a place to meet."""
 
+from functools import partial
+
 import pytest
 
-from tests.manifests import codes, legacy
+from tests import manifests
+from tests.manifests import legacy
 
+codes = partial(manifests.codes, ignore=["launcher-flag"])  # the same flags are tried on several sizes of job
 TORCHRUN = {"command": ["torchrun", "train.py"]}
 
 

@@ -5,6 +5,8 @@ from trainrender.kube.merge import index_of, upsert
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
 
+AWAIT_WORKERS = "await-workers"  # the init container that an MPICH or Intel MPI launcher gets
+
 
 def set_env(plan: Plan, job: ReplicatedJob, container: Object, variables: list[Object]) -> None:
     """Set a framework's variables, with a warning for each of the user's that they replace."""

@@ -17,12 +17,12 @@ KEY_VOLUME = key_mode.VOLUME
 HOSTFILE_VOLUME = "mpi-hostfile"
 
 _FOLDER = "/etc/mpi"
-_HOSTFILE = f"{_FOLDER}/hostfile"
+HOSTFILE = f"{_FOLDER}/hostfile"
 _SSH_ARGS = "-o ConnectionAttempts=10"
 # Only a failure to resolve or connect starts with "ssh: ", so this needs no key. After 900 of them mpirun may try.
 _AWAIT_WORKERS = f"""\
 tries=900
-grep '^[a-z][^ :]*[.]' {_HOSTFILE} | while IFS=': ' read -r host _; do
+grep '^[a-z][^ :]*[.]' {HOSTFILE} | while IFS=': ' read -r host _; do
   while [ "$tries" -gt 0 ] && ssh -n -o BatchMode=yes -o ConnectTimeout=5 "$host" true 2>&1 | grep '^ssh: '; do
     tries=$((tries - 1))
     sleep 2
@@ -49,15 +49,15 @@ def setup(settings: Object, as_operator: bool = False) -> Setup:
 def variables(implementation: str, slots: int) -> Object:
     """Return the launcher's variables, which a user may not set."""
     if implementation == "MPICH":  # Hydra doesn't read mpi-operator's HYDRA_LAUNCH_EXTRA_ARGS
-        return {"HYDRA_HOST_FILE": _HOSTFILE, "HYDRA_LAUNCHER_EXTRA_ARGS": _SSH_ARGS}
+        return {"HYDRA_HOST_FILE": HOSTFILE, "HYDRA_LAUNCHER_EXTRA_ARGS": _SSH_ARGS}
     if implementation == "Intel":
         return {
-            "I_MPI_HYDRA_HOST_FILE": _HOSTFILE,
+            "I_MPI_HYDRA_HOST_FILE": HOSTFILE,
             "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS": _SSH_ARGS,
             "I_MPI_PERHOST": slots,
         }
     return {
-        "OMPI_MCA_orte_default_hostfile": _HOSTFILE,
+        "OMPI_MCA_orte_default_hostfile": HOSTFILE,
         "OMPI_MCA_orte_keep_fqdn_hostnames": "true",
         "OMPI_MCA_orte_set_default_slots": slots,
         "OMPI_MCA_plm_rsh_args": _SSH_ARGS,
@@ -105,7 +105,7 @@ def _prepare_launcher(plan: Plan, launcher: ReplicatedJob, configmap_name: str, 
     # Open MPI 5 ignores those, and would run every rank on the launcher. It has no twin of keep_fqdn_hostnames
     # here, because with one a launcher that is in the hostfile fails to recognise itself.
     version_5 = [
-        variable("PRTE_MCA_prte_default_hostfile", _HOSTFILE),
+        variable("PRTE_MCA_prte_default_hostfile", HOSTFILE),
         variable("PRTE_MCA_prte_set_default_slots", plan.procs_per_node),
         variable("PRTE_MCA_plm_ssh_args", _SSH_ARGS),
     ]
@@ -125,7 +125,8 @@ def _await_workers(launcher: ReplicatedJob) -> None:
             if field in main
         }
         mounts = [{"name": HOSTFILE_VOLUME, "mountPath": _FOLDER}]
-        container = {"name": "await-workers", "command": ["sh", "-c", _AWAIT_WORKERS], "volumeMounts": mounts, **alike}
+        command = ["sh", "-c", _AWAIT_WORKERS]
+        container = {"name": containers.AWAIT_WORKERS, "command": command, "volumeMounts": mounts, **alike}
         upsert(launcher.pod, "initContainers", [container])
 
 

@@ -13,7 +13,7 @@ from trainrender.inputs.trainjob.schemas import CLUSTER_RUNTIME, GROUP, RUNTIME_
 from trainrender.options import Options
 from trainrender.yamlio.reader import read
 
-BUNDLED = "<bundled>"
+BUNDLED = bundled.PLACE
 
 _REFERENCE = ("spec", "runtimeRef", "name")
 _KUSTOMIZE = "internal.config.kubernetes.io/"

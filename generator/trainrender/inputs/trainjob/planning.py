@@ -1,6 +1,6 @@
 """Make the plan for a TrainJob, in the order of Trainer's own steps."""
 
-from trainrender.documents import Document, Object, clone
+from trainrender.documents import Document, Object, clone, dig
 from trainrender.findings import FindingLog, Refusal, has_errors
 from trainrender.frameworks import FRAMEWORKS, load_framework
 from trainrender.frameworks.steps import trainer
@@ -42,6 +42,7 @@ class TrainJobPlanner:
         log.add(*warnings)
         plan = _start_plan(job, runtime, options, log)
         plan.expect_resources(patched)
+        plan.one_process_per_cpu = dig(written.data, "spec", "trainer", "numProcPerNode") == "cpu"  # before its upgrade
         spec = job.data["spec"]
         apply_patches(plan, spec.get("runtimePatches", []))
         if options.allow_fields:
