@@ -65,7 +65,8 @@ def load(text):
 
 def attempt(*documents, **options):
     source = documents[0] if isinstance(documents[0], str | bytes) else list(documents)
-    return trainrender.render(source, trainrender.Options(**options), seed=SEED)
+    quiet = {"ignore": ["shared-memory"]}  # a note that every job with several GPUs would get
+    return trainrender.render(source, trainrender.Options(**quiet | options), seed=SEED)
 
 
 def render(*documents, **options):

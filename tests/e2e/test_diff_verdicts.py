@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.e2e.controllers import needs_jobset, needs_kueue
-from tests.e2e.kubelet import JOBSET_API
+from tests.e2e.controllers import KUEUE_API, needs_jobset, needs_kueue
+from tests.e2e.kubelet import JOBSET_API, name_of
+from tests.e2e.tools import wait_until
 from tests.manifests import dump, only, render, replicated, runtime, trainjob
 from trainrender.documents import clone, dig
 
@@ -17,6 +18,7 @@ TRAINER = (1, "spec", "trainer")
 LABELS, ANNOTATIONS = (1, "metadata", "labels"), (1, "metadata", "annotations")
 RULE = {"name": "a", "action": "FailJobSet", "onJobFailureReasons": ["DeadlineExceeded"]}
 NOTHING = None
+QUEUED = {"kueue.x-k8s.io/queue-name": "gpu"}
 
 # For each field, some values. Every change from one of them to another is an edit.
 FIELDS = [
@@ -75,15 +77,19 @@ def sources(name, path, value, suspend, labels):
     return documents
 
 
-def disagreements(cases, suspend, kubelet, cli, folder, labels=(), is_settled=lambda jobset: True):
+def disagreements(cases, suspend, kubelet, cli, folder, labels=()):
     """Applies each job, asks the server about its edit, and returns the edits on which diff says otherwise."""
     pairs = [
         [sources(f"job-{index}", path, value, suspend, labels) for value in values]
         for index, (path, *values) in enumerate(cases)
     ]
     kubelet.apply([only(render(*old), "JobSet") for old, _ in pairs], "--server-side", "--field-manager=test")
-    kubelet.never_ready = ["node"]
-    kubelet.until(lambda: all(map(is_settled, kubelet.cluster.items(JOBSET_API, "JobSet", kubelet.namespace))))
+
+    def unsettled():
+        jobsets = kubelet.cluster.items(JOBSET_API, "JobSet", kubelet.namespace)
+        return [name_of(each) for each in jobsets if bool(dig(each, "spec", "suspend")) != suspend]
+
+    wait_until(lambda: not unsettled(), unsettled)
     found = []
     for (path, *values), (old, new) in zip(cases, pairs, strict=True):
         folder({"old.yaml": dump(*old), "new.yaml": dump(*new)})
@@ -124,11 +130,22 @@ def test_a_suspended_jobs_pods_keep_an_entry_that_is_removed(kubelet):
 
 
 @needs_kueue
-@pytest.mark.parametrize("suspend", [False, True], ids=["admitted", "waiting"])
-def test_with_kueue(suspend, queued, cli, folder):
-    cases = edits(FIELDS + KUEUE_FIELDS)
-    labels = {"kueue.x-k8s.io/queue-name": "full" if suspend else "gpu"}
-    found = disagreements(
-        cases, suspend, queued, cli, folder, labels, lambda jobset: bool(dig(jobset, "spec", "suspend")) == suspend
+def test_with_kueue_once_it_has_admitted_the_job(queued, cli, folder):
+    def kueues(kind, name, **fields):
+        return {"apiVersion": KUEUE_API, "kind": kind, "metadata": {"name": name}, **fields}
+
+    queued.cluster.create(
+        kueues("LocalQueue", "other", spec={"clusterQueue": queued.namespace}), namespace=queued.namespace
     )
-    assert found == (removals_from_pods(cases) if suspend else [])
+    queued.cluster.create(*(kueues("WorkloadPriorityClass", name, value=1) for name in ("low", "high")))
+    held_up = ("kueue.x-k8s.io/admission-gated-by", "managedBy")
+    cases = [(path, old, new) for path, old, new in edits(FIELDS + KUEUE_FIELDS) if not (old and path[-1] in held_up)]
+    assert len(cases) >= 100
+    assert disagreements(cases, False, queued, cli, folder, QUEUED) == []
+
+
+@needs_kueue
+def test_with_kueue_while_the_job_waits(queued, cli, folder):
+    queued.cluster.request("DELETE", f"/apis/{KUEUE_API}/namespaces/{queued.namespace}/localqueues/gpu")
+    cases = edits(FIELDS + KUEUE_FIELDS)
+    assert disagreements(cases, True, queued, cli, folder, QUEUED) == removals_from_pods(cases)

@@ -13,6 +13,7 @@ from tests.samples import EXAMPLES, RUNTIMES, example_arguments, job_on
 
 pytestmark = needs_jobset
 
+WITHOUT_CRDS = ("external-secrets.io", "scheduling.run.ai")
 ELASTIC = {"elasticPolicy": {"minReplicas": 1}}
 # For each job: its pods, the replicated job whose success ends it, and one whose failure does.
 JOBS = {
@@ -117,11 +118,7 @@ def test_every_example_and_runtime_is_applied_twice_and_replaced(how, kubelet, c
     cluster, objects = kubelet.cluster, []
     for run in runs:
         namespace = cluster.new_namespace()
-        known = (
-            each
-            for each in load(run.out)
-            if each["apiVersion"].partition("/")[0] not in ("external-secrets.io", "scheduling.run.ai")
-        )
+        known = (each for each in load(run.out) if not each["apiVersion"].partition("/")[0].endswith(WITHOUT_CRDS))
         objects += [each | {"metadata": each["metadata"] | {"namespace": namespace}} for each in known]
 
     def send(*command):
@@ -159,11 +156,17 @@ def test_the_monorepo_applies_unchanged_after_a_runtime_bump(kubelet, cli, folde
     )
 
     def apply(code=0):
-        return kubelet.cluster.kubectl("apply", "--recursive", "--filename=rendered", code=code).stdout
+        return kubelet.cluster.kubectl("apply", "--recursive", "--filename=rendered", "--output=json", code=code)
 
-    assert apply().count(" created\n") == 3
+    def states():
+        items = json.loads(apply().stdout)["items"]
+        return [
+            (*map(each["metadata"].get, ("uid", "generation", "labels", "annotations")), each["spec"]) for each in items
+        ]
+
+    before = states()
     edit("platform/runtimes/torch.yaml", "torch:2.12.0", "torch:2.13.0")
     assert cli("build").code == 0
-    assert apply().count(" unchanged\n") == 3
+    assert (len(before), states()) == (3, before)
     assert cli("build", "--update=*").code == 0
-    apply(code=1)
+    assert apply(code=1).stderr.count("field is immutable") == 2

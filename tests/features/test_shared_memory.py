@@ -67,8 +67,8 @@ def test_it_enters_the_name_hash_from_either_place():
 
 
 def test_several_gpus_without_it_get_a_note():
-    (note,) = attempt(runtime(), trainjob(resourcesPerNode=GPUS), strict=True).findings
+    (note,) = attempt(runtime(), trainjob(resourcesPerNode=GPUS), strict=True, ignore=[]).findings
     assert (note.severity, note.code) == ("info", "shared-memory")
     assert "trainrender/shared-memory" in note.fix
-    assert codes(runtime(), trainjob(metadata=asking("1Gi"), resourcesPerNode=GPUS)) == []
-    assert codes(runtime(), trainjob(resourcesPerNode={"limits": {"nvidia.com/gpu": 1}})) == []
+    assert codes(runtime(), trainjob(metadata=asking("1Gi"), resourcesPerNode=GPUS), ignore=[]) == []
+    assert codes(runtime(), trainjob(resourcesPerNode={"limits": {"nvidia.com/gpu": 1}}), ignore=[]) == []
