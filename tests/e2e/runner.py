@@ -8,12 +8,14 @@ bridge, and each container a copy-on-write view of the machine as its image.
 import base64
 import json
 import os
+import re
 import shlex
 import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,14 +38,16 @@ class Outcome(NamedTuple):
     state: str  # Completed, Failed or TimedOut
     logs: dict  # hostname: what its containers printed
     failures: int
+    restarts: int  # of the whole JobSet
+    evicted_with: int | None  # the exit code of the evicted pod
 
     def __repr__(self):
         return "\n".join((self.state, *(f"== {name}\n{log[-2500:]}" for name, log in self.logs.items())))
 
 
-def run_jobset(objects, image, seconds=120, evict=None):
-    """`evict` is a pod's hostname, and the text in its log at which it is killed."""
-    request = json.dumps({"objects": objects, "image": image, "seconds": seconds, "evict": evict})
+def run_jobset(objects, image, seconds=120, evict=None, grace=0):
+    """`evict` is a pod's hostname, and the text in its log at which it is killed, `grace` seconds after a SIGTERM."""
+    request = json.dumps({"objects": objects, "image": image, "seconds": seconds, "evict": evict, "grace": grace})
     isolated = ["unshare", "--net", "--ipc", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
     done = subprocess.run(
         [*isolated, sys.executable, "-B", "-m", __name__, str(os.stat("/proc/self/ns/mnt").st_ino)],
@@ -117,6 +121,14 @@ def accepts(ip, port):
         return probe.connect_ex((ip, port)) == 0
 
 
+def signal_container(unshare, number):
+    """Signals the container's PID 1. If that has changed its user, it would outlive a killed `unshare`."""
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):  # it has just ended
+            if f"\nPPid:\t{unshare.pid}\n" in status.read_text():
+                os.kill(int(status.parent.name), number)
+
+
 class Kubelet:
     """Runs one pod: its init containers in turn, then the others. The first of those decides its fate."""
 
@@ -124,7 +136,7 @@ class Kubelet:
         self.pod, self.objects, self.image = pod, objects, image
         self.log = STATE / f"{pod.hostname}.log"
         self.starts = 0
-        self.succeeded = self.ready = False
+        self.is_created = self.succeeded = self.ready = False
         self.waiting, self.running = [], []
 
     def start(self):
@@ -138,9 +150,25 @@ class Kubelet:
 
     def stop(self):
         for process in self.running:
-            process.kill()
-            process.wait()
+            while process.poll() is None:  # it ends when every process of the container has
+                signal_container(process, signal.SIGKILL)
+                time.sleep(0.01)
         self.running = []
+
+    def evict(self, grace):
+        """Ends the pod as a kubelet does, and returns its exit code."""
+        main, code = self.running[0], 128 + signal.SIGKILL
+        if grace:
+            signal_container(main, signal.SIGTERM)
+            with suppress(subprocess.TimeoutExpired):
+                code = main.wait(grace)
+        self.stop()
+        self.succeeded = code == 0
+        return code
+
+    def delete(self):
+        self.stop()
+        self.is_created = self.succeeded = self.ready = False
 
     def has_failed(self):
         """Moves the pod on, and says whether it has just failed."""
@@ -231,7 +259,8 @@ class Kubelet:
     def volume(self, name, fs_group):
         """A Secret's or ConfigMap's files belong to root. fsGroup takes their group, and lets it read."""
         volume = next((volume for volume in self.pod.spec.get("volumes", ()) if volume["name"] == name), None)
-        folder = STATE / "volumes" / (self.pod.hostname if volume else "claims") / name
+        is_claim = not volume or "persistentVolumeClaim" in volume
+        folder = STATE / "volumes" / ("claims" if is_claim else self.pod.hostname) / name
         folder.mkdir(parents=True, exist_ok=True)
         folder.chmod(0o1777)
         for field, kind, name_field in (("secret", "Secret", "secretName"), ("configMap", "ConfigMap", "name")):
@@ -250,15 +279,17 @@ class Kubelet:
 
 
 class Controller:
-    """dependsOn, backoffLimit and the success policy."""
+    """dependsOn, backoffLimit, a podFailurePolicy's rule for evictions, and the success and failure policies."""
 
-    def __init__(self, objects, image, evict):
+    def __init__(self, objects, image, evict, grace):
         (self.spec,) = [item["spec"] for item in objects if item["kind"] == "JobSet"]
         self.jobs = {job["name"]: job for job in self.spec["replicatedJobs"]}
         self.kubelets = [Kubelet(pod, objects, image) for pod in pods_of(objects)]
-        self.network, self.evict = Network(), evict
+        self.network, self.evict, self.grace = Network(), evict, grace
         self.failures = dict.fromkeys(self.jobs, 0)
         self.restart_at = {}
+        self.restarts = self.counted_restarts = 0
+        self.evicted_with, self.has_failed = None, False
 
     def has_reached(self, name, status):
         return all(
@@ -268,46 +299,82 @@ class Controller:
     def step(self):
         for kubelet in self.kubelets:
             job = self.jobs[kubelet.pod.job]
-            if not kubelet.starts:
+            if not kubelet.is_created:
                 if all(self.has_reached(**dependency) for dependency in job.get("dependsOn", ())):
-                    self.network.attach(kubelet.pod)
+                    if not kubelet.starts:
+                        self.network.attach(kubelet.pod)
+                    kubelet.is_created = True
                     kubelet.start()
             elif self.evict and self.evict[0] == kubelet.pod.hostname and self.evict[1] in kubelet.log.read_text():
                 self.evict = None
-                kubelet.stop()  # preempted: its replacement finds no room, and stays pending
-                self.failures[job["name"]] += "DisruptionTarget" not in str(
-                    job["template"]["spec"].get("podFailurePolicy")
-                )
+                self.preempt(kubelet, job)
             elif kubelet.has_failed():
-                self.failures[job["name"]] += 1
                 self.restart_at[kubelet] = time.monotonic() + 1
+                self.count_failure(job)
             elif time.monotonic() > self.restart_at.get(kubelet, float("inf")):
                 del self.restart_at[kubelet]
                 kubelet.start()
 
+    def preempt(self, kubelet, job):
+        """Its replacement finds no room, and stays pending unless the JobSet restarts."""
+        self.evicted_with = kubelet.evict(self.grace)
+        if kubelet.succeeded:
+            return
+        rules = job["template"]["spec"].get("podFailurePolicy", {}).get("rules", ())
+        action = next((rule["action"] for rule in rules if "DisruptionTarget" in str(rule)), "Count")
+        if action == "FailJob":
+            message = f"Pod default/{kubelet.pod.hostname} has condition DisruptionTarget matching FailJob rule"
+            self.fail_job(job, "PodFailurePolicy", message)
+        elif action == "Count":
+            self.count_failure(job)
+
+    def count_failure(self, job):
+        self.failures[job["name"]] += 1
+        if self.failures[job["name"]] > job["template"]["spec"].get("backoffLimit", 6):
+            self.fail_job(job, "BackoffLimitExceeded", "Job has reached the specified backoff limit")
+
+    def fail_job(self, job, reason, message):
+        """Applies the JobSet's first rule that matches."""
+        policy = self.spec.get("failurePolicy", {})
+        actions = (
+            rule["action"]
+            for rule in policy.get("rules", ())
+            if reason in rule.get("onJobFailureReasons", [reason])
+            and job["name"] in rule.get("targetReplicatedJobs", self.jobs)
+            and any(re.search(pattern, message) for pattern in rule.get("onJobFailureMessagePatterns", [""]))
+        )
+        action = next(actions, "RestartJobSet")
+        self.counted_restarts += action == "RestartJobSet"
+        if action == "FailJobSet" or self.counted_restarts > policy.get("maxRestarts", 0):
+            self.has_failed = True
+            return
+        self.restarts += 1
+        self.failures, self.restart_at = dict.fromkeys(self.jobs, 0), {}
+        for kubelet in self.kubelets:
+            kubelet.delete()
+
     def verdict(self):
-        if any(
-            count > self.jobs[name]["template"]["spec"].get("backoffLimit", 6) for name, count in self.failures.items()
-        ):
+        if self.has_failed:
             return "Failed"
         policy = self.spec.get("successPolicy", {})
         done = [self.has_reached(name, "Complete") for name in policy.get("targetReplicatedJobs") or self.jobs]
         return "Completed" if (any if policy.get("operator") == "Any" else all)(done) else None
 
 
-def main(objects, image, seconds, evict):
+def main(objects, image, seconds, evict, grace):
     assert str(os.stat("/proc/self/ns/mnt").st_ino) != sys.argv[1], "this must not run in the machine's own namespaces"
     signal.signal(signal.SIGALRM, lambda *_: sys.exit("the runner itself hung"))
     signal.alarm(seconds + 30)
     os.umask(0o022)
     sh("mount", "-t", "tmpfs", "state", "-o", "size=2g", "/run")  # a runaway log must not fill the memory
     sh("mount", "-o", "remount,bind,ro", "/")
-    controller, deadline = Controller(objects, Image(*image), evict), time.monotonic() + seconds
+    controller, deadline = Controller(objects, Image(*image), evict, grace), time.monotonic() + seconds
     while not (state := controller.verdict()) and time.monotonic() < deadline:
         controller.step()
         time.sleep(0.05)
     logs = {each.pod.hostname: each.log.read_text(errors="replace") for each in controller.kubelets if each.starts}
-    print(json.dumps(Outcome(state or "TimedOut", logs, sum(controller.failures.values()))))
+    counts = sum(controller.failures.values()), controller.restarts, controller.evicted_with
+    print(json.dumps(Outcome(state or "TimedOut", logs, *counts)))
 
 
 if __name__ == "__main__":

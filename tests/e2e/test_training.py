@@ -7,7 +7,19 @@ import pytest
 
 from tests.e2e.images import mpi_image, python_image
 from tests.e2e.runner import run_jobset
-from tests.manifests import ROOT, attempt, legacy, load, mpi_runtime, only, render, replicated, runtime, trainjob
+from tests.manifests import (
+    ROOT,
+    attempt,
+    legacy,
+    load,
+    mpi_runtime,
+    only,
+    patched,
+    render,
+    replicated,
+    runtime,
+    trainjob,
+)
 from tests.pods import pods_of
 
 TORCHRUN = ["torchrun", "/app/torch_sum.py"]
@@ -88,6 +100,73 @@ def test_an_elastic_job_finishes_without_a_preempted_worker(job):
     assert victim.metadata["labels"]["volcano.sh/preemptable"] == "true"
     outcome = run_jobset(objects, python_image(), 240, evict=(victim.hostname, "training with sum=6"))
     assert assert_one_world(outcome, ranks=2, hosts=2, failures=1)[0]["host"] == "demo-head-0-0"
+
+
+def restarting(limit):
+    return {"annotations": {"trainrender/max-restarts": limit}}
+
+
+def with_checkpoints(job):
+    """A TrainJob's spec that mounts one claim in all of this job's pods."""
+    volume = {"name": "checkpoints", "persistentVolumeClaim": {"claimName": "checkpoints"}}
+    mount = {"name": "checkpoints", "mountPath": "/checkpoints"}
+    return patched({"volumes": [volume], "containers": [{"name": "node", "volumeMounts": [mount]}]}, job=job)
+
+
+def test_torch_resumes_from_its_step_when_a_node_is_killed():
+    command = ["torchrun", "/app/torch_resume.py"]
+    job = trainjob("torch-distributed", restarting("0"), with_checkpoints("node"), numNodes=2, command=command)
+    outcome = run_jobset(render(job), python_image(), 400, evict=("demo-node-0-1", "saved step 3"))
+    assert (outcome.state, outcome.restarts) == ("Completed", 1), repr(outcome)
+    for log in outcome.logs.values():
+        assert re.findall(r"starting after step (\d+)", log) == ["0", "3"], repr(outcome)
+        assert re.findall(r"saved step (\d+)", log) == list("123456"), repr(outcome)
+        assert "total=63" in log, repr(outcome)  # each step adds its number times the ranks' sum of 3
+
+
+def test_the_crash_after_the_last_restart_fails_the_job():
+    job = trainjob(metadata=restarting("2"), command=["sh", "-c", "echo crash; exit 1"])
+    outcome = run_jobset(render(runtime({}), job), python_image())
+    assert (outcome.state, outcome.logs["demo-node-0-0"]) == ("Failed", "crash\n" * 3)
+
+
+# Its first run lasts until a worker is lost.
+INTERRUPTED = ["sh", "-c", "if mkdir /checkpoints/began; then mpirun sleep 600; else mpirun /app/all_reduce; fi"]
+LOGIN = "Accepted publickey"
+
+
+@pytest.mark.parametrize(
+    "workers",
+    [{}, {"command": ["bash", "-c", "cd && exec /usr/sbin/sshd -De -f .sshd_config"], "args": []}],
+    ids=["bundled", "script"],
+)
+def test_mpi_restarts_when_a_workers_sshd_is_evicted(workers, tmp_path):
+    base = bundled("mpi-distributed")
+    base["spec"]["template"]["spec"]["replicatedJobs"][0]["template"]["spec"]["template"]["spec"]["containers"][0] |= (
+        workers
+    )
+    job = trainjob("mpi-distributed", restarting("0"), with_checkpoints("launcher"), numNodes=3, command=INTERRUPTED)
+    outcome = run_jobset(render(base, job), mpi_image("openmpi4", tmp_path), evict=("demo-node-0-1", LOGIN), grace=30)
+    assert (outcome.evicted_with, outcome.restarts) == (143, 1), repr(outcome)
+    assert "Received signal 15" in outcome.logs["demo-node-0-1"]
+    assert_one_world(outcome, ranks=3, hosts=3)
+
+
+def test_without_the_annotation_an_evicted_sshd_looks_finished(tmp_path):
+    job = trainjob("mpi-distributed", numNodes=2, command=["sh", "-c", "mpirun sleep 5; true"])
+    outcome = run_jobset(render(job), mpi_image("openmpi4", tmp_path), evict=("demo-node-0-0", LOGIN), grace=30)
+    assert (outcome.evicted_with, outcome.restarts) == (0, 0), repr(outcome)
+
+
+def test_an_mpijob_restarts_when_its_default_sshd_is_evicted(tmp_path):
+    script = INTERRUPTED[-1].replace("mpirun", "mpirun --allow-run-as-root")
+    launcher = {"command": ["sh", "-c", script], "volumeMounts": [{"name": "state", "mountPath": "/checkpoints"}]}
+    pod = {"volumes": [{"name": "state", "persistentVolumeClaim": {"claimName": "state"}}]}
+    job = legacy("MPIJob", pod=pod, Launcher=(1, launcher), Worker=2)
+    job["metadata"] |= restarting("0")
+    outcome = run_jobset(render(job), mpi_image("openmpi4", tmp_path), evict=("demo-worker-0-1", LOGIN), grace=30)
+    assert (outcome.evicted_with, outcome.restarts) == (143, 1), repr(outcome)
+    assert_one_world(outcome, ranks=2, hosts=2)
 
 
 @pytest.mark.parametrize("implementation", ["openmpi4", "openmpi5"])

@@ -1,6 +1,6 @@
 """Enforce activeDeadlineSeconds without a controller to watch the clock."""
 
-from trainrender.documents import dig
+from trainrender.documents import Object, dig
 from trainrender.findings import FieldPath
 from trainrender.plan.plan import Plan
 from trainrender.plan.tracing import Overlay
@@ -12,9 +12,19 @@ def set_deadline(plan: Plan, source: FieldPath) -> None:
     for job in plan.jobs:
         job.spec["activeDeadlineSeconds"] = min(seconds, job.spec.get("activeDeadlineSeconds", seconds))
         plan.overlays.append(Overlay(plan.source, source, job.target("template", "spec", "activeDeadlineSeconds")))
-    if (failure := plan.spec.get("failurePolicy")) is not None:  # it would restart the job at its deadline
-        rule = {"name": "deadline", "action": "FailJobSet", "onJobFailureReasons": ["DeadlineExceeded"]}
-        rules = [other for other in failure.get("rules", ()) if other != rule]
-        if any(other["name"] == "deadline" for other in rules):
-            rule["name"] = "trainrender_deadline"
-        failure["rules"] = [rule, *rules]
+    if (failure := plan.spec.get("failurePolicy")) is not None:
+        fail_at_deadline(failure)
+
+
+def fail_at_deadline(failure: Object) -> None:
+    """Put a rule first in a JobSet's failurePolicy, which would otherwise restart the job at its deadline."""
+    rule = {"name": "deadline", "action": "FailJobSet", "onJobFailureReasons": ["DeadlineExceeded"]}
+    rules = [other for other in failure.get("rules", ()) if other != rule]
+    if any(other["name"] == "deadline" for other in rules):
+        rule["name"] = "trainrender_deadline"
+    failure["rules"] = [rule, *rules]
+
+
+def is_deadline_rule(rule: Object) -> bool:
+    """Tell whether a rule of a JobSet's failurePolicy is about deadlines alone."""
+    return rule.get("onJobFailureReasons") == ["DeadlineExceeded"]

@@ -9,6 +9,7 @@ from trainrender.kube.env import variable
 from trainrender.kube.limits import MAX_INT32
 from trainrender.kube.schema import BOOLEAN, COUNT, STRING, choice
 from trainrender.plan import layout
+from trainrender.plan.features import MAX_RESTARTS
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
 
@@ -48,9 +49,12 @@ def apply(plan: Plan, spec: Object) -> None:
     _limit_retries(launcher, workers, dig(spec, "runPolicy", "backoffLimit"))
     if workers and not workers.main.keys() & {"command", "args"}:
         workers.main["command"] = ["/usr/sbin/sshd", "-De"]
-    if workers and spec.get("launcherCreationPolicy"):
+    setup = mpirun.setup(spec, as_operator=True)
+    # Open MPI exits if it starts before its workers, and under the annotation its launcher has no retries.
+    must_wait = setup.implementation == mpirun.OPEN_MPI and plan.feature(MAX_RESTARTS)
+    if workers and (spec.get("launcherCreationPolicy") or must_wait):
         layout.start_after(plan, launcher, workers)
-    mpirun.connect(plan, launcher, workers, mpirun.setup(spec, as_operator=True))
+    mpirun.connect(plan, launcher, workers, setup)
     roles.succeed_with(plan, [launcher])
 
 
