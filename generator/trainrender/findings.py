@@ -78,6 +78,7 @@ WARNINGS = (
     "no-rendezvous",
     "kueue-topology",
     "not-locked",
+    "kai-depends-on",
 )
 NOTES = (
     "external-secret",
