@@ -40,6 +40,6 @@ class LockRequest(NamedTuple):
 
 SSH_KEY_MODES = ("auto", "derived", "random", "external")
 INPUT_MODES = ("auto", "keep", "drop")
-GANG_SCHEDULERS = ("volcano", "coscheduling")
+GANG_SCHEDULERS = ("volcano", "coscheduling", "kai")
 VERDICTS = ("new", "restarted", "in-place", "refused", "removed")  # of `diff`
 JOBSET_VERSIONS = ("0.8", "0.9", "0.10", "0.11", "0.12")

@@ -14,6 +14,7 @@ CASES = sorted(
     for folder in (ROOT / "tests/conformance", SHARED / "public/trainjobs")
     for path in folder.rglob("expected.yaml")
 )
+WITHOUT_CRDS = ("external-secrets.io/", "generators.external-secrets.io/", "scheduling.run.ai/")
 REFUSED = ROOT / "tests/conformance/refused"
 REFUSED_BY_THE_CRDS = [
     "deadline-negative",
@@ -43,7 +44,7 @@ def render_all(cli):
         for path in sorted((SHARED / "public/legacy").glob("*.yaml"))
     ]
     assert [run.err for run in runs if run.code] == []
-    return [[item for item in load(run.out) if "external-secrets.io" not in item["apiVersion"]] for run in runs]
+    return [[item for item in load(run.out) if not item["apiVersion"].startswith(WITHOUT_CRDS)] for run in runs]
 
 
 def placed(samples, namespaces):

@@ -9,7 +9,7 @@ from trainrender.kube.schema import LIST_KEYS, ref, resolved
 pytestmark = pytest.mark.skipif(not CRDS.is_dir(), reason="needs the CRDs; see docs/testing.md")
 
 BOUNDS = ("minimum", "maxLength", "minLength", "maxItems", "minItems", LIST_KEYS)
-EXTENSIONS = {"elasticPolicy", "paddle"}
+EXTENSIONS = {"elasticPolicy", "paddle", "kai"}
 
 
 def differences(ours, theirs, path):

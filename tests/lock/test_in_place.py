@@ -53,6 +53,13 @@ def test_the_queue_of_a_volcano_gang_is_source(build, folder):
         assert only(objects_of("out/demo.yaml"), "PodGroup")["spec"]["queue"] == queue
 
 
+def test_the_queue_of_a_kai_gang_is_source(build, folder):
+    folder({"runtime.yaml": dump(runtime(gang={"kai": {}}))})
+    for queue in "ab":
+        build(trainjob(metadata={"namespace": "ml", "labels": {"kai.scheduler/queue": queue}}))
+        assert only(objects_of("out/ml/demo.yaml"), "PodGroup")["spec"]["queue"] == queue
+
+
 @pytest.mark.parametrize(
     ("first", "later", "expected"),
     [("{{ labels.get('queue', 'gpu') }}", "{{ labels.get('queue', 'cpu') }}", "vip"), ("null", "gpu", "gpu")],

@@ -26,6 +26,16 @@ def moves_volcano_queue(job: Document, before: Mapping[str, str], objects: Seque
     return has_gang and before.get(f"annotations:{QUEUE}", "") != _fingerprint(job.annotations.get(QUEUE))
 
 
+def moves_kai_queue(job: Document, before: Mapping[str, str], objects: Sequence[Document]) -> bool:
+    """Tell whether the label that names a KAI gang's queue has changed. It also shapes the PodGroups' specs."""
+    if not any(made.group == "scheduling.run.ai" for made in objects):
+        return False
+
+    from trainrender.outputs import kai
+
+    return before.get(f"labels:{kai.QUEUE}", "") != _fingerprint(job.labels.get(kai.QUEUE))
+
+
 def follow_edits(
     job: Document, before: Mapping[str, str], objects: Sequence[Document], fresh_jobset: Document | None
 ) -> list[Document]:

@@ -12,10 +12,20 @@ QUEUE = "scheduling.volcano.sh/queue-name"
 def form_gang(plan: Plan) -> None:
     """Mark the gang's pods and record the spec of its PodGroup on the plan, if the job asks for a gang."""
     gang = plan.gang
-    if not gang or not (members := _members(plan)):
+    if not (gang and gang.scheduler == "kai"):
+        _warn_of_kais_grouper(plan)
+    if not gang:
         return
+    members = _members(plan)
     pods = sum(job.pods for job in members)
     size = min(gang.settings.get("minMember", pods - plan.spare_nodes), pods)
+    if gang.scheduler == "kai":
+        from trainrender.outputs import kai
+
+        plan.pod_group = kai.form_groups(plan, members, {**gang.settings, "minMember": size})
+        return
+    if not members:
+        return
     spec = {"minResources": _needs(plan, members, size), **gang.settings, "minMember": size}
     if gang.scheduler == "volcano":
         plan.pod_group = _volcano(plan, members, spec)
@@ -23,6 +33,25 @@ def form_gang(plan: Plan) -> None:
     for job in members:
         job.set_pod_metadata("labels", "scheduling.x-k8s.io/pod-group", plan.name)
     plan.pod_group = {"scheduleTimeoutSeconds": 60, **spec}
+
+
+def pod_groups(plan: Plan) -> dict[str, Object]:
+    """Return the spec of each of the job's PodGroups, by its name. The gang's comes last."""
+    if not (plan.gang and plan.pod_group):
+        return {}
+    if plan.gang.scheduler != "kai":
+        return {plan.name: plan.pod_group}
+
+    from trainrender.outputs import kai
+
+    return kai.pod_groups(plan)
+
+
+def _warn_of_kais_grouper(plan: Plan) -> None:
+    if any(job.pod.get("schedulerName") == "kai-scheduler" for job in plan.jobs):
+        from trainrender.outputs import kai
+
+        kai.warn_of_grouper(plan)
 
 
 def _members(plan: Plan) -> list[ReplicatedJob]:

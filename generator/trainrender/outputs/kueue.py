@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from trainrender.documents import Object, dig
 from trainrender.findings import Fault, shown
 from trainrender.kube import names
+from trainrender.outputs.gang import pod_groups
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD
 
@@ -84,8 +85,7 @@ def _warn_of_objects_left_behind(plan: Plan) -> None:
     needed = []
     if plan.hostfile:
         needed += [f"the Secret {plan.hostfile.secret_name}", f"the ConfigMap {plan.hostfile.configmap_name}"]
-    if plan.pod_group:
-        needed.append(f"the PodGroup {plan.name}")
+    needed += [f"the PodGroup {name}" for name in pod_groups(plan)]
     if not needed:
         return
     message = f"MultiKueue copies only the JobSet to the worker cluster, where the pods need {' and '.join(needed)}"

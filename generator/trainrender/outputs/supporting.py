@@ -6,6 +6,7 @@ from functools import cached_property
 from trainrender.documents import Document, Object
 from trainrender.findings import Refusal, finding
 from trainrender.kube.limits import MAX_ANNOTATION_BYTES, MAX_DATA_BYTES
+from trainrender.outputs.gang import pod_groups
 from trainrender.outputs.jobset import with_job_metadata
 from trainrender.outputs.keys import KeyPair
 from trainrender.outputs.template_context import template_context
@@ -66,12 +67,15 @@ class SupportingObjects:
         )
 
     def pod_group(self) -> list[Document]:
-        """Make the gang's PodGroup."""
-        if not (self._plan.gang and self._plan.pod_group):
+        """Make the gang's PodGroup, and under KAI one for each other job."""
+        if not (gang := self._plan.gang):
             return []
-        fields = {name: self._plan.pod_group.get(field) for field, name in _POD_GROUP_NAMES.items()}
-        fields["own_min_resources"] = self._plan.gang.settings.get("minResources")
-        return self._make(f"podgroup-{self._plan.gang.scheduler}.yaml.j2", fields, ("PodGroup", self._plan.name))
+        made = []
+        for group_name, spec in pod_groups(self._plan).items():
+            fields = {name: spec.get(field) for field, name in _POD_GROUP_NAMES.items()}
+            fields |= {"group_name": group_name, "own_min_resources": gang.settings.get("minResources")}
+            made += self._make(f"podgroup-{gang.scheduler}.yaml.j2", fields, ("PodGroup", group_name))
+        return made
 
     def custom_objects(self) -> list[Document]:
         """Make the objects of the user's `objects/` templates."""

@@ -13,10 +13,11 @@ from trainrender.plan.tracing import Overlay
 PATH = ("spec", "runPolicy")
 
 _OPERATORS = ("kubeflow.org/training-operator", "kubeflow.org/mpi-operator")
-_SCHEDULER_NAMES = {"volcano": "volcano", "coscheduling": "scheduler-plugins-scheduler"}
+_SCHEDULER_NAMES = {"volcano": "volcano", "coscheduling": "scheduler-plugins-scheduler", "kai": "kai-scheduler"}
 _POD_GROUP_FIELDS = {
-    "volcano": {"queue": "queue", "priorityClass": "priorityClassName"},
-    "coscheduling": {"scheduleTimeoutSeconds": "scheduleTimeoutSeconds"},
+    "volcano": {"minResources": "minResources", "queue": "queue", "priorityClass": "priorityClassName"},
+    "coscheduling": {"minResources": "minResources", "scheduleTimeoutSeconds": "scheduleTimeoutSeconds"},
+    "kai": {"queue": "queue", "priorityClass": "priorityClassName"},
 }
 
 
@@ -72,7 +73,7 @@ def _request_gang(plan: Plan, policy: Object) -> None:
             fix = "pass --gang-scheduler, which stands in for the operator's flag"
             plan.add_job_finding("legacy-field", path, "no PodGroup is made, so the pods are scheduled one by one", fix)
         return
-    fields = {"minAvailable": "minMember", "minResources": "minResources", **_POD_GROUP_FIELDS[scheduler]}
+    fields = {"minAvailable": "minMember", **_POD_GROUP_FIELDS[scheduler]}
     for field in sorted(for_gang - fields.keys()):
         plan.add_job_finding(
             "legacy-field", (*path, field), f"has no effect, as a {scheduler} PodGroup has no such field"

@@ -105,6 +105,7 @@ TRAINJOB = resource(
 _TOPOLOGY = record(highestTierAllowed={**INTEGER, "default": 1}, mode=choice(("hard", "soft"), default="hard"))
 _POD_GROUP_POLICY = record(
     coscheduling=record(scheduleTimeoutSeconds={**INTEGER, "default": 60}),
+    kai=record(queue={**STRING, "default": ""}),
     volcano=record(networkTopology=_TOPOLOGY),
 )
 
