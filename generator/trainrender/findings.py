@@ -87,6 +87,7 @@ WARNINGS = (
     "too-many-processes",
     "launcher-flag",
     "kueue-pod-sets",
+    "kai-depends-on",
 )
 NOTES = (
     "external-secret",
