@@ -28,13 +28,13 @@ lint: .venv/.linters
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/.installed: pyproject.toml
+.venv/.installed: pyproject.toml constraints.txt
 	@echo "Setting up .venv" >&2
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[test]' >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[test]' >&2
 	@$(BIN)/python -m compileall -q generator
 	@touch $@
 
 .venv/.linters: .venv/.installed
-	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[lint]' >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[lint]' >&2
 	@touch $@

@@ -1,5 +1,5 @@
 repos:
   - repo: https://git.example.com/tools/trainrender
-    rev: main
+    rev: v0.2.0
     hooks:
       - id: trainrender-build

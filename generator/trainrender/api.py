@@ -1,7 +1,8 @@
 """This is the Python interface: the function `render` and its `Result`."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from trainrender.documents import NO, YES, Document, Object, YesOrNo, clone, dig
 from trainrender.findings import FieldPath, Finding, FindingLog, Refusal, UsageError, finding, has_errors
@@ -13,7 +14,17 @@ from trainrender.project.sources import Sources
 from trainrender.yamlio.reader import decode, from_objects, read
 from trainrender.yamlio.writer import write_stream
 
-Source = str | bytes | Mapping[str, Any] | Iterable[Mapping[str, Any]]
+
+class _HasToDict(Protocol):
+    def to_dict(self) -> Any: ...
+
+
+class _HasModelDump(Protocol):
+    def model_dump(self) -> Any: ...
+
+
+_Item = Mapping[str, Any] | os.PathLike[str] | _HasToDict | _HasModelDump
+Source = str | bytes | _Item | Iterable[_Item]
 
 _NAME = "<input>"
 
@@ -44,17 +55,18 @@ class Result(_ResultFields):
 
 
 def render(source: Source, options: Options | None = None, *, seed: bytes | str | None = None) -> Result:
-    """Render YAML or JSON text, or objects, as the command does. Never raises on bad input, and never changes it.
+    """Render YAML or JSON text, paths, or objects, as the command does.
 
-    Without a `seed`, that of the environment is used.
+    It never raises on bad input, and never changes it. Without a `seed`, that of the environment is used.
     """
+    files = Files(FindingLog())
     try:
-        documents, findings = _read(source)
         settings = config.from_options(options) if options else {}
+        if settings.get("output_dir"):
+            files.leave_out(settings["output_dir"])
+        documents = _read(source, files)
     except Refusal as refusal:
         return Result([], list(refusal.findings))
-    files = Files(FindingLog())
-    files.log.add(*findings)
     invocation = Invocation(Request(overrides=[settings], sources=Sources(documents)), files)
     try:
         rendering = invocation.render(seed=seed)
@@ -77,7 +89,29 @@ def _plain(value: Any, path: FieldPath, unquoted: list[FieldPath]) -> Any:
     return str(value) if isinstance(value, str) else value
 
 
-def _read(source: Source) -> tuple[list[Document], list[Finding]]:
+def _read(source: Source, files: Files) -> list[Document]:
+    """Return the documents of the source, and log what can't be read. Raises Refusal."""
     if isinstance(source, str | bytes):
-        return read(source if isinstance(source, str) else decode(source, _NAME), _NAME)
-    return from_objects(list(source) if isinstance(source, Iterable) and not isinstance(source, Mapping) else [source])
+        documents, findings = read(source if isinstance(source, str) else decode(source, _NAME), _NAME)
+    else:
+        source = _as_data(source)  # first, since a model can be iterated too
+        items = list(source) if isinstance(source, Iterable) and not isinstance(source, Mapping) else [source]
+        paths = [
+            os.path.join(".", item) if str(item) == "-" else os.fspath(item)
+            for item in items
+            if isinstance(item, os.PathLike)
+        ]
+        documents, findings = from_objects([_as_data(item) for item in items if not isinstance(item, os.PathLike)])
+        documents = files.documents(paths) + documents
+    files.log.add(*findings)
+    return documents
+
+
+def _as_data(item: Any) -> Any:
+    """Return a model's data, with its fields named as in YAML. Anything else stays as it is."""
+    if hasattr(item, "to_dict"):
+        return item.to_dict()
+    if hasattr(item, "model_dump"):
+        is_pydantic = hasattr(type(item), "model_fields")  # whose own names are in snake case
+        return item.model_dump(mode="json", by_alias=True, exclude_none=True) if is_pydantic else item.model_dump()
+    return item

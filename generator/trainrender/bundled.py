@@ -1,4 +1,4 @@
-"""Read the templates and runtimes that ship with trainrender."""
+"""Read the templates, runtimes and scaffold that ship with trainrender."""
 
 import os
 
@@ -8,7 +8,7 @@ _PACKAGE = os.path.dirname(__file__)
 
 
 def names(folder: str) -> list[str]:
-    """List the files of the bundled folder `templates` or `runtimes`."""
+    """List the files of a bundled folder."""
     return sorted(os.listdir(_path(folder)))
 
 

@@ -150,9 +150,13 @@ class Finding(NamedTuple):
         """Return all that it says, apart from its place, severity and code."""
         return ": ".join(filter(None, (self.object, self.path, self.advice)))
 
-    def __str__(self) -> str:
+    def line_of_text(self, severity: str) -> str:
+        """Write it as one line, with its severity spelt like this."""
         place = f"{self.file}:{self.line}" if self.file and self.line else self.file
-        return printable(": ".join(filter(None, (place, self.severity, f"{self.detail} [{self.code}]"))))
+        return ": ".join(filter(None, (printable(place), severity, printable(f"{self.detail} [{self.code}]"))))
+
+    def __str__(self) -> str:
+        return self.line_of_text(self.severity)
 
 
 class Refusal(Exception):
@@ -214,9 +218,9 @@ class FindingLog:
         """Return all that was added after the mark."""
         return [found for found, _ in self._entries[mark:]]
 
-    def replace(self, mark: int, replacements: Mapping[Finding, Finding]) -> None:
-        """Replace some of the findings that were added after the mark."""
-        self._entries[mark:] = [(replacements.get(found, found), ignored) for found, ignored in self._entries[mark:]]
+    def replace(self, replacements: Mapping[Finding, Finding]) -> None:
+        """Replace some of the findings by others."""
+        self._entries[:] = [(replacements.get(found, found), ignored) for found, ignored in self._entries]
 
     def discard(self, code: str) -> None:
         """Take back every finding with this code."""

@@ -1,9 +1,10 @@
 """This is the flow from documents to documents. It reads none of the user's files, no environment and no clock."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from trainrender.documents import Document
+from trainrender.documents import Document, Trial
 from trainrender.features import apply_features, check_features
 from trainrender.findings import FindingLog, Refusal, has_errors
 from trainrender.inputs.annotations import ignored_codes, validate_annotations
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from trainrender.lock.lock import Lock
     from trainrender.lock.stored import Store
     from trainrender.outputs.rules import Rules
+
+Tracker = Callable[[Sequence[Document]], Iterable[Document]]
 
 _MOST_FAILED_TRIALS = 100  # of one sweep. The others would only take time to say the same
 
@@ -83,15 +86,14 @@ class Pipeline:
             log.add(*self._context.rules.check(plan))
         return rendered
 
-    def render_all(self, log: FindingLog) -> Rendering:
+    def render_all(self, log: FindingLog, track: Tracker = iter) -> Rendering:
         """Replace each job among the documents by its objects. The result is of no use if the log has an error."""
         options, catalog = self._context.options, self._context.catalog
         sources = classify(self._documents, catalog, options, log)
-        expanded = _expand_sweeps(sources.jobs, log)
-        lock = self._open_lock([job for jobs in expanded.values() for job in jobs])
-        render_job = (lock or self).render_job
+        jobs = _expand_sweeps(sources.jobs, log)
+        lock = self._open_lock(jobs)
         try:
-            rendered = [each for pair in expanded.items() for each in _render_source(*pair, render_job, log)]
+            rendered = self._render_each(track(jobs), (lock or self).render_job, log)
         except OutputTooLarge as refusal:
             log.add(*refusal.findings)
             return Rendering()
@@ -120,6 +122,30 @@ class Pipeline:
     def ssh_secrets(self, plan: Plan) -> list[Document]:
         """Make the SSH Secret of a job that is not rendered."""
         return self._ssh_secrets(plan, SupportingObjects(plan, self._context.templates), self._context.keys)
+
+    def _render_each(
+        self, jobs: Iterable[Document], render_job: Callable[[Document, FindingLog], RenderedJob], log: FindingLog
+    ) -> list[RenderedJob]:
+        """Render the jobs, and log the faults of those that are refused. Raises OutputTooLarge."""
+        rendered, trials, failures = [], [], Counter[Document]()
+        for job in jobs:
+            if isinstance(job, Trial) and failures[job.sweep] == _MOST_FAILED_TRIALS:
+                continue
+            job_log, start = log.ignoring(ignored_codes(job)), log.mark()
+            try:
+                rendered.append(render_job(job, job_log))
+            except OutputTooLarge:
+                raise
+            except Refusal as refusal:
+                job_log.add(*refusal.findings)
+            if isinstance(job, Trial):
+                trials.append(job)
+                failures[job.sweep] += has_errors(log.since(start))
+        if trials:
+            from trainrender.features.sweep.shared_findings import merge_shared
+
+            merge_shared(trials, log)
+        return rendered
 
     def _open_lock(self, jobs: Sequence[Document]) -> "Lock | None":
         if not (store := self._context.store):
@@ -166,38 +192,11 @@ class Pipeline:
         return [] if self._inventory.secret(plan) else supporting.ssh_secret(keys.pair(plan))
 
 
-def _expand_sweeps(jobs: Sequence[Document], log: FindingLog) -> Mapping[Document, Sequence[Document]]:
-    """Return the jobs that each source stands for, which is itself unless it is a sweep."""
+def _expand_sweeps(jobs: Sequence[Document], log: FindingLog) -> Sequence[Document]:
+    """Return the jobs, with each sweep replaced by its trials."""
     if not any(SWEEP in job.annotations for job in jobs):
-        return {job: [job] for job in jobs}
+        return jobs
 
     from trainrender.features.sweep.trials import expand_sweeps
 
     return expand_sweeps(jobs, log)
-
-
-def _render_source(
-    source: Document,
-    jobs: Sequence[Document],
-    render_job: Callable[[Document, FindingLog], RenderedJob],
-    log: FindingLog,
-) -> list[RenderedJob]:
-    """Render the jobs of one source, and log the faults of those that are refused. Raises OutputTooLarge."""
-    log, start = log.ignoring(ignored_codes(source)), log.mark()
-    rendered, failures, tried = [], 0, []
-    for job in jobs:
-        mark = log.mark()
-        try:
-            rendered.append(render_job(job, log))
-        except OutputTooLarge:
-            raise
-        except Refusal as refusal:
-            log.add(*refusal.findings)
-        tried.append(job)
-        if (failures := failures + has_errors(log.since(mark))) == _MOST_FAILED_TRIALS:
-            break
-    if tried[1:]:
-        from trainrender.features.sweep.shared_findings import merge_shared
-
-        log.replace(start, merge_shared(log.since(start), source, tried))
-    return rendered

@@ -1,12 +1,16 @@
 """The command ends quietly when its streams do."""
 
+import itertools
 import os
 import pty
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
+
+from tests.manifests import dump, trainjob
 
 HEAD = "apiVersion: trainer.kubeflow.org/v1alpha1\nkind: TrainJob\nmetadata:\n  name: demo\n"
 
@@ -60,3 +64,41 @@ def test_a_warning_that_cannot_be_printed_does_not_fail_the_run(redirect):
     command = ["sh", "-c", f'unset PYTHONUNBUFFERED; "$0" -m trainrender {redirect}', sys.executable]
     run = subprocess.run(command, input=CLEAN + "  labels: {a: b}\n", capture_output=True, text=True)
     assert (run.returncode, "kind: JobSet" in run.stdout) == (0, True)
+
+
+@pytest.fixture
+def on_terminal(cli, monkeypatch):
+    """Runs the command with a terminal as its standard error, and returns what that shows."""
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+    def run(*argv, stdin):
+        screen, terminal = os.openpty()
+        with open(terminal, "w") as stderr, monkeypatch.context() as patch:
+            patch.setattr(sys, "stderr", stderr)
+            cli(*argv, stdin=stdin)
+            print("end", file=stderr, flush=True)
+            shown = b""
+            while not shown.endswith(b"end\r\n"):
+                shown += os.read(screen, 4096)
+        os.close(screen)
+        return shown.decode().removesuffix("end\r\n")
+
+    return run
+
+
+def test_findings_are_coloured_on_a_terminal_unless_no_color_is_set(on_terminal, monkeypatch):
+    job = dump(trainjob("missing\x1b[2J"))
+    assert on_terminal(stdin=job).count("\x1b") == 2
+    assert ": \x1b[1;31merror\x1b[0m: " in on_terminal(stdin=job)
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "\x1b" not in on_terminal(stdin=job)
+
+
+def test_only_a_long_run_on_a_terminal_shows_progress(on_terminal, cli, monkeypatch):
+    jobs = dump(*(trainjob("torch-distributed", {"name": name}) for name in "abc"))
+    monkeypatch.setattr(time, "monotonic", lambda: 0)
+    assert on_terminal(stdin=jobs) == ""
+    monkeypatch.setattr(time, "monotonic", itertools.count().__next__)
+    assert on_terminal(stdin=jobs).endswith("\rrendered 2 of 3 jobs\r\x1b[K")
+    assert cli(stdin=jobs).err == ""

@@ -1,6 +1,7 @@
 """The four hosts, each run on a folder."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -51,7 +52,7 @@ def pre_commit_repository(tmp_path, example="pre-commit"):
     folder = copy_example(example, tmp_path)
     config = folder / ".pre-commit-config.yaml"
     text = config.read_text().replace("https://git.example.com/tools/trainrender", str(ROOT))
-    config.write_text(text.replace("rev: main", f"rev: {git('rev-parse', 'HEAD', cwd=ROOT).stdout.strip()}"))
+    config.write_text(re.sub(r"rev: \S+", f"rev: {git('rev-parse', 'HEAD', cwd=ROOT).stdout.strip()}", text))
     git("init", cwd=folder)
     git("add", ".", cwd=folder)
     return folder

@@ -30,6 +30,9 @@ def test_an_install_renders_from_an_empty_folder(source, tmp_path):
         [tmp_path / "venv/bin/trainrender"], input=job, capture_output=True, cwd=tmp_path / "empty", check=True
     )
     assert [item["kind"] for item in load(done.stdout)] == ["Secret", "ConfigMap", "JobSet"]
+    for command in (["init", "--ci=github"], ["build", "--strict"]):
+        run(tmp_path / "venv/bin/trainrender", *command, cwd=tmp_path / "empty")
+    assert (tmp_path / "empty/rendered/default/first.yaml").exists()
 
 
 def test_the_readmes_commands_work_in_a_new_clone(tmp_path):

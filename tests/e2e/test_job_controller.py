@@ -11,6 +11,7 @@ from tests.samples import EXAMPLES, RUNTIMES, example_arguments, job_on
 
 # What becomes of a pod's index.
 RESTARTED, REPLACED, FAILED, DONE = "restarted in its pod", "given a new pod", "the Job fails", "counted as done"
+RESTARTS = {"annotations": {"trainrender/max-restarts": "3"}}  # so that JobSet restarts a Job that fails
 
 
 class Kind(NamedTuple):
@@ -36,6 +37,7 @@ KINDS = {
     "initializer": Kind(job_on("torchtune-llama3.2-1b"), "dataset-initializer", RESTARTED, REPLACED, REPLACED),
     "elastic-head": Kind(bundled("torch-elastic"), "head", FAILED, FAILED, FAILED),
     "elastic-worker": Kind(bundled("torch-elastic"), "node", REPLACED, REPLACED, REPLACED),
+    "max-restarts": Kind(bundled("torch-distributed", metadata=RESTARTS), "node", FAILED, FAILED, DONE),
     "Never": Kind(legacy("TFJob", Worker=2), "worker", FAILED, FAILED, FAILED),
     "OnFailure": Kind(legacy("PyTorchJob", Master=1, Worker=2), "worker", RESTARTED, REPLACED, REPLACED),
     "ExitCode": Kind(legacy("JAXJob", restart="ExitCode", Worker=2), "worker", FAILED, REPLACED, DONE),

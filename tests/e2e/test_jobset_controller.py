@@ -170,3 +170,48 @@ def test_the_monorepo_applies_unchanged_after_a_runtime_bump(kubelet, cli, folde
     assert (len(before), states()) == (3, before)
     assert cli("build", "--update=*").code == 0
     assert apply(code=1).stderr.count("field is immutable") == 2
+
+
+RESTARTING = {name: row for name, row in JOBS.items() if "elastic" not in name}  # for which it is an error
+
+
+def restarting(job, limit):
+    return job | {"metadata": job["metadata"] | {"annotations": {"trainrender/max-restarts": str(limit)}}}
+
+
+def until_restart(kubelet, number, pods):
+    """Waits until all the pods of this attempt run."""
+
+    def attempts():
+        return [pod["metadata"]["labels"]["jobset.sigs.k8s.io/restart-attempt"] for pod in kubelet.running()]
+
+    kubelet.until(lambda: attempts() == [str(number)] * pods)
+
+
+@pytest.mark.parametrize(("job", "pods", "deciding", "failing"), RESTARTING.values(), ids=RESTARTING)
+def test_with_max_restarts_an_eviction_is_free_and_a_crash_counts(job, pods, deciding, failing, kubelet):
+    kubelet.apply(render(restarting(job, 1)))
+    until_restart(kubelet, 0, pods)
+    for number, victim in enumerate((failing, deciding), 1):
+        kubelet.evict(kubelet.running(victim)[0], 143)
+        until_restart(kubelet, number, pods)
+    kubelet.exit(kubelet.running(failing)[0], 1)
+    until_restart(kubelet, 3, pods)
+    kubelet.exit(kubelet.running(failing)[0], 1)
+    assert end_of(kubelet) == "Failed"
+    assert condition_of(kubelet.jobset(), "Failed")["reason"] == "ReachedMaxRestarts"
+
+
+@pytest.mark.parametrize("version", ["0.9", "0.12"])
+def test_a_job_that_may_not_crash_survives_an_eviction_and_succeeds(version, kubelet):
+    kubelet.apply(render(restarting(JOBS["torch"][0], 0), jobset_version=version))
+    kubelet.evict(kubelet.until_running(2)[0], 143)
+    until_restart(kubelet, 1, 2)
+    for pod in kubelet.running():
+        kubelet.exit(pod, 0)
+    assert end_of(kubelet) == "Completed"
+
+
+def test_a_deadline_is_not_restarted(kubelet):
+    kubelet.apply(render(with_policy(restarting(JOBS["torch"][0], 3), activeDeadlineSeconds=1)))
+    assert (end_of(kubelet), kubelet.jobset()["status"].get("restarts", 0)) == ("Failed", 0)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from trainrender.cli import console
 from trainrender.findings import FindingLog, finding
 from trainrender.integrations.invocation import Invocation, Request
 from trainrender.options import LockRequest
@@ -25,12 +26,14 @@ class Arguments(NamedTuple):
     adopt: bool = False
     base: str | None = None
     fail_on: Sequence[str] | None = None
+    runtime: str = "torch-distributed"
+    ci: str | None = None
     replaced: Sequence[tuple[str, str]] = ()  # each flag and value that a later one of the same name has replaced
 
     def request(self) -> Request:
         """Ask for the paths, with the config and the flags."""
         overrides = {**self.flags, **({"paths": self.paths} if self.paths else {})}
-        return Request(self.config, [overrides], lock=LockRequest(self.update, self.adopt))
+        return Request(self.config, [overrides], lock=LockRequest(self.update, self.adopt), track=console.with_progress)
 
     def project_request(self, folder: str) -> Request:
         """Ask for the project in this folder, with its own config and the flags."""

@@ -2,14 +2,19 @@
 
 import os
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from typing import TextIO
 
+from trainrender.documents import Document
 from trainrender.findings import Finding, Refusal, finding, has_errors, printable
 
 DONE = 0
 FAILED = 1
 USAGE = 2
+
+_QUIET_SECONDS = 1
+_COLOURS = {"error": "1;31", "warning": "1;33", "info": "36"}  # bold red, bold yellow and cyan
 
 
 def write_stdout(text: str) -> None:
@@ -29,15 +34,24 @@ def write_stdout(text: str) -> None:
 
 
 def write_stderr(*lines: str) -> None:
-    """Write these lines for the user, as plain text. If nobody can read them, the run goes on all the same."""
-    if sys.stderr is None:
+    """Write these lines for the user, as plain text."""
+    _tell("".join(f"{printable(line)}\n" for line in lines))
+
+
+def with_progress(jobs: Sequence[Document]) -> Iterator[Document]:
+    """Yield the jobs. On a terminal, count them on one line once they take long, and clear it at the end."""
+    if not _is_terminal():
+        yield from jobs
         return
-    text = "".join(f"{printable(line)}\n" for line in lines)
+    due, is_shown = time.monotonic() + _QUIET_SECONDS, False
     try:
-        sys.stderr.buffer.write(text.encode("utf-8", "backslashreplace"))
-        sys.stderr.buffer.flush()
-    except OSError:
-        discard(sys.stderr)
+        for count, job in enumerate(jobs):
+            if (now := time.monotonic()) >= due:
+                _tell(f"\rrendered {count:,} of {len(jobs):,} jobs")
+                due, is_shown = now + 0.1, True
+            yield job
+    finally:
+        _tell("\r\x1b[K" if is_shown else "")
 
 
 def discard(stream: TextIO) -> None:
@@ -47,5 +61,25 @@ def discard(stream: TextIO) -> None:
 
 def print_findings(findings: Sequence[Finding]) -> int:
     """Print the findings, and return the exit code that follows from them."""
-    write_stderr(*map(str, findings))
+    is_coloured = _is_terminal() and not os.environ.get("NO_COLOR")
+    _tell("".join(f"{_coloured(found) if is_coloured else found}\n" for found in findings))
     return FAILED if has_errors(findings) else DONE
+
+
+def _coloured(found: Finding) -> str:
+    return found.line_of_text(f"\x1b[{_COLOURS[found.severity]}m{found.severity}\x1b[0m")
+
+
+def _is_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty()) and os.environ.get("TERM") != "dumb"
+
+
+def _tell(text: str) -> None:
+    """Write to standard error. If nobody can read that, the run goes on all the same."""
+    if sys.stderr is None:
+        return
+    try:
+        sys.stderr.buffer.write(text.encode("utf-8", "backslashreplace"))
+        sys.stderr.buffer.flush()
+    except OSError:
+        discard(sys.stderr)

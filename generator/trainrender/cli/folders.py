@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments
+from trainrender.cli.formats import report_findings
 from trainrender.findings import Finding, Refusal, UsageError, finding, first_of, has_errors
 from trainrender.integrations.invocation import Invocation
 from trainrender.lock.updates import unmatched_errors
@@ -43,7 +44,7 @@ def update_folders(invocations: Sequence[Invocation], arguments: Arguments) -> l
         updates = [each.update for each in outcomes if each.update]
         if not arguments.check:
             apply_updates(updates)
-    console.print_findings(findings)
+    report_findings(findings, arguments)
     for verb, path in (difference for update in updates for difference in update.differences):
         console.write_stderr(f"would {verb} {path}" if arguments.check else f"{verb}d {path}")
     return updates

@@ -132,6 +132,14 @@ def _format_flag(*choices: str) -> Callable[[Parser], object]:
     return lambda parser: parser.add_argument("--format", choices=("text", *choices))
 
 
+def _add_init(parser: Parser) -> None:
+    parser.add_argument("name", nargs="?", metavar="DIR", help="the repository's root; . by default")
+    parser.add_argument(
+        "--runtime", metavar="NAME", help="the first job's bundled runtime; torch-distributed by default"
+    )
+    parser.add_argument("--ci", choices=("github", "gitlab"), help="add the pull-request gate for this host")
+
+
 def _add_kind(parser: Parser) -> None:
     parser.add_argument("name", metavar="KIND", help="such as TrainJob or ClusterTrainingRuntime")
 
@@ -156,9 +164,10 @@ def _pair(text: str) -> tuple[str, str]:
 
 _SOURCES = (_add_paths, _add_lock, _add_options)
 _PROJECTS = (_add_projects, _add_output, _add_lock_request)
-_FINDINGS_FORMAT = _format_flag("json", "github")
+_FINDINGS_FORMAT = _format_flag("json", "github", "sarif", "gitlab")
 _COMMANDS = (
-    _Command("build", f"write the output folder that {config.FILE} names", _PROJECTS),
+    _Command("init", "write a small repository to start from", (_add_init,)),
+    _Command("build", f"write the output folder that {config.FILE} names", (*_PROJECTS, _FINDINGS_FORMAT)),
     _Command("render", "print the objects that the jobs become", (*_SOURCES, _add_output)),
     _Command("validate", "print the findings only", (*_SOURCES, _FINDINGS_FORMAT)),
     _Command("explain", "show what each job will run", (*_SOURCES, _format_flag("markdown"))),
@@ -172,6 +181,7 @@ _COMMANDS = (
     _Command("ssh-secret", "print only the SSH Secrets, to pipe to kubectl", _SOURCES),
     _Command("runtimes", "list the bundled runtimes, or print one to start from", (_add_runtime_name,)),
     _Command("argocd", "the generate command of an Argo CD plugin", ()),
+    _Command("helm", "render as Helm's post-renderer, from standard input", (_add_options,)),
     _Command("hook-build", "pre-commit's build: fails until the outputs are staged", _PROJECTS),
     _Command("hook", "pre-commit's render: fails until the outputs are staged", (*_SOURCES, _add_output)),
     _Command("hook-validate", "pre-commit's validate", (*_SOURCES, _FINDINGS_FORMAT)),

@@ -10,7 +10,7 @@ from trainrender.findings import Finding, Refusal, UsageError, has_errors
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.options import LockRequest
 from trainrender.outputs.keys import Keys, KeySettings
-from trainrender.pipeline import Pipeline, Rendering, RunContext
+from trainrender.pipeline import Pipeline, Rendering, RunContext, Tracker
 from trainrender.project import config
 from trainrender.project.files import Files
 from trainrender.project.seed import load_seed
@@ -35,6 +35,7 @@ class Request(NamedTuple):
     lock: LockRequest = LockRequest()
     defaults: Sequence[config.Settings] = ()
     is_whole: bool = True  # whether it has all the jobs that `lock` may ask for
+    track: Tracker = iter  # which sees each job as its turn comes
 
 
 class Invocation:
@@ -88,7 +89,7 @@ class Invocation:
         if all_was_read := not self.failed:
             self._warn_of_unused_configs()
         with closing(context.templates), closing(context.rules) if context.rules else nullcontext():
-            rendering = Pipeline(self.documents, context).render_all(self.log)
+            rendering = Pipeline(self.documents, context).render_all(self.log, self.request.track)
         self._warn_of_renames(rendering)
         if not all_was_read:
             self.log.discard("runtime-not-found")  # it may be in the part that could not be read

@@ -9,6 +9,7 @@ SEED_VARIABLE = "TRAINRENDER_SSH_SEED"
 SEED_FILE_VARIABLE = "TRAINRENDER_SSH_SEED_FILE"
 
 _SET_A_SEED = f"set {SEED_VARIABLE} or {SEED_FILE_VARIABLE}, or make the Secret yourself with sshKeys: external"
+_FROM_HELM = "postrenderer.helm.sh/postrender-filename"  # Helm 4 puts it on all that it sends a post-renderer
 _ORDER = 2**521 - 0x5AE79787C40D069948033FEB708F65A2FC44A36477663B851449048E16EC79BF7  # of the curve's group
 
 
@@ -27,13 +28,14 @@ class KeySettings(NamedTuple):
     only_namespace: str | None = None  # the one namespace that may have keys, if they are confined
     into_package: bool = False  # whether the Secrets will be written into a kpt package
     dry_run: bool = False  # whether all jobs get one throwaway key, which needs no seed
+    under_helm: bool = False  # whether we are its post-renderer, which is not told the release's namespace
 
 
 class Keys:
     """Keys makes the key pair of each MPI job. It is not a record, so that no repr shows the seed."""
 
     def __init__(self, settings: KeySettings, seed: bytes | None) -> None:
-        self._mode, self._scope, self._only_namespace, self._into_package, self._dry_run = settings
+        self._mode, self._scope, self._only_namespace, self._into_package, self._dry_run, self._under_helm = settings
         self._seed = seed
 
     def pair(self, plan: Plan) -> KeyPair | None:
@@ -59,6 +61,11 @@ class Keys:
         if self._dry_run:
             return self._throwaway
         if self._mode != "random" and self._seed:
+            if not plan.namespace and (self._under_helm or _FROM_HELM in plan.source.annotations):
+                message = "Helm doesn't pass its namespace on, so releases in two namespaces would get one SSH key"
+                fix = "set the job's namespace to {{ .Release.Namespace }}, or pass --post-renderer-args=--namespace=NS"
+                plan.add_job_finding("missing-field", ("metadata", "namespace"), message, fix)
+                return None
             return _pair(_derive(self._seed, self._scope, plan.namespace, plan.name))
         if self._mode == "derived":
             plan.add_job_finding("ssh-seed", (), "there is no seed to derive its SSH key from", _SET_A_SEED)

@@ -4,6 +4,7 @@ import os
 
 from trainrender.cli.arguments import Arguments, load
 from trainrender.cli.folders import exit_code, update_folders
+from trainrender.cli.formats import report_findings
 from trainrender.findings import Refusal, finding
 from trainrender.project import config
 from trainrender.project.output_folder import Update
@@ -11,7 +12,10 @@ from trainrender.project.output_folder import Update
 
 def run(arguments: Arguments) -> int:
     """Build the projects, or with --check only compare."""
-    return exit_code(build(arguments), arguments)
+    try:
+        return exit_code(build(arguments), arguments)
+    except Refusal as refusal:
+        return report_findings(refusal.findings, arguments)
 
 
 def build(arguments: Arguments) -> list[Update]:

@@ -13,9 +13,15 @@ def run(arguments: Arguments) -> int:
         summaries = {name: bundled.read("runtimes", f"{name}.yaml").partition("\n")[0].lstrip("# ") for name in names}
         width = max(map(len, names))
         console.write_stdout("".join(f"{name:{width}}  {summary}\n" for name, summary in summaries.items()))
-    elif arguments.name in names:
-        console.write_stdout(bundled.read("runtimes", f"{arguments.name}.yaml"))
     else:
-        message = f"there is no bundled runtime {shown(arguments.name)}"
-        raise Refusal(finding("runtime-not-found", message, did_you_mean(arguments.name, names)))
+        check_bundled(arguments.name)
+        console.write_stdout(bundled.read("runtimes", f"{arguments.name}.yaml"))
     return console.DONE
+
+
+def check_bundled(name: str) -> None:
+    """Raise Refusal unless there is a bundled runtime of this name."""
+    if name not in (names := bundled.runtime_names()):
+        raise Refusal(
+            finding("runtime-not-found", f"there is no bundled runtime {shown(name)}", did_you_mean(name, names))
+        )

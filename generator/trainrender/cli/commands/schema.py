@@ -1,14 +1,12 @@
 """`trainrender schema` prints a kind's JSON Schema, for editors."""
 
-import json
-
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments
 from trainrender.findings import UsageError
 from trainrender.inputs.kinds import KINDS
 from trainrender.inputs.trainjob.schemas import RUNTIME_KINDS, runtime_schema
-from trainrender.kube.schema import standalone
 from trainrender.project import config
+from trainrender.project.editor_schema import editor_schema
 
 
 def run(arguments: Arguments) -> int:
@@ -18,7 +16,5 @@ def run(arguments: Arguments) -> int:
     kind = next((kind for kind in schemas if kind.lower() == str(arguments.name).lower()), None)
     if not kind:
         raise UsageError(f"there is no schema for {arguments.name!r}; the kinds are {', '.join(schemas)}")
-    fields = {**schemas[kind]["properties"], "kind": {"const": kind}}
-    schema = standalone({"title": kind, **schemas[kind], "properties": fields})
-    console.write_stdout(json.dumps(schema, indent=2) + "\n")
+    console.write_stdout(editor_schema(kind, schemas[kind]))
     return console.DONE

@@ -1,22 +1,29 @@
 """Report a fault that several trials of a sweep share only once."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-from trainrender.documents import Document
-from trainrender.findings import Finding
+from trainrender.documents import Document, Trial
+from trainrender.findings import Finding, FindingLog
 
 
-def merge_shared(findings: Sequence[Finding], sweep: Document, trials: Sequence[Document]) -> dict[Finding, Finding]:
-    """Map each finding that several of these trials have to the one, about the sweep, that takes its place."""
-    any_trial = re.compile(rf"{re.escape(sweep.name.removesuffix('-'))}(-[a-z2-7]{{5}})+\b")
-    names = {trial.name for trial in trials}
-    alike: dict[Finding, list[Finding]] = {}
-    for found in dict.fromkeys(each for each in findings if each.name in names):
-        message, fix = any_trial.sub("", found.message), any_trial.sub("", found.fix)
-        alike.setdefault(found._replace(name="", message=message, fix=fix), []).append(found)
+def merge_shared(trials: Sequence[Trial], log: FindingLog) -> None:
+    """Replace the findings that differ only in the trial's name by one about the sweep."""
+    sweeps = {(trial.file, str(trial)): trial.sweep for trial in trials}
+    alike: dict[tuple[Document, Finding], list[Finding]] = {}
+    for found in dict.fromkeys(log.since(0)):
+        if sweep := sweeps.get((found.file, found.object)):
+            alike.setdefault((sweep, _without_name(found, sweep)), []).append(found)
+    sizes = Counter(trial.sweep for trial in trials)
     merged: dict[Finding, Finding] = {}
-    for first, *others in (each for each in alike.values() if each[1:]):
-        extent = "" if len(others) + 1 >= len(trials) else f" (in the trial {first.name} and {len(others):,} more)"
-        merged |= dict.fromkeys((first, *others), first._replace(name=sweep.name, message=first.message + extent))
-    return merged
+    for (sweep, _), (first, *others) in alike.items():
+        if others:
+            extent = "" if len(others) + 1 >= sizes[sweep] else f" (in the trial {first.name} and {len(others):,} more)"
+            merged |= dict.fromkeys((first, *others), first._replace(name=sweep.name, message=first.message + extent))
+    log.replace(merged)
+
+
+def _without_name(found: Finding, sweep: Document) -> Finding:
+    any_trial = re.compile(rf"{re.escape(sweep.name.removesuffix('-'))}(-[a-z2-7]{{5}})+\b")
+    return found._replace(name="", message=any_trial.sub("", found.message), fix=any_trial.sub("", found.fix))

@@ -16,13 +16,13 @@ _MAX_TRIALS_IN_A_RUN = 50_000
 _MAX_TEXT_IN_A_RUN = 64 * 2**20  # of the trials' values, which a grid repeats
 
 
-def expand_sweeps(jobs: Sequence[Document], log: FindingLog) -> dict[Document, Sequence[Document]]:
-    """Return the jobs that each of these stands for: its trials, or itself. A faulty sweep has none."""
-    expanded: dict[Document, Sequence[Document]] = {}
+def expand_sweeps(jobs: Sequence[Document], log: FindingLog) -> list[Document]:
+    """Return the jobs, with each sweep replaced by its trials. A faulty sweep has none."""
+    expanded = []
     aliases, trials_left, text_left = AliasBudget(), _MAX_TRIALS_IN_A_RUN, _MAX_TEXT_IN_A_RUN
     for job in jobs:
         if job.annotations.get(SWEEP) is None or not job.name:  # with no name, it gets that error
-            expanded[job] = [job]
+            expanded.append(job)
             continue
         try:
             trials = read_trials(job, aliases)
@@ -36,9 +36,9 @@ def expand_sweeps(jobs: Sequence[Document], log: FindingLog) -> dict[Document, S
                 f"with this sweep the run passes its limit of {_MAX_TRIALS_IN_A_RUN:,} trials, or 64 MiB of values"
             )
             log.add(job.finding("limit-exceeded", PATH, message, "render fewer sweeps at a time"))
-            return {}
+            return []
         suffixes = _suffixes(job, trials, log.ignoring(ignored_codes(job)))
-        expanded[job] = [_trial(job, *named) for named in zip(trials, suffixes, strict=True)]
+        expanded += [_trial(job, *named) for named in zip(trials, suffixes, strict=True)]
     return expanded
 
 

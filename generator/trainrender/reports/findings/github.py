@@ -1,19 +1,8 @@
-"""Write findings for programs to read."""
+"""Write findings as GitHub's workflow commands."""
 
-import json
 from collections.abc import Sequence
 
 from trainrender.findings import Finding, printable
-
-_JSON_FIELDS = ("severity", "code", "file", "line", "object", "path", "message", "fix")
-
-
-def as_json(findings: Sequence[Finding]) -> str:
-    """Write the findings as a JSON array."""
-    return (
-        json.dumps([{field: getattr(found, field) or None for field in _JSON_FIELDS} for found in findings], indent=2)
-        + "\n"
-    )
 
 
 def as_github(findings: Sequence[Finding]) -> str:

@@ -1,0 +1,9 @@
+apiVersion: trainrender/v1
+kind: RenderConfig
+metadata:
+  name: trainrender
+spec:
+  paths: [jobs]
+  outputDir: rendered
+  lock: true
+  sshKeys: external

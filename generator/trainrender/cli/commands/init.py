@@ -1,0 +1,42 @@
+"""`trainrender init` writes a small repository to start from."""
+
+import os
+import shlex
+
+from trainrender.cli import console
+from trainrender.cli.arguments import Arguments
+from trainrender.cli.commands.runtimes import check_bundled
+from trainrender.findings import Refusal, finding, printable
+from trainrender.project.scaffold import scaffold
+from trainrender.project.writing import Content, change_files, usual_mode
+
+
+def run(arguments: Arguments) -> int:
+    """Write all the files, or none if any is there already, and print what to do next."""
+    check_bundled(arguments.runtime)
+    folder = arguments.name or "."
+    files = {
+        os.path.join(folder, path).removeprefix("./"): Content(text.encode(), usual_mode())
+        for path, text in scaffold(arguments.runtime, arguments.ci).items()
+    }
+    _refuse_existing(*files)
+    change_files(files, check=_refuse_existing)
+    console.write_stderr(*(f"created {path}" for path in files))
+    if arguments.ci:
+        console.write_stderr("set the CI variable TRAINRENDER_URL to the git URL that trainrender is installed from")
+    enter = f"cd {printable(shlex.quote(os.path.join('.', folder)))} && " if folder != "." else ""
+    console.write_stdout(
+        "Edit jobs/first.yaml, and then run:\n\n"
+        f"  {enter}trainrender build\n"
+        "  trainrender explain --config trainrender.yaml\n"
+        "  kubectl apply --server-side --recursive --filename rendered\n"
+    )
+    return console.DONE
+
+
+def _refuse_existing(*paths: str) -> None:
+    if existing := [path for path in paths if os.path.lexists(path)]:
+        fix = "run init in an empty folder, and copy what you need from there"
+        raise Refusal(
+            *(finding("output-collision", "is there already, so nothing is written", fix, path) for path in existing)
+        )

@@ -1,0 +1,1 @@
+"""Each module here writes findings in a format that programs read."""

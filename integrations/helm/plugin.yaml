@@ -1,0 +1,10 @@
+# Install it with `helm plugin install` and this folder. trainrender must be on the PATH.
+apiVersion: v1
+type: postrenderer/v1
+name: trainrender
+version: 0.2.0
+runtime: subprocess
+runtimeConfig:
+  platformCommand:
+    - command: trainrender
+      args: [helm]

@@ -1,0 +1,52 @@
+"""init writes a repository that works at once."""
+
+import json
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from tests.manifests import ROOT, load
+from tests.repositories import edit, jobset_in, tree
+from tests.samples import RUNTIMES
+from trainrender import __version__
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_it_builds_at_once(runtime, cli, folder):
+    folder({})
+    assert cli("init", "new/repo", f"--runtime={runtime}").code == 0
+    assert cli("build", "new/repo", "--strict").code == 0
+    metadata = jobset_in("new/repo/rendered/default/first.yaml")["metadata"]
+    assert (metadata["labels"]["team"], "trainrender/lock" in metadata["annotations"]) == ("research", True)
+
+
+def test_the_job_fits_the_schema_that_it_names_and_the_rule_bites(cli, folder):
+    folder({})
+    cli("init")
+    text = Path("jobs/first.yaml").read_text()
+    schema = Path("jobs", re.match(r"# yaml-language-server: \$schema=(.*)", text)[1])
+    jsonschema.validate(load(text)[0], json.loads(schema.read_text()))
+    edit("jobs/first.yaml", "train:1.0", "train")
+    assert "[rule:pinned-image]" in cli("build").err
+
+
+@pytest.mark.parametrize("flags", [["--ci=gitlab"], ["--runtime=tourch"]])
+def test_it_overwrites_nothing_and_writes_all_or_none(flags, cli, folder):
+    folder({".gitlab-ci.yml": "mine"})
+    assert cli("init", *flags)[:2] == (1, "")
+    assert tree(".") == {".gitlab-ci.yml": b"mine"}
+
+
+def test_every_file_that_pins_us_has_this_version():
+    assert (ROOT / "scaffold/gitlab.yml").read_text() == (ROOT / "integrations/gitlab/trainrender.yml").read_text()
+    files = [
+        ROOT / "README.md",
+        *(path for name in ("docs", "scaffold", "integrations", "examples") for path in (ROOT / name).rglob("*")),
+    ]
+    texts = "".join(path.read_text() for path in files if path.is_file())
+    pins = re.findall(
+        r"(?:trainrender\S*@|TRAINRENDER_VERSION: |rev: |ref: )v(\d+\.\d+\.\d+)|(?m:^version: (\S+)\nruntime)", texts
+    )
+    assert {"".join(pin) for pin in pins} == {__version__}
