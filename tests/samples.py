@@ -14,7 +14,12 @@ def example_arguments(name):
     return [sources, *(["--config", config] if config.exists() else [])]
 
 
+def annotations_for(runtime):
+    """What a job on this runtime must say. Two nodes are one slice of this topology."""
+    return {"annotations": {"trainrender/tpu": "tpu-v6e-slice/2x4"}} if runtime == "jax-tpu" else {}
+
+
 def job_on(runtime):
     if runtime.startswith("torchtune"):
         return trainjob(runtime, {"namespace": "ml"}, command=["tune", "run"])
-    return trainjob(runtime, {"namespace": "ml"}, numNodes=2, command=["train"])
+    return trainjob(runtime, {"namespace": "ml", **annotations_for(runtime)}, numNodes=2, command=["train"])

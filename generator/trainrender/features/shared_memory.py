@@ -40,8 +40,16 @@ def note_if_missing(plan: Plan) -> None:
     """Add a note if a container with several GPUs has only the default. One note serves all of a runtime's jobs."""
     author = plan.runtime or plan.source
     for job in plan.nodes:
-        if not (job.pod.get("hostIPC") or _mounts(job)) and job.gpus > 1 and plan.log.is_new("shared-memory", author):
-            message = f"has several GPUs in a pod with only 64 MB in {_FOLDER}, too little for NCCL and data loaders"
+        if job.pod.get("hostIPC") or _mounts(job):
+            continue
+        devices = job.devices
+        # One process on other accelerators, as JAX has on a TPU host, has no NCCL and nobody to share with.
+        is_shared = devices.units > 1 if devices.has_gpu else devices.processes > 1 and plan.procs_per_node > 1
+        if is_shared and plan.log.is_new("shared-memory", author):
+            what, user = ("GPUs", "NCCL") if devices.has_gpu else ("accelerators", "their processes")
+            message = (
+                f"has several {what} in a pod with only 64 MB in {_FOLDER}, too little for {user} and data loaders"
+            )
             plan.add_job_finding("shared-memory", (), message, f"annotate it or its runtime {SHARED_MEMORY}: 16Gi")
 
 

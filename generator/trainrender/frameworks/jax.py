@@ -17,8 +17,9 @@ def apply(plan: Plan, request: Request) -> None:
     trainer.warn_unused_processes(plan, request)
     plan.procs_per_node = 1
     variables = [
-        variable("JAX_NUM_PROCESSES", job.count),
-        from_field("JAX_PROCESS_ID", COMPLETION_INDEX),
+        variable("JAX_NUM_PROCESSES", job.pods),
+        # The index starts again in each TPU slice, and Kubernetes can't add to it.
+        *([from_field("JAX_PROCESS_ID", COMPLETION_INDEX)] if job.replicas == 1 else []),
         variable("JAX_COORDINATOR_ADDRESS", f"{plan.head}:{PORT}"),
     ]
     overridden = {entry["name"] for entry in request.trainer.get("env", ())}

@@ -34,13 +34,24 @@ def apply(plan: Plan, request: Request) -> None:
 
     plan.nodes = [job for job in plan.jobs if job is workers or (job is launcher and as_node)]
     plan.main_job = workers or (launcher if launcher and (as_node or launcher.role == TRAINER) else None)
-    sized = workers or launcher
-    gpus = sized.gpus if sized else 0
-    plan.procs_per_node = request.trainer.get("numProcPerNode") or settings.get("numProcPerNode") or max(gpus, 1)
+    slots = request.trainer.get("numProcPerNode") or settings.get("numProcPerNode")
+    plan.procs_per_node = slots or _count_slots(plan, workers or launcher)
 
     setup = mpirun.setup(settings)
     trainer.refuse_reserved_env(plan, request, mpirun.variables(setup.implementation, 1).keys() - RESERVED)
     mpirun.connect(plan, launcher, workers, setup)
+
+
+def _count_slots(plan: Plan, job: ReplicatedJob | None) -> int:
+    """Count a slot for each process that the job's accelerators take, and at least one."""
+    if not job:
+        return 1
+    devices = job.devices
+    if devices.unknown_neuron and not devices.processes:
+        from trainrender.frameworks.steps.uncounted import warn_of_neuron
+
+        warn_of_neuron(plan, job, "each node gets one slot", TRAINER_PATH, "numProcPerNode")
+    return devices.processes or 1
 
 
 def _size(

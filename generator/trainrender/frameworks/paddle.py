@@ -28,7 +28,7 @@ def apply(plan: Plan, request: Request) -> None:
     if not (job := trainer.assign(plan, request)):
         return
     trainer.warn_unused_processes(plan, request)
-    plan.procs_per_node, plan.port = max(job.gpus, 1), PORT
+    plan.procs_per_node, plan.port = job.devices.processes or 1, PORT
     servers = request.settings.get("numServers", 0)
     if servers >= job.count:
         message = f"{job.count} leaves no trainer beside the runtime's numServers of {servers}"

@@ -1,6 +1,5 @@
 """Set up PyTorch, whose torchrun reads its flags from PET_* variables."""
 
-import re
 from collections.abc import Iterator
 
 from trainrender.documents import Object, dig
@@ -23,9 +22,6 @@ SCHEMA = record(
 )
 RESERVED = ("PET_NNODES", "PET_NPROC_PER_NODE", "PET_NODE_RANK", "PET_MASTER_ADDR", "PET_MASTER_PORT")
 PROCESS_WORDS = ("auto", "cpu", "gpu")  # what Trainer 2.0 and 2.1 took in numProcPerNode
-
-_NETWORK_DEVICES = ("rdma", "roce", "infiniband", "sriov", "efa", "mlnx", "mellanox", "hostdev", "nic", "net", "eni")
-_NETWORK_VENDORS = frozenset(("rdma", "roce", "infiniband", "ib", "sriov", "mlnx", "mellanox", "network", "networking"))
 
 
 def apply(plan: Plan, request: Request) -> None:
@@ -59,7 +55,7 @@ def apply(plan: Plan, request: Request) -> None:
 
 
 def cpu_processes(per_node: Object, merged: Object) -> int:
-    """Count the processes of a node without GPUs.
+    """Count the processes of a node without accelerators.
 
     The TrainJob's CPUs decide if it names any, even where the runtime's request outlives the merge.
     """
@@ -68,35 +64,24 @@ def cpu_processes(per_node: Object, merged: Object) -> int:
 
 def _processes(plan: Plan, request: Request, job: ReplicatedJob) -> int | str:
     wanted: int | str = request.trainer.get("numProcPerNode") or request.settings.get("numProcPerNode", "auto")
-    if wanted == "gpu" and job.gpus:
+    devices = job.devices
+    if devices.needs_number and wanted in ("auto", "gpu"):
+        wanted = devices.processes
+    elif wanted == "gpu" and resources.gpus(job.final_resources):
         wanted = "auto"
-    elif wanted == "cpu" or (wanted == "auto" and not job.gpus):
+    elif wanted == "cpu" or (wanted == "auto" and not devices.has_gpu):
         plan.one_process_per_cpu |= wanted == "cpu"
         is_patched = resources.cpus(job.final_resources) != resources.cpus(job.main.get("resources", {}))
         wanted = cpu_processes({} if is_patched else request.trainer.get("resourcesPerNode", {}), job.final_resources)
-        _warn_of_accelerator(plan, job, wanted)
+
+        from trainrender.frameworks.steps.uncounted import warn_of_uncounted
+
+        warn_of_uncounted(plan, job, wanted)
     if "numProcPerNode" in request.trainer:
         target = job.target(*POD, "containers", job.main_name, "env", "PET_NPROC_PER_NODE", "value")
         plan.overlays.append(Overlay(plan.source, (*TRAINER_PATH, "numProcPerNode"), target))
-    plan.procs_per_node = wanted if isinstance(wanted, int) else max(job.gpus, 1)
+    plan.procs_per_node = wanted if isinstance(wanted, int) else devices.processes or 1
     return wanted
-
-
-def _warn_of_accelerator(plan: Plan, job: ReplicatedJob, processes: int) -> None:
-    extended = filter(resources.is_extended, resources.requests(job.main.get("resources", {})))
-    devices = [name for name in extended if not resources.is_gpu(name) and not _is_network_device(name)]
-    devices += [f"the resource claim {claim['name']}" for claim in job.pod.get("resourceClaims", ())]
-    if devices:
-        message = f"the process count ({processes}) comes from the CPUs, though the pod also has {devices[0]}"
-        plan.add_job_finding(
-            "processes-from-cpus", TRAINER_PATH, message, "set numProcPerNode to the number of devices"
-        )
-
-
-def _is_network_device(name: str) -> bool:
-    vendor, device = (re.findall("[a-z]+", part) for part in name.lower().split("/", 1))
-    by_device = any(word.startswith(_NETWORK_DEVICES) or word in ("ib", "hca") for word in device)
-    return by_device or not _NETWORK_VENDORS.isdisjoint(vendor)
 
 
 def _injection_targets(plan: Plan, request: Request) -> Iterator[tuple[ReplicatedJob, Object]]:

@@ -15,7 +15,7 @@ def apply(plan: Plan, request: Request) -> None:
     if not (job := trainer.assign(plan, request)):
         return
     trainer.warn_unused_processes(plan, request)
-    plan.procs_per_node = max(job.gpus, 1)
+    plan.procs_per_node = job.devices.processes or 1
     variables = [
         variable("DMLC_TRACKER_URI", plan.head),
         variable("DMLC_TRACKER_PORT", PORT),

@@ -10,6 +10,7 @@ from trainrender.documents import Document
 from trainrender.findings import FindingLog, Refusal
 from trainrender.inputs.annotations import ignored_codes
 from trainrender.integrations.invocation import Invocation
+from trainrender.kube.accelerators import Accelerators
 from trainrender.lock.recovery import normalized_jobset, recover_plan
 from trainrender.options import Options
 from trainrender.outputs.inventory import RenderedJob
@@ -21,24 +22,26 @@ def check_unrendered(jobs: Sequence[RenderedJob], invocation: Invocation) -> Non
     """Run the invocation's rules on jobs that it did not render afresh, and log the findings. Raises Refusal."""
     if not (jobs and (rules := load_rules(invocation.options.rules, invocation.files))):
         return
+    accelerators = Accelerators(invocation.options, invocation.documents)
     with closing(rules):
         for job in jobs:
-            for plan in _plans(job, invocation.options):
+            for plan in _plans(job, invocation.options, accelerators):
                 invocation.log.ignoring(ignored_codes(job.source)).add(*rules.check(plan))
 
 
-def _plans(job: RenderedJob, options: Options) -> Iterator[Plan]:
+def _plans(job: RenderedJob, options: Options, accelerators: Accelerators) -> Iterator[Plan]:
     """Yield a plan for each JobSet among the job's objects. It goes by the JobSet, and not by the source."""
     for jobset in (made for made in job.objects if made.kind == "JobSet"):
         if jobset is job.jobset and job.held and not job.held.is_behind:
             yield job.plan  # which was just made from the source, and has given the same objects
         else:
-            yield _recovered(job, jobset, options)
+            yield _recovered(job, jobset, options, accelerators)
 
 
-def _recovered(job: RenderedJob, jobset: Document, options: Options) -> Plan:
+def _recovered(job: RenderedJob, jobset: Document, options: Options, accelerators: Accelerators) -> Plan:
     if not (normalized := normalized_jobset(jobset)):
         raise Refusal(jobset.finding("invalid-value", (), "is no valid JobSet, so the rules can't be run on it"))
-    plan = recover_plan(job.plan.source if job.held else jobset, normalized, job.objects, options, FindingLog())
+    source = job.plan.source if job.held else jobset
+    plan = recover_plan(source, normalized, job.objects, options, FindingLog(), accelerators)
     plan.labels, plan.annotations = without_bookkeeping(jobset.labels), without_bookkeeping(jobset.annotations)
     return plan

@@ -59,7 +59,7 @@ def _gpus(*entries: tuple[str, str]) -> int:
     """Count the GPUs among names and amounts. Of two entries the later wins, so a request overrides its limit."""
     parsed = {name: parse(amount) for name, amount in entries if is_gpu(name)}
     amounts = {name: amount for name, amount in parsed.items() if amount.nanos > 0}
-    devices = (amount for name, amount in amounts.items() if not _is_share(name))
+    devices = (amount for name, amount in amounts.items() if not is_share(name))
     return sum(amount.ceiling for amount in devices) or min(len(amounts), 1)
 
 
@@ -75,7 +75,8 @@ def _whole_gpus(*entries: tuple[str, str]) -> int:
     return _gpus(*entries) if all(name.endswith("/gpu") for name, _ in entries if is_gpu(name)) else 0
 
 
-def _is_share(name: str) -> bool:
+def is_share(name: str) -> bool:
+    """Tell whether a GPU resource is an amount of memory or cores, and not of devices."""
     return any(share in name.lower().rpartition("/")[2] for share in _SHARES)
 
 
@@ -104,11 +105,6 @@ def pod_requests(pod: Object) -> Amounts:
         name: amount for name, amount in requests(own).items() if name in own.get("requests", ()) or name not in needed
     }
     return total([needed, requests({"requests": pod.get("overhead", {})})])
-
-
-def pod_gpus(pod: Object) -> int:
-    """Count the GPUs that a pod holds while it runs."""
-    return gpus({"requests": {name: str(amount) for name, amount in pod_requests(pod).items()}})
 
 
 def total(parts: Iterable[Amounts]) -> Amounts:

@@ -7,7 +7,9 @@ from types import MappingProxyType
 from trainrender.documents import Document, Object, dig
 from trainrender.findings import FindingLog
 from trainrender.frameworks.steps.mpirun import OPEN_MPI, object_names
+from trainrender.kube.accelerators import TPU_CHIPS, Accelerators
 from trainrender.kube.normalize import normalize_leniently
+from trainrender.kube.tpu import ACCELERATOR_LABEL, TOPOLOGY_LABEL, Slice
 from trainrender.options import Options
 from trainrender.plan.plan import JOBSET, Hostfile, Plan
 from trainrender.plan.replicated_job import INITIALIZERS, POD, ReplicatedJob
@@ -34,11 +36,22 @@ def normalized_jobset(jobset: Document) -> Object | None:
     return data if jobset.name and jobs and all(dig(job, *POD, "containers") for job in jobs) else None
 
 
-def recover_plan(job: Document, jobset: Object, objects: Sequence[Document], options: Options, log: FindingLog) -> Plan:
-    """Make the plan of a normalized JobSet. What a framework had recorded is read off its variables and hostfile."""
+def recover_plan(
+    job: Document,
+    jobset: Object,
+    objects: Sequence[Document],
+    options: Options,
+    log: FindingLog,
+    accelerators: Accelerators | None = None,
+) -> Plan:
+    """Make the plan of a normalized JobSet. What a framework had recorded is read off its variables and hostfile.
+
+    Its resource claims count only if `accelerators` knows them.
+    """
     plan = Plan(job, jobset["metadata"]["name"], jobset["spec"], options, log)
     plan.jobset = jobset
     plan.namespace = jobset["metadata"].get("namespace", "")  # whatever the option has become since
+    plan.count_devices_by(accelerators or Accelerators(options), {})
     plan.nodes = [each for each in plan.jobs if each.role not in INITIALIZERS]
     for each in plan.nodes:
         each.main_name = (each.main or each.pod["containers"][0])["name"]
@@ -49,8 +62,17 @@ def recover_plan(job: Document, jobset: Object, objects: Sequence[Document], opt
     if any(_mounts_secret(each, object_names(plan)[0]) for each in plan.jobs):
         _recover_hostfile(plan, objects, variables)
     plan.main_job = max(plan.nodes, key=lambda each: each.pods, default=None)
-    plan.procs_per_node = plan.procs_per_node or (plan.main_job and plan.main_job.gpus) or 1
+    if plan.main_job:
+        plan.tpu = _slice(plan.main_job)
+        if plan.framework != "jax":  # which has one process, whatever the devices
+            plan.procs_per_node = plan.procs_per_node or plan.main_job.devices.processes
+    plan.procs_per_node = plan.procs_per_node or 1
     return plan
+
+
+def _slice(job: ReplicatedJob) -> Slice | None:
+    labels = [dig(job.pod, "nodeSelector", label) for label in (ACCELERATOR_LABEL, TOPOLOGY_LABEL)]
+    return Slice(*labels) if all(labels) and dig(job.final_resources, "limits", TPU_CHIPS) else None
 
 
 def _recover_hostfile(plan: Plan, objects: Sequence[Document], variables: Object) -> None:

@@ -1,4 +1,4 @@
-"""Let the GPUs and CPUs that patch templates give a job reach its process count and slots.
+"""Let the accelerators and CPUs that patch templates give a job reach its process count and slots.
 
 A template sees the plan that the framework has made. If it then changes what the framework counted, the job is planned
 once more, with the framework told what is to come.
@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from trainrender.findings import Refusal
 from trainrender.kube import resources
+from trainrender.kube.accelerators import Devices
 from trainrender.outputs.user_templates import apply_user_templates
 from trainrender.plan.plan import PatchedResources, Plan
 from trainrender.plan.replicated_job import ReplicatedJob
@@ -21,9 +22,9 @@ def apply_templates_and_recount(plan: Plan, templates: Templates, replan: Callab
     if (amounts := _amounts(plan)) == counted:
         return plan
 
-    patched = {job.origin: job.final_resources for job in plan.nodes}
-    unlike = [job for job in plan.nodes if job.final_resources != patched[job.origin]]
-    alternatives = [replan({**patched, job.origin: job.final_resources}) for job in unlike]
+    patched = {job.origin: job for job in plan.nodes}
+    unlike = [job for job in plan.nodes if _differ(job, patched[job.origin])]
+    alternatives = [replan({**patched, job.origin: job}) for job in unlike]
     plan = replan(patched)
     if any(other.spec != plan.spec for other in alternatives):
         message = (
@@ -37,14 +38,18 @@ def apply_templates_and_recount(plan: Plan, templates: Templates, replan: Callab
     return plan
 
 
-def _amounts(plan: Plan) -> dict[str, tuple[int, int]]:
+def _differ(job: ReplicatedJob, other: ReplicatedJob) -> bool:
+    return job.final_resources != other.final_resources or job.devices != other.devices
+
+
+def _amounts(plan: Plan) -> dict[str, tuple[Devices, int]]:
     return {job.name: _amount(job) for job in plan.nodes}
 
 
-def _amount(job: ReplicatedJob) -> tuple[int, int]:
-    """Return the GPUs that a node has as it stands, and its CPUs if those are counted instead."""
-    own = job.main.get("resources", {})
-    return resources.gpus(own), 0 if resources.gpus(own) else resources.cpus(own)
+def _amount(job: ReplicatedJob) -> tuple[Devices, int]:
+    """Return the accelerators that a node has as it stands, and its CPUs if those are counted instead."""
+    devices = job.present_devices
+    return devices, 0 if devices.has_gpu or devices.processes else resources.cpus(job.main.get("resources", {}))
 
 
 def _refusal(plan: Plan, message: str, fix: str) -> Refusal:

@@ -4,7 +4,6 @@ from typing import Any
 
 from trainrender.documents import Document, Object, dig
 from trainrender.findings import FieldPath, Refusal, shown
-from trainrender.kube import resources
 from trainrender.kube.env import expandable
 from trainrender.kube.merge import merge
 from trainrender.outputs.replaced_values import note_replaced_values
@@ -27,10 +26,14 @@ def apply_user_templates(plan: Plan, templates: Templates) -> None:
     if runtime:
         _evaluate(plan, runtime, templates, names)
     if plan.main_job:  # so that a patch which gives GPUs to a job without any does the same when it is applied again
-        names["gpus_per_node"] = resources.gpus(plan.main_job.main.get("resources", {}))
+        names["gpus_per_node"] = plan.main_job.present_devices.units
     for name in templates.patches:
         for patch in templates.documents(name, names):
             _apply(plan, patch)
+    if plan.tpu:
+        from trainrender.frameworks.steps.tpu.conflicts import refuse_conflicts
+
+        refuse_conflicts(plan, plan.tpu)
 
 
 def _evaluate(plan: Plan, runtime: Document, templates: Templates, names: Object) -> None:

@@ -2,24 +2,27 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document, Object, dig, is_tool_annotation
 from trainrender.findings import FieldPath, FindingLog, Refusal
+from trainrender.kube.accelerators import Accelerators
 from trainrender.kube.normalize import normalize
-from trainrender.kube.resources import pod_gpus
 from trainrender.kube.schema import STRING, record, ref
 from trainrender.options import Options
 from trainrender.plan.features import SWEEP, Feature, find_feature
 from trainrender.plan.replicated_job import POD, TRAINER, ReplicatedJob
 from trainrender.plan.tracing import Overlay, trace
 
+if TYPE_CHECKING:
+    from trainrender.kube.tpu import Slice
+
 JOBSET = record(
     "metadata", "spec", apiVersion=STRING, kind=STRING, metadata=ref("TemplateMeta"), spec=ref("JobSetSpec")
 )
 _NEVER_COPIED = ("kubectl.kubernetes.io/last-applied-configuration", "argocd.argoproj.io/tracking-id")
 
-PatchedResources = Mapping[str, Object]  # of the main container, by the name of a job before any split
+PatchedResources = Mapping[str, ReplicatedJob]  # each job as templates leave it, by its name before any split
 
 
 class Gang(NamedTuple):
@@ -61,6 +64,7 @@ class Plan:
         self.runtime_log = log  # which also heeds the runtime's own `trainrender/ignore`
         self.runtime: Document | None = None
         self.has_templated_runtime = False
+        self.tpu: Slice | None = None  # what each Job of the trainer runs on
 
         # What a framework records for the steps after it.
         self.framework = "plain"
@@ -75,10 +79,15 @@ class Plan:
         self.gang: Gang | None = None
         self.pod_group: Object = {}  # its spec, once the gang is formed
 
-    def expect_resources(self, patched: PatchedResources) -> None:
-        """Record what patch templates will give each job, so that the framework counts its processes by that."""
+    def count_devices_by(self, accelerators: Accelerators, patched: PatchedResources) -> None:
+        """Record how to count each job's devices, and what patch templates will give it. Its processes follow those."""
         for job in self.jobs:
-            job.patched_resources = patched.get(job.name)
+            job.accelerators, job.namespace, job.patched = accelerators, self.namespace, patched.get(job.name)
+
+    @property
+    def accelerators(self) -> Accelerators:
+        """Return what counts the jobs' devices."""
+        return self.jobs[0].accelerators
 
     def feature(self, key: str) -> Feature | None:
         """Return the annotation that switches a feature on, if the job or its runtime has it."""
@@ -129,9 +138,14 @@ class Plan:
         return sum(job.pods for job in self.nodes)
 
     @property
+    def gpus_by_job(self) -> list[int]:
+        """Count the GPUs and other accelerators that the pods of each job hold."""
+        return self.accelerators.held([(job.pod, job.pods) for job in self.jobs], self.namespace)
+
+    @property
     def total_gpus(self) -> int:
-        """Count the GPUs of all the JobSet's pods."""
-        return sum(job.pods * pod_gpus(job.pod) for job in self.jobs)
+        """Count the GPUs and other accelerators of all the JobSet's pods."""
+        return sum(self.gpus_by_job)
 
     @property
     def pod_annotation_keys(self) -> list[str]:

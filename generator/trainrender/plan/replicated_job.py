@@ -2,7 +2,8 @@
 
 from trainrender.documents import Object, clone, dig
 from trainrender.findings import FieldPath
-from trainrender.kube import resources
+from trainrender.kube.accelerators import Accelerators, Devices
+from trainrender.options import Options
 
 ROLE_LABEL = "trainer.kubeflow.org/trainjob-ancestor-step"
 TRAINER = "trainer"
@@ -10,6 +11,8 @@ INITIALIZERS = ("dataset-initializer", "model-initializer")
 MAIN_CONTAINER = "node"
 HEAD = "head"  # the first node, where it needs a job of its own
 POD: FieldPath = ("template", "spec", "template", "spec")  # within a replicated job
+
+_BY_TABLE_ALONE = Accelerators(Options())
 
 
 class ReplicatedJob:
@@ -20,7 +23,9 @@ class ReplicatedJob:
         self.origin: str = data["name"]  # the job that it is a copy of, else itself
         self.restarts_always = False  # so it is not meant to finish
         self.listed_by_hostname = False  # in the list of hosts, rather than by its full address
-        self.patched_resources: Object | None = None  # what templates will give its main container, once known
+        self.patched: ReplicatedJob | None = None  # what templates will make of it, once known
+        self.accelerators = _BY_TABLE_ALONE
+        self.namespace = ""  # where its claims are
         self.bind(data)
 
     def bind(self, data: Object) -> None:
@@ -62,12 +67,24 @@ class ReplicatedJob:
     @property
     def final_resources(self) -> Object:
         """Return the resources that the container that trains will run with."""
-        return self.main.get("resources", {}) if self.patched_resources is None else self.patched_resources
+        resources: Object = (self.patched or self).main.get("resources", {})
+        return resources
+
+    @property
+    def devices(self) -> Devices:
+        """Count the accelerators that the container that trains will run with."""
+        job = self.patched or self
+        return self.accelerators.of_container(job.main, job.pod, self.namespace)
+
+    @property
+    def present_devices(self) -> Devices:
+        """Count the accelerators that it has now, whatever templates will give it."""
+        return self.accelerators.of_container(self.main, self.pod, self.namespace)
 
     @property
     def gpus(self) -> int:
-        """Count the GPUs of the container that trains."""
-        return resources.gpus(self.final_resources)
+        """Count the GPUs and other accelerators of the container that trains."""
+        return self.devices.units
 
     @property
     def containers(self) -> list[Object]:
@@ -82,7 +99,7 @@ class ReplicatedJob:
         """Return a copy with another name and count."""
         copy = ReplicatedJob({**clone(self.data), "name": name}, self.main_name)
         copy.count, copy.origin, copy.restarts_always = count, self.origin, self.restarts_always
-        copy.patched_resources = self.patched_resources
+        copy.patched, copy.accelerators, copy.namespace = self.patched, self.accelerators, self.namespace
         return copy
 
     def set_pod_metadata(self, field: str, key: str, value: str) -> None:

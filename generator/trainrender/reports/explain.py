@@ -64,6 +64,8 @@ def _facts(job: RenderedJob) -> dict[str, str]:
         facts["nodes"] = str(plan.node_count) + (f" x {each} process{'es' if each > 1 else ''}" if each else "")
         facts["nodes"] += f", can shrink to {plan.node_count - plan.spare_nodes}" if plan.spare_nodes else ""
         facts["address"] = f"{plan.head}:{plan.port}" if plan.port and plan.framework != "plain" else plan.head
+    if plan.tpu:
+        facts["slices"] = f"{plan.main_job and plan.main_job.replicas} x {plan.tpu}"
     for group in (made for made in job.objects if made.kind == "PodGroup" and plan.gang):
         facts["gang"] = f"{plan.gang and plan.gang.scheduler}, minMember {dig(group.data, 'spec', 'minMember')}"
     return facts | ({"suspended": "yes"} if plan.spec.get("suspend") else {})
@@ -75,16 +77,16 @@ def _processes(plan: Plan) -> int:
 
 
 def _rows(plan: Plan) -> list[Sequence[str]]:
-    figures = [_figures(plan, job) for job in plan.jobs]
+    figures = [_figures(plan, job, gpus) for job, gpus in zip(plan.jobs, plan.gpus_by_job, strict=True)]
     rows = [(job.name, _start(plan, job), *_cells(*row)) for job, row in zip(plan.jobs, figures, strict=True)]
     return [_COLUMNS, *rows, ("total", "", *_cells(*map(sum, zip(*figures, strict=True))))]
 
 
-def _figures(plan: Plan, job: ReplicatedJob) -> list[int]:
+def _figures(plan: Plan, job: ReplicatedJob, gpus: int) -> list[int]:
     needs = resources.pod_requests(job.pod)
-    gpus = resources.pod_gpus(job.pod)
     cpu, memory = (needs.get(name, Quantity(0)).nanos for name in ("cpu", "memory"))
-    return [job.pods * each for each in (1, _processes(plan) if job in plan.nodes else 0, gpus, cpu, memory)]
+    processes = _processes(plan) if job in plan.nodes else 0
+    return [job.pods, job.pods * processes, gpus, job.pods * cpu, job.pods * memory]
 
 
 def _cells(pods: int, processes: int, gpus: int, cpu: int, memory: int) -> list[str]:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.manifests import ROOT, SHARED, attempt, codes, legacy, mpi_runtime, replicated, runtime, trainjob
-from tests.samples import EXAMPLES, RUNTIMES, example_arguments
+from tests.samples import EXAMPLES, RUNTIMES, annotations_for, example_arguments
 from trainrender.findings import WARNINGS
 
 CANNOT_RUN = WARNINGS[WARNINGS.index("misspelt-resource") : WARNINGS.index("kueue-pod-sets") + 1]
@@ -160,7 +160,7 @@ def test_an_mpi_that_may_oversubscribe(folder):
 @pytest.mark.parametrize("name", RUNTIMES)
 def test_a_bundled_runtime_needs_something_to_run(name):
     def job(**trainer):
-        return trainjob(spec={"runtimeRef": {"name": name}}, **trainer)
+        return trainjob(metadata=annotations_for(name), spec={"runtimeRef": {"name": name}}, **trainer)
 
     assert places(job()) == ([] if name.startswith("torchtune") else [("no-command", "spec.trainer.command")])
     assert codes(job(image="example.com/train:1")) == codes(job(args=["train"])) == []

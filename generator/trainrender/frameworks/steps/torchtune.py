@@ -25,7 +25,7 @@ def extend_command(
 ) -> None:
     """Turn `tune run` into the full command."""
     model, method = _model(plan), _method(request.trainer.get("args", []))
-    single = job.count == 1 and (processes == 1 or job.gpus == 1)
+    single = job.count == 1 and (processes == 1 or job.devices.processes == 1)
     _check(plan, request, job, model, method, single)
 
     recipe = f"{'full' if method == 'full' else 'lora'}_finetune_{'single_device' if single else 'distributed'}"

@@ -38,8 +38,12 @@ def assign(plan: Plan, request: Request, default_nodes: int = 1) -> ReplicatedJo
     if request.ml_policy is not None or "numNodes" in request.trainer:
         job.count = requested_nodes(request) or default_nodes
     plan.nodes = [job]
+    if plan.tpu:
+        from trainrender.frameworks.steps.tpu.slices import place
+
+        place(plan, request, job, plan.tpu)
     processes = request.trainer.get("numProcPerNode")
-    plan.procs_per_node = processes if isinstance(processes, int) else max(job.gpus, 1)
+    plan.procs_per_node = processes if isinstance(processes, int) else job.devices.processes or 1
     return job
 
 

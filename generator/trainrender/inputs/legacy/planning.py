@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from trainrender.documents import Document, Object
 from trainrender.findings import FindingLog, Refusal
-from trainrender.inputs.legacy import roles, runpolicy
+from trainrender.inputs.legacy import accelerators, roles, runpolicy
 from trainrender.inputs.legacy.definition import Definition
 from trainrender.inputs.legacy.normalize import normalize_job
 from trainrender.inputs.legacy.operator_references import resolve_operator_references
@@ -13,6 +13,7 @@ from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.kube.normalize import normalize_leniently
 from trainrender.kube.validate import validate
 from trainrender.options import Options
+from trainrender.plan.features import TPU
 from trainrender.plan.plan import PatchedResources, Plan
 
 
@@ -46,10 +47,15 @@ class LegacyPlanner:
         except Refusal as refusal:
             raise Refusal(*(faults or refusal.findings)) from None  # a misspelt role is also a missing one
         log.add(*repeats, *faults)
-        plan.expect_resources(patched)
+        plan.count_devices_by(catalog.accelerators, patched)
+        if tpu := plan.feature(TPU):
+            fix = "write a TrainJob on the runtime jax-tpu, or set the node selectors and google.com/tpu yourself"
+            plan.add_job_finding("not-supported", tpu.path, f"is for TrainJobs, and not for a {job.kind}", fix)
         spec = job.data["spec"]
         runpolicy.set_restarts(plan, definition, spec.get("runPolicy", {}))
         self._apply(plan, spec)
+        if plan.framework == "torch":
+            accelerators.count_processes(plan)
         runpolicy.apply(plan, spec.get("runPolicy", {}))
         if self._finish:
             self._finish(plan, catalog)

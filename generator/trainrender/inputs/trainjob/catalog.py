@@ -10,6 +10,7 @@ from trainrender.documents import Document, dig
 from trainrender.findings import Fault, FindingLog, Refusal, nearest, shown
 from trainrender.inputs.trainjob.runtime import Runtime, prepare
 from trainrender.inputs.trainjob.schemas import CLUSTER_RUNTIME, GROUP, RUNTIME_KINDS
+from trainrender.kube.accelerators import Accelerators
 from trainrender.options import Options
 from trainrender.yamlio.reader import read
 
@@ -36,11 +37,12 @@ def is_runtime(document: Document) -> bool:
 
 
 class Catalog:
-    """A Catalog holds the runtimes and ConfigMaps that a run's jobs may name. It validates each runtime once."""
+    """A Catalog holds the runtimes, ConfigMaps and claims that a run's jobs may name. It validates a runtime once."""
 
     def __init__(self, inputs: Sequence[Document], library: Sequence[Document], options: Options) -> None:
         self._levels = [[document for document in level if is_runtime(document)] for level in (inputs, library)]
         self._options = options
+        self.accelerators = Accelerators(options, inputs)
         self._config_maps = {(self._namespace(each), each.name): each for each in inputs if each.kind == "ConfigMap"}
         # An ExternalSecret or a SealedSecret stands for the Secret of its name.
         self._secrets = {(self._namespace(each), each.name) for each in inputs if each.kind.endswith("Secret")}

@@ -16,6 +16,7 @@ from trainrender.kube.normalize import normalize_leniently
 from trainrender.kube.validate import validate
 from trainrender.options import GANG_SCHEDULERS, Options
 from trainrender.plan.deadline import set_deadline
+from trainrender.plan.features import TPU
 from trainrender.plan.plan import Gang, PatchedResources, Plan
 from trainrender.plan.tracing import Overlay
 
@@ -41,14 +42,17 @@ class TrainJobPlanner:
         job, warnings = upgrade_job(job, runtime.document.data, options.allow_fields)
         log.add(*warnings)
         plan = _start_plan(job, runtime, options, log)
-        plan.expect_resources(patched)
+        plan.count_devices_by(catalog.accelerators, patched)
         plan.one_process_per_cpu = dig(written.data, "spec", "trainer", "numProcPerNode") == "cpu"  # before its upgrade
         spec = job.data["spec"]
         apply_patches(plan, spec.get("runtimePatches", []))
         if options.allow_fields:
             plan.revalidate()
         apply_initializers(plan, spec.get("initializer", {}))
-        _apply_policy(plan, runtime)
+        if TPU in job.annotations or TPU in runtime.document.annotations:
+            _apply_policy_on_tpus(plan, runtime)
+        else:
+            _apply_policy(plan, runtime)
         if "activeDeadlineSeconds" in spec:
             set_deadline(plan, ("spec", "activeDeadlineSeconds"))
         if spec.get("managedBy") == MULTIKUEUE:
@@ -82,6 +86,16 @@ def _start_plan(job: Document, runtime: Runtime, options: Options, log: FindingL
         if scheduler in GANG_SCHEDULERS:
             plan.gang = Gang(scheduler, settings)
     return plan
+
+
+def _apply_policy_on_tpus(plan: Plan, runtime: Runtime) -> None:
+    from trainrender.frameworks.steps.tpu.conflicts import refuse_conflicts
+    from trainrender.frameworks.steps.tpu.slices import requested_slice
+
+    plan.tpu = requested_slice(plan, runtime.framework)
+    _apply_policy(plan, runtime)
+    if plan.tpu:
+        refuse_conflicts(plan, plan.tpu)
 
 
 def _apply_policy(plan: Plan, runtime: Runtime) -> None:

@@ -58,7 +58,7 @@ def _may_hide_torchrun(found: list[list[Word]]) -> bool:
 
 def _excess(job: ReplicatedJob, written: str) -> tuple[str, str] | None:
     processes, gpus = number(written) or 0, whole_gpus(job.final_resources)
-    if not 0 < gpus < processes:
+    if not 0 < gpus < processes or job.devices.processes != gpus:  # the config may let processes share a GPU
         return None
     message = f"starts {processes} processes on a node with {gpus} GPU{'s' * (gpus > 1)}, and each needs its own"
     return message, f"set it to {gpus}, or ask for {processes} GPUs"
