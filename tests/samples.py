@@ -10,7 +10,7 @@ SOURCES = {"kustomize": "base", "argocd": "app", "pre-commit": "jobs"}  # tests/
 def example_arguments(name):
     folder = ROOT / "examples" / name / SOURCES.get(name, "")
     config = folder / "trainrender.yaml"
-    sources = folder / {"monorepo": "teams", "rules": "passing"}.get(name, "")
+    sources = folder / {"monorepo": "teams", "rules": "passing", "flux": "jobs"}.get(name, "")
     return [sources, *(["--config", config] if config.exists() else [])]
 
 

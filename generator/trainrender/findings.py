@@ -1,5 +1,6 @@
 """Record the errors, warnings and notes about the input. docs/findings.md explains each code."""
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -180,11 +181,13 @@ class FindingLog:
     def __init__(self) -> None:
         self._entries: list[tuple[Finding, Collection[str]]] = []
         self._ignored: Collection[str] = ()
-        self._topics: set[Hashable] = set()
+        self._topics = Counter[Hashable]()
         self._start = 0
 
     def ignoring(self, codes: Collection[str]) -> "FindingLog":
         """Return a view that adds to this log, for a job or runtime that asks to ignore these codes."""
+        if not codes:
+            return self
         view = FindingLog()
         view._entries, view._topics, view._ignored = self._entries, self._topics, (*self._ignored, *codes)
         view._start = len(self._entries)
@@ -199,12 +202,18 @@ class FindingLog:
         """Add findings to the log."""
         self._entries.extend((found, self._ignored) for found in findings)
 
-    def is_new(self, *topic: Hashable) -> bool:
-        """Tell whether this topic comes up for the first time, so that a finding which many jobs share is made once."""
-        key = (*topic, *self._ignored)
-        was_seen = key in self._topics
-        self._topics.add(key)
-        return not was_seen
+    def count(self, *topic: Hashable) -> int:
+        """Count that this topic has come up, and return how often it has. A finding that many jobs share needs that."""
+        self._topics[key := (*topic, *self._ignored)] += 1
+        return self._topics[key]
+
+    def times(self, *topic: Hashable) -> int:
+        """Return how often this topic has been counted."""
+        return self._topics[(*topic, *self._ignored)]
+
+    def take_over(self, other: "FindingLog") -> None:
+        """Add the findings of another log, with what they ignore there."""
+        self._entries.extend((found, (*ignored, *self._ignored)) for found, ignored in other._entries)
 
     def mark(self) -> int:
         """Return the present end of the log, to rewind to."""

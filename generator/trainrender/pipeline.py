@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document, Trial
-from trainrender.features import apply_features, check_features
+from trainrender.features import check_features
 from trainrender.findings import FindingLog, Refusal, has_errors
 from trainrender.inputs.annotations import ignored_codes, validate_annotations
 from trainrender.inputs.classify import classify
-from trainrender.inputs.kinds import KINDS
 from trainrender.inputs.trainjob.catalog import Catalog
+from trainrender.kube.accelerators import Accelerators
 from trainrender.options import LockRequest, Options
 from trainrender.outputs.checks import check_jobset
 from trainrender.outputs.gang import form_gang
@@ -20,7 +20,8 @@ from trainrender.outputs.keys import Keys
 from trainrender.outputs.size import OutputBudget, OutputTooLarge
 from trainrender.outputs.supporting import SupportingObjects
 from trainrender.plan.features import SWEEP
-from trainrender.plan.plan import PatchedResources, Plan
+from trainrender.plan.plan import Plan
+from trainrender.planning import Planning
 from trainrender.templating.templates import Templates
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ class Rendering(NamedTuple):
     jobs: Sequence[RenderedJob] = ()
     consumed: Collection[Document] = ()  # the jobs and runtimes of the input
     updated: Collection[str] = ()  # the patterns of --update that matched a job
+    accelerators: Accelerators | None = None  # what the jobs' devices were counted by
 
     @property
     def passed_through(self) -> list[Document]:
@@ -65,16 +67,19 @@ class Pipeline:
     """A Pipeline renders the documents of one run."""
 
     def __init__(self, documents: Sequence[Document], context: RunContext) -> None:
+        self.accelerators = context.catalog.accelerators
         self._documents = documents
         self._context = context
         self._inventory = Inventory(documents, context.options)
         self._budget = OutputBudget()
         self._trial_budget = OutputBudget()  # for the jobs that are rendered only to compare them
+        self._trial_log = FindingLog()  # which nobody reads
+        self._planning = Planning(context.catalog, context.templates, context.options)
 
     def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
         """Take one job from its source to its objects. Raises Refusal if a step leaves the next nothing to work on."""
         log.add(*validate_annotations(job))
-        plan = self._plan(job, log)
+        plan = self._planning.plan(job, log)
         self._budget.spend_on_jobset(plan)
         form_gang(plan)
         finish_jobset(plan)
@@ -83,7 +88,7 @@ class Pipeline:
         rendered = self._objects(job, plan, self._context.keys)
         self._budget.spend(plan, [made.data for made in rendered.objects[:-1]])
         if self._context.rules:
-            log.add(*self._context.rules.check(plan))
+            self._context.rules.submit(plan, log)
         return rendered
 
     def render_all(self, log: FindingLog, track: Tracker = iter) -> Rendering:
@@ -91,6 +96,7 @@ class Pipeline:
         options, catalog = self._context.options, self._context.catalog
         sources = classify(self._documents, catalog, options, log)
         jobs = _expand_sweeps(sources.jobs, log)
+        self._planning.expect(jobs)
         lock = self._open_lock(jobs)
         try:
             rendered = self._render_each(track(jobs), (lock or self).render_job, log)
@@ -101,17 +107,17 @@ class Pipeline:
         self._inventory.check_clashes(rendered, log)
         consumed = {*sources.jobs, *sources.runtimes}
         documents = self._inventory.arrange(rendered, consumed, options.inputs == "keep")
-        if not lock:
-            return Rendering(documents, rendered, consumed)
-        lock.note_held_back(rendered, log)
-        return Rendering([*documents, *lock.still_needed(rendered, documents)], rendered, consumed, lock.updated)
+        if lock:
+            lock.note_held_back(rendered, log)
+            documents += lock.still_needed(rendered, documents)
+        return Rendering(documents, rendered, consumed, lock.updated if lock else (), self.accelerators)
 
     def try_job(self, job: Document) -> RenderedJob | None:
         """Render a job only to compare it, with no checks and no key. Return None if it can't be rendered."""
         if self._trial_budget.is_spent:
             return None
         try:
-            plan = self._plan(job, FindingLog())
+            plan = self._planning.plan(job, self._trial_log)
             self._trial_budget.spend(plan, plan.jobset)
             form_gang(plan)
             finish_jobset(plan)
@@ -141,6 +147,8 @@ class Pipeline:
             if isinstance(job, Trial):
                 trials.append(job)
                 failures[job.sweep] += has_errors(log.since(start))
+        if self._context.rules:
+            self._context.rules.finish()
         if trials:
             from trainrender.features.sweep.shared_findings import merge_shared
 
@@ -154,28 +162,6 @@ class Pipeline:
         from trainrender.lock.lock import Lock
 
         return Lock(jobs, store, self._context.lock_request, self, self._context.options)
-
-    def _plan(self, job: Document, log: FindingLog) -> Plan:
-        """Make the plan as the job's kind and framework want it, and apply the user's templates to it."""
-        options, templates, start = self._context.options, self._context.templates, log.mark()
-
-        def make_plan(patched: PatchedResources) -> Plan:
-            log.rewind(start)  # only the last plan's findings count
-            plan = KINDS[job.kind].planner.plan(job, self._context.catalog, options, log, patched)
-            apply_features(plan, job)
-            if options.allow_fields:
-                from trainrender.inputs.allowed_fields import warn_of_dropped_fields
-
-                warn_of_dropped_fields(plan, templates)
-            return plan
-
-        plan = make_plan({})
-        if not (plan.has_templated_runtime or templates.patches):
-            return plan
-
-        from trainrender.outputs.recount import apply_templates_and_recount
-
-        return apply_templates_and_recount(plan, templates, make_plan)
 
     def _objects(self, job: Document, plan: Plan, keys: Keys | None) -> RenderedJob:
         """Make the objects of a finished plan, with the JobSet last."""

@@ -45,7 +45,7 @@ def note_if_missing(plan: Plan) -> None:
         devices = job.devices
         # One process on other accelerators, as JAX has on a TPU host, has no NCCL and nobody to share with.
         is_shared = devices.units > 1 if devices.has_gpu else devices.processes > 1 and plan.procs_per_node > 1
-        if is_shared and plan.log.is_new("shared-memory", author):
+        if is_shared and plan.log.count("shared-memory", author) == 1:
             what, user = ("GPUs", "NCCL") if devices.has_gpu else ("accelerators", "their processes")
             message = (
                 f"has several {what} in a pod with only 64 MB in {_FOLDER}, too little for {user} and data loaders"

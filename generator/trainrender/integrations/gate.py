@@ -26,7 +26,8 @@ def check_unrendered(jobs: Sequence[RenderedJob], invocation: Invocation) -> Non
     with closing(rules):
         for job in jobs:
             for plan in _plans(job, invocation.options, accelerators):
-                invocation.log.ignoring(ignored_codes(job.source)).add(*rules.check(plan))
+                rules.submit(plan, invocation.log.ignoring(ignored_codes(job.source)))
+        rules.finish()
 
 
 def _plans(job: RenderedJob, options: Options, accelerators: Accelerators) -> Iterator[Plan]:

@@ -8,6 +8,7 @@ from trainrender.documents import LOCK, Document, Object, Trial
 from trainrender.findings import FindingLog, Refusal, finding, first_of
 from trainrender.inputs.annotations import validate_annotations
 from trainrender.inputs.kinds import KINDS
+from trainrender.kube.accelerators import Accelerators
 from trainrender.kube.references import find_references
 from trainrender.lock import in_place
 from trainrender.lock.digests import source_digest, without_seal
@@ -24,6 +25,8 @@ from trainrender.plan.plan import Plan
 
 class Renderer(Protocol):
     """A Renderer renders jobs with today's runtimes, templates and options."""
+
+    accelerators: Accelerators
 
     def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
         """Render a job. Raises Refusal."""
@@ -159,9 +162,8 @@ class Lock:
             plan = fresh.plan
             plan.log = log
         elif jobset := normalized_jobset(objects[-1]):
-            plan = recover_plan(
-                KINDS[job.kind].planner.canonical(job, jobset) or job, jobset, objects, self._options, log
-            )
+            source = KINDS[job.kind].planner.canonical(job, jobset) or job
+            plan = recover_plan(source, jobset, objects, self._options, log, self._renderer.accelerators)
         else:
             raise Refusal(
                 finding("lock-modified", "holds no valid JobSet", f"pass {_update_flag(job)}", stored.files[0])

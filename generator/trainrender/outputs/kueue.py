@@ -79,7 +79,7 @@ def _note_shared_fields(plan: Plan) -> None:
         plan.path(job, *POD, key) for job in plan.jobs for key in ("nodeSelector", "tolerations") if job.pod.get(key)
     ]
     author = plan.runtime if plan.runtime and "runtimePatches" not in plan.source.data["spec"] else plan.source
-    if paths and plan.log.is_new("kueue-reapply", author, paths[0]):
+    if paths and plan.log.count("kueue-reapply", author, paths[0]) == 1:
         message = "once Kueue has added its flavor's entries to this, applying the running job again is refused"
         fix = "keep node selectors and tolerations in the ResourceFlavor, and choose nodes here with affinity"
         plan.add_jobset_finding("kueue-reapply", paths[0], message, fix)

@@ -9,16 +9,19 @@ from collections.abc import Callable
 from trainrender.findings import Refusal
 from trainrender.kube import resources
 from trainrender.kube.accelerators import Devices
-from trainrender.outputs.user_templates import apply_user_templates
+from trainrender.outputs.user_templates import apply_user_templates, ask_for_patches
 from trainrender.plan.plan import PatchedResources, Plan
 from trainrender.plan.replicated_job import ReplicatedJob
+from trainrender.templating.remote import Question
 from trainrender.templating.templates import Templates
 
 
-def apply_templates_and_recount(plan: Plan, templates: Templates, replan: Callable[[PatchedResources], Plan]) -> Plan:
+def apply_templates_and_recount(
+    plan: Plan, templates: Templates, question: Question | None, replan: Callable[[PatchedResources], Plan]
+) -> Plan:
     """Apply the user's templates, and return the plan to go on with. Raises Refusal."""
     counted = _amounts(plan)
-    apply_user_templates(plan, templates)
+    apply_user_templates(plan, templates, question)
     if (amounts := _amounts(plan)) == counted:
         return plan
 
@@ -31,7 +34,7 @@ def apply_templates_and_recount(plan: Plan, templates: Templates, replan: Callab
             f"templates give the parts of the job {unlike[0].origin} unlike GPUs or CPUs, and no process count fits all"
         )
         raise _refusal(plan, message, "patch every job in `trainers` alike")
-    apply_user_templates(plan, templates)
+    apply_user_templates(plan, templates, ask_for_patches(plan, templates))
     if _amounts(plan) != amounts:
         message = "templates work out its GPUs or CPUs from its process count, which follows from those"
         raise _refusal(plan, message, "keep procs_per_node out of the resources")

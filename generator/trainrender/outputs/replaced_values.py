@@ -10,17 +10,22 @@ from trainrender.kube import quantity
 from trainrender.kube.merge import MERGE_KEYS, index_of
 from trainrender.plan.plan import Plan
 
+_MOST_NOTES = 20  # for one value of a patch
 _AMOUNTS = (("limits",), ("requests",))
 
 
 def note_replaced_values(plan: Plan, patch: Document) -> None:
     """Add a note for each value that the job set and this patch is about to replace or remove."""
     for path, patch_path, old, new in _replacements(plan.jobset, patch.data, (), ()):
+        topic = ("value-replaced", patch.file, patch_path)
+        if plan.log.times(*topic) >= _MOST_NOTES:
+            continue
         document, source = plan.trace(path)
         if document is plan.source and _is_same(dig(document.data, *source), old, exactly=False):
             line = patch.origin and patch.origin.line(patch_path)
             outcome = f"replaced with {_spelt(new)}" if new is not None else "removed"
-            plan.add_job_finding("value-replaced", source, f"{_spelt(old)} is {outcome} by {patch.file}:{line}")
+            rest = "further jobs get no note of this line" if plan.log.count(*topic) == _MOST_NOTES else ""
+            plan.add_job_finding("value-replaced", source, f"{_spelt(old)} is {outcome} by {patch.file}:{line}", rest)
 
 
 def _replacements(old: Any, new: Any, path: FieldPath, patch_path: FieldPath) -> Iterator[tuple[Any, ...]]:

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
-from trainrender.findings import RULE, FieldPath, Finding, finding
+from trainrender.findings import RULE, FieldPath, Finding, FindingLog, finding
 from trainrender.outputs.template_context import template_context
 from trainrender.plan.plan import Plan
 from trainrender.templating.names import is_rule
+from trainrender.templating.remote import Question
+from trainrender.templating.slots import Draft
 from trainrender.templating.templates import Folder, Templates
 
 _LONGEST_FIELD = 1000
@@ -20,28 +22,33 @@ class Rules:
 
     def __init__(self, folders: Sequence[Folder]) -> None:
         self._templates = Templates(folders, for_rules=True)
+        self._submitted: list[tuple[Question, Document, FindingLog]] = []
         names = {key: key.partition(":")[2] for key in self._templates.sources}
         self._codes = {
             key: RULE + posixpath.basename(name).removesuffix(".j2") for key, name in names.items() if is_rule(name)
         }
 
-    def check(self, plan: Plan) -> Iterator[Finding]:
-        """Yield what the rules deny or warn of, and an error for each rule that fails. Raises Refusal."""
-        drafts = self._templates.drafts(list(self._codes), _context(plan))
-        for (key, code), draft in zip(self._codes.items(), drafts, strict=True):
-            if isinstance(draft, Finding):
-                yield draft
-                continue
-            if re.search(r"\b(deny|warn)\(", draft.text):  # so it would let every job pass
-                message = "prints a call as text, and doesn't make it"
-                yield finding("template", message, "write {{ deny(...) }}", self._templates.file(key))
-            for severity, message, field, fix in draft.values:
-                found = plan.source.finding(code, _field_path(plan.source, field), message, fix)
-                yield found._replace(severity=severity)
+    def submit(self, plan: Plan, log: FindingLog) -> None:
+        """Have the rules run on a finished plan, while the caller goes on. Raises Refusal."""
+        self._submitted.append((self._templates.ask(list(self._codes), _context(plan)), plan.source, log))
+
+    def finish(self) -> None:
+        """Wait for all that was submitted, and add each job's findings to its log."""
+        for question, job, log in self._submitted:
+            for key, answer in zip(self._codes, self._templates.answers(question), strict=True):
+                log.add(*([answer] if isinstance(answer, Finding) else self._findings(key, answer, job)))
+        self._submitted = []
 
     def close(self) -> None:
         """End the sandbox's process."""
         self._templates.close()
+
+    def _findings(self, key: str, draft: Draft, job: Document) -> Iterator[Finding]:
+        if "deny(" in draft.text or "warn(" in draft.text:  # so it would let every job pass
+            message = "prints a call as text, and doesn't make it"
+            yield finding("template", message, "write {{ deny(...) }}", self._templates.file(key))
+        for severity, message, field, fix in draft.values:
+            yield job.finding(self._codes[key], _field_path(job, field), message, fix)._replace(severity=severity)
 
 
 def _context(plan: Plan) -> Object:

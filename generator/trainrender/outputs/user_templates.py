@@ -11,25 +11,30 @@ from trainrender.outputs.template_context import template_context
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD
 from trainrender.plan.tracing import Overlay, trace
+from trainrender.templating.remote import Question
 from trainrender.templating.templated import Templated
 from trainrender.templating.templates import Templates
 
 _FIXED = "can't be changed by a template, as the pods' addresses are fixed by now"
 
 
-def apply_user_templates(plan: Plan, templates: Templates) -> None:
-    """Evaluate a templated runtime's strings, and then merge each patch template. Raises Refusal."""
-    runtime = plan.runtime if plan.has_templated_runtime else None
-    if not runtime and not templates.patches:
-        return
+def ask_for_patches(plan: Plan, templates: Templates) -> Question | None:
+    """Have the patch templates rendered for the plan, if there are any. Raises Refusal."""
+    if not templates.patches:
+        return None
     names = template_context(plan)
-    if runtime:
-        _evaluate(plan, runtime, templates, names)
     if plan.main_job:  # so that a patch which gives GPUs to a job without any does the same when it is applied again
         names["gpus_per_node"] = plan.main_job.present_devices.units
-    for name in templates.patches:
-        for patch in templates.documents(name, names):
-            _apply(plan, patch)
+    return templates.ask(templates.patches, names)
+
+
+def apply_user_templates(plan: Plan, templates: Templates, question: Question | None) -> None:
+    """Evaluate a templated runtime's strings, and then merge the patches that were asked for. Raises Refusal."""
+    if plan.runtime and plan.has_templated_runtime:
+        _evaluate(plan, plan.runtime, templates, template_context(plan))
+    if question:
+        answers = zip(question.names, templates.answers(question), strict=True)
+        _apply(plan, [patch for key, answer in answers for patch in templates.filled(key, answer)])
     if plan.tpu:
         from trainrender.frameworks.steps.tpu.conflicts import refuse_conflicts
 
@@ -43,19 +48,20 @@ def _evaluate(plan: Plan, runtime: Document, templates: Templates, names: Object
                 holder[key] = templates.evaluate(holder[key], runtime, names)
 
 
-def _apply(plan: Plan, patch: Document) -> None:
-    _check_scope(plan, patch)
-    note_replaced_values(plan, patch)
+def _apply(plan: Plan, patches: list[Document]) -> None:
+    """Merge the patches, and check the result once. A fault is then traced to the last patch that set its field."""
+    if not patches:
+        return
     before = _fixed_fields(plan)
-    merge(
-        plan.jobset,
-        {field: patch.data[field] for field in ("metadata", "spec") if patch.data.get(field)},
-        appended=("tolerations",),
-    )
-    plan.overlays.append(Overlay(patch, (), ()))
-    after = _fixed_fields(plan)
-    if changed := [path for path in before | after if before.get(path) != after.get(path)]:
-        _, path = trace(plan.jobset, plan.overlays[-1:], changed[0], (), {})
+    for patch in patches:
+        _check_scope(plan, patch)
+        note_replaced_values(plan, patch)
+        fields = {field: patch.data[field] for field in ("metadata", "spec") if patch.data.get(field)}
+        merge(plan.jobset, fields, appended=("tolerations",))
+        plan.overlays.append(Overlay(patch, (), ()))
+    if (after := _fixed_fields(plan)) != before:
+        changed = next(path for path in before | after if before.get(path) != after.get(path))
+        patch, path = trace(plan.jobset, plan.overlays[-len(patches) :], changed, (), {})
         raise Refusal(patch.finding("template", path, _FIXED))
     plan.revalidate()
 

@@ -1,6 +1,6 @@
 """Define the plan, which every kind of job becomes and every later step works on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -61,7 +61,7 @@ class Plan:
         self.jobs = [ReplicatedJob(data) for data in spec["replicatedJobs"]]
         self.overlays = [Overlay(source, ("metadata",), ("metadata",))]
         self.log = log
-        self.runtime_log = log  # which also heeds the runtime's own `trainrender/ignore`
+        self.runtime_ignores: Sequence[str] = ()  # the codes of the runtime's own `trainrender/ignore`
         self.runtime: Document | None = None
         self.has_templated_runtime = False
         self.tpu: Slice | None = None  # what each Job of the trainer runs on
@@ -194,7 +194,7 @@ class Plan:
 
     def add_finding(self, document: Document, code: str, path: FieldPath, message: str, fix: str = "") -> None:
         """Add a finding about a field of the job, its runtime or a template."""
-        log = self.runtime_log if document is self.runtime else self.log
+        log = self.log.ignoring(self.runtime_ignores) if document is self.runtime else self.log
         log.add(document.finding(code, path, message, fix))
 
     def add_job_finding(self, code: str, path: FieldPath, message: str, fix: str = "") -> None:

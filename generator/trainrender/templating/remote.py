@@ -1,4 +1,4 @@
-"""Start the worker, and ask it for drafts."""
+"""Start the worker, and ask it for drafts in batches. It renders one batch while we go on with other jobs."""
 
 import contextlib
 import json
@@ -13,13 +13,26 @@ from trainrender.templating.slots import Draft
 from trainrender.templating.stopped import stopped
 from trainrender.yamlio.plain import plain_data
 
+BATCH = 16  # questions, whose answers usually fit in the pipe together
+
 # The path is set before any import, so that nothing comes from the working folder, which is the user's.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from trainrender.templating.worker import serve; serve()"
 _NEEDED_BY_PYTHON = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
+_LARGE = 2**16  # a question of this many characters ends its batch, so that the worker holds few large contexts
+_JSON = json.JSONEncoder(check_circular=False, separators=(",", ":"))
+
+
+class Question:
+    """A Question asks for the drafts of some templates, all with one context."""
+
+    def __init__(self, names: Sequence[str], job_name: str) -> None:
+        self.names = names
+        self.job_name = job_name
+        self.answers: list[Draft | Finding] | None = None  # each template's draft or its fault, once they have come
 
 
 class RemoteSandbox:
-    """A RemoteSandbox runs the user's templates in a worker process."""
+    """A RemoteSandbox runs the user's templates in a worker process. Once one is stopped, all others have its fault."""
 
     def __init__(self, sources: Mapping[str, str], for_rules: bool) -> None:
         environment = {name: os.environ[name] for name in _NEEDED_BY_PYTHON if name in os.environ}
@@ -31,33 +44,46 @@ class RemoteSandbox:
             env={**environment, "PYTHONHASHSEED": "0"},
         )
         self._stopped: Finding | None = None
-        self._send([dict(sources), for_rules])
+        self._unsent: dict[Question, str] = {}  # each with its JSON
+        self._sent: list[Question] = []
+        self._write(_JSON.encode([dict(sources), for_rules]))
 
-    def draft(self, name: str, context: Object, source: str | None = None) -> Draft:
-        """Render a template or a source in the worker. Raises Refusal."""
-        (answer,) = self.drafts([name], context, source)
-        if isinstance(answer, Finding):
-            raise Refusal(answer)
-        return answer
+    def ask(self, names: Sequence[str], context: Object, source: str | None = None) -> Question:
+        """Ask for these templates, or for a source, with the context as it is now."""
+        question = Question(names, context["name"])
+        self._unsent[question] = text = _JSON.encode([names, source, context])
+        if len(self._unsent) == BATCH or len(text) > _LARGE:
+            self._send_batch()
+        return question
 
-    def drafts(self, names: Sequence[str], context: Object, source: str | None = None) -> list[Draft | Finding]:
-        """Render several templates with one context, and return each one's draft or its fault.
-
-        Once one has been stopped, all others have its fault.
-        """
-        if not self._stopped:
-            self._send([names, source, context])
-        return [self._stopped or self._receive(name) for name in names]
+    def answers(self, question: Question) -> list[Draft | Finding]:
+        """Wait for the answers to a question."""
+        if question in self._unsent:
+            self._send_batch()
+        if question.answers is None:
+            self._collect()
+        return question.answers or []
 
     def close(self) -> None:
         """End the worker."""
         with contextlib.suppress(OSError), self._process:
             self._process.kill()
 
-    def _send(self, message: object) -> None:
+    def _send_batch(self) -> None:
+        self._collect()  # first, or each side could wait for the other to empty a pipe
+        if not self._stopped:
+            self._write(f"[{','.join(self._unsent.values())}]")
+        self._sent, self._unsent = list(self._unsent), {}
+
+    def _collect(self) -> None:
+        for question in self._sent:
+            question.answers = [self._stopped or self._receive(name) for name in question.names]
+        self._sent = []
+
+    def _write(self, line: str) -> None:
         with contextlib.suppress(OSError):  # if it has ended, the missing answer says so
             if self._process.stdin:
-                self._process.stdin.write(json.dumps(message).encode() + b"\n")
+                self._process.stdin.write(f"{line}\n".encode())
                 self._process.stdin.flush()
 
     def _receive(self, name: str) -> Draft | Finding:
@@ -69,7 +95,7 @@ class RemoteSandbox:
         if "draft" in answer:
             try:
                 return Draft(*plain_data(answer["draft"], name))
-            except Refusal as refusal:  # the values are nested too deep
+            except Refusal as refusal:  # such as for values that are nested too deep
                 return refusal.findings[0]
         found = Finding(*answer["finding"])
         self._stopped = found if answer["stopped"] else None

@@ -17,7 +17,7 @@ from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX, make_key
 from trainrender.templating.templated import Templated
 
 if TYPE_CHECKING:
-    from trainrender.templating.remote import RemoteSandbox
+    from trainrender.templating.remote import Question, RemoteSandbox
     from trainrender.templating.sandbox import Sandbox
     from trainrender.templating.slots import Draft
 
@@ -59,14 +59,24 @@ class Templates:
 
     def documents(self, name: str, context: Object) -> list[Document]:
         """Render a template that gives YAML."""
+        return self.filled(name, self._draft(name, context))
+
+    def ask(self, keys: Sequence[str], context: Object) -> Question:
+        """Ask for several of the user's templates, to be rendered while the caller goes on."""
+        return self._theirs.ask(keys, context)
+
+    def answers(self, question: Question) -> list[Draft | Finding]:
+        """Wait for each template's draft or its fault. This never raises."""
+        answers = self._theirs.answers(question)
+        return [self._once(each, each, question.job_name) if isinstance(each, Finding) else each for each in answers]
+
+    def filled(self, name: str, answer: Draft | Finding) -> list[Document]:
+        """Return the documents of a YAML template's draft."""
         from trainrender.templating.slots import fill
 
-        return fill(self._draft(name, context), self.file(name))
-
-    def drafts(self, keys: Sequence[str], context: Object) -> list[Draft | Finding]:
-        """Render several of the user's templates, and return each one's draft or its fault. This never raises."""
-        answers = self._theirs.drafts(keys, context)
-        return [self._once(each, each, context) if isinstance(each, Finding) else each for each in answers]
+        if isinstance(answer, Finding):
+            raise Refusal(answer)
+        return fill(answer, self.file(name))
 
     def file(self, name: str) -> str:
         """Return the path of a user's template, or the name of one of ours."""
@@ -74,12 +84,11 @@ class Templates:
 
     def evaluate(self, text: Templated, runtime: Document, context: Object) -> str:
         """Render one string of a templated runtime."""
-        try:
-            return self._theirs.draft("", context, str(text)).text
-        except Refusal as refusal:
-            (found,) = refusal.findings
-            placed = found if found.file else runtime.finding("template", text.path, found.message)
-            raise Refusal(self._once(found, placed, context)) from None
+        (answer,) = self._theirs.answers(self._theirs.ask([""], context, str(text)))
+        if isinstance(answer, Finding):
+            placed = answer if answer.file else runtime.finding("template", text.path, answer.message)
+            raise Refusal(self._once(answer, placed, context["name"]))
+        return answer.text
 
     def close(self) -> None:
         """End the worker process, if one was started."""
@@ -87,16 +96,16 @@ class Templates:
             self._remote.close()
 
     def _draft(self, name: str, context: Object) -> Draft:
-        try:
-            return (self._theirs if self.is_users(name) else self._ours).draft(self._key(name), context)
-        except Refusal as refusal:
-            raise Refusal(self._once(refusal.findings[0], refusal.findings[0], context)) from None
+        if not self.is_users(name):
+            return self._ours.draft(name, context)
+        (answer,) = self.answers(self.ask([self._key(name)], context))
+        if isinstance(answer, Finding):
+            raise Refusal(answer)
+        return answer
 
-    def _once(self, fault: Finding, placed: Finding, context: Object) -> Finding:
+    def _once(self, fault: Finding, placed: Finding, job_name: str) -> Finding:
         """Name the first job that meets a fault, so that it is not reported again for a thousand others."""
-        named = placed._replace(
-            file=self.file(placed.file), message=f"{placed.message} (for the job {context['name']})"
-        )
+        named = placed._replace(file=self.file(placed.file), message=f"{placed.message} (for the job {job_name})")
         return self._reported.setdefault(fault, named)
 
     def _key(self, name: str) -> str:

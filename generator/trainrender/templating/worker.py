@@ -36,19 +36,23 @@ class _Allowance:
 
 
 def serve() -> None:
-    """Read the sandbox's arguments as a line of JSON, and then each line [names, source or null, context].
+    """Read the sandbox's arguments as a line of JSON, and then each line as a batch of questions.
 
-    Each name is answered by a line of its own, so that the caller knows which template ended the process.
+    A question is [names, source or null, context]. Each name is answered by a line of its own, so that the caller knows which template ended the process.
     """
     with contextlib.suppress(ImportError, ValueError, OSError):  # Linux has this limit
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
     worker = _Worker(Sandbox(*json.loads(sys.stdin.buffer.readline())))
-    for request in sys.stdin.buffer:
-        names, source, context = json.loads(request)
-        for name in names:
-            print(worker.answer(name, source, context), flush=True)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPROF, _stop)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)  # which ends the process, even if our caller ignores it
+    for batch in sys.stdin.buffer:
+        for names, source, context in json.loads(batch):
+            for name in names:
+                sys.stdout.buffer.write(f"{worker.answer(name, source, context)}\n".encode())
+                sys.stdout.buffer.flush()
 
 
 class _Worker:
@@ -65,34 +69,37 @@ class _Worker:
             self._last_job = job
             self._seconds.refill()
         self._output.refill()
-        faulthandler.dump_traceback_later(_WALL_SECONDS, exit=True)
         try:
             if self._seconds.left <= 0 or self._clock > _SECONDS_FOR_A_RUN:
                 raise stopped("and the other templates of this run take too long together", name)
-            with _timed(_SECONDS_FOR_ONE):
+            with _timed():
                 draft = self._sandbox.draft(name, context, source, int(min(self._output.left, _LARGEST_ANSWER)))
             answer = json.dumps({"draft": draft})
             self._output.left -= len(answer)
         except Refusal as refusal:
             answer = json.dumps({"finding": refusal.findings[0], "stopped": isinstance(refusal, Stopped)})
-        faulthandler.cancel_dump_traceback_later()
         before, self._clock = self._clock, time.process_time()
         self._seconds.left -= self._clock - before
         return answer
 
 
 @contextlib.contextmanager
-def _timed(seconds: float) -> Iterator[None]:
-    """Stop the block after this much processor time."""
-    if not hasattr(signal, "setitimer"):
-        yield
+def _timed() -> Iterator[None]:
+    """Stop the block when it has had its processor time, and end the process if it runs on all the same."""
+    if sys.platform == "win32":  # which has no timers that send signals
+        faulthandler.dump_traceback_later(_WALL_SECONDS, exit=True)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
         return
-    signal.signal(signal.SIGPROF, _stop)
-    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.alarm(_WALL_SECONDS)
+    signal.setitimer(signal.ITIMER_PROF, _SECONDS_FOR_ONE)
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.alarm(0)
 
 
 def _stop(*_: object) -> None:

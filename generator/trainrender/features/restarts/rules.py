@@ -1,7 +1,7 @@
 """Name the failure rules that a restart rests on, and read those that a runtime or template has written."""
 
 from trainrender.documents import Object, dig
-from trainrender.options import JOBSET_VERSIONS
+from trainrender.kube import jobset_versions
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import INITIALIZERS, ReplicatedJob
 
@@ -19,7 +19,7 @@ def restarting_jobs(plan: Plan) -> list[ReplicatedJob]:
 
 def has_patterns(plan: Plan) -> bool:
     """Tell whether the cluster's JobSet can match a rule by the failed Job's message."""
-    return JOBSET_VERSIONS.index(plan.options.jobset_version) >= JOBSET_VERSIONS.index("0.10")
+    return jobset_versions.has(plan.options.jobset_version, "onJobFailureMessagePatterns")
 
 
 def pod_rule() -> Object:

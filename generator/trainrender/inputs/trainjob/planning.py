@@ -75,7 +75,7 @@ PLANNER = TrainJobPlanner()
 def _start_plan(job: Document, runtime: Runtime, options: Options, log: FindingLog) -> Plan:
     plan = Plan(job, rendered_name(job, runtime.document), clone(runtime.spec["template"]["spec"]), options, log)
     plan.runtime, plan.has_templated_runtime = runtime.document, is_on(runtime.document, TEMPLATE)
-    plan.runtime_log = log.ignoring(ignored_codes(runtime.document))
+    plan.runtime_ignores = ignored_codes(runtime.document)
     plan.overlays.append(Overlay(runtime.document, JOBSET_SPEC, ("spec",)))
     plan.merge_metadata(runtime.document, ("spec", "template", "metadata"))
     plan.spec.pop("suspend", None)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from trainrender.documents import Document
 from trainrender.findings import FindingLog
-from trainrender.kube.accelerators import Accelerators
 from trainrender.lock.recovery import recover_plan
 from trainrender.lock.stored import StoredJob, group_by_source
 from trainrender.options import Options
@@ -21,19 +20,15 @@ class Side(NamedTuple):
     others: Sequence[Document]
 
 
-def side_of(rendering: Rendering, options: Options | None = None) -> Side:
+def side_of(rendering: Rendering) -> Side:
     """Return the rendered jobs, together with those that were in the input as finished JobSets."""
     jobs, others = list(rendering.jobs), dict.fromkeys(rendering.passed_through)
-    options = options or (jobs[0].plan.options if jobs else Options())
-    accelerators = Accelerators(options, list(others))
-    for held in (job for job in jobs if job.held):  # its plan may have been recovered without the claims
-        held.plan.count_devices_by(accelerators, {})
     for (namespace, source), objects in group_by_source(others).items():
         stored = StoredJob(objects, namespace)
         if jobset := stored.normalized:
             metadata = {"name": _source_name(stored.jobset), "namespace": namespace}
             job = Document({"apiVersion": "", "kind": source.partition("/")[0], "metadata": metadata, "spec": {}})
-            plan = recover_plan(job, jobset, objects, Options(), FindingLog(), accelerators)
+            plan = recover_plan(job, jobset, objects, Options(), FindingLog(), rendering.accelerators)
             jobs.append(RenderedJob(job, plan, [*stored.ssh_secrets, *stored.keyless_objects], stored.ssh_secrets))
             for made in objects:
                 del others[made]

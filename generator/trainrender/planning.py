@@ -1,0 +1,92 @@
+"""Make each job's plan, as its kind, framework and features want it, and apply the user's templates to it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from trainrender.documents import Document
+from trainrender.features import apply_features
+from trainrender.findings import FindingLog, Refusal
+from trainrender.inputs.kinds import KINDS
+from trainrender.inputs.trainjob.catalog import Catalog
+from trainrender.options import Options
+from trainrender.plan.plan import PatchedResources, Plan
+from trainrender.templating.templates import Templates
+
+if TYPE_CHECKING:
+    from trainrender.templating.remote import Question
+
+_AHEAD = 32  # jobs: two of the sandbox's batches
+
+
+class _Started(NamedTuple):
+    """A _Started is a plan that still lacks the user's templates."""
+
+    plan: Plan | None  # None if the job was refused
+    log: FindingLog
+    question: "Question | None" = None  # for its patches
+
+
+class Planning:
+    """Planning makes the plans of one run's jobs.
+
+    With patch templates it starts some jobs ahead of their turn, so that the sandbox renders their patches meanwhile.
+    """
+
+    def __init__(self, catalog: Catalog, templates: Templates, options: Options) -> None:
+        self._jobs: Sequence[Document] = ()
+        self._positions: dict[Document, int] = {}
+        self._catalog = catalog
+        self._templates = templates
+        self._options = options
+        self._started: dict[Document, _Started] = {}
+
+    def expect(self, jobs: Sequence[Document]) -> None:
+        """Learn the order in which the jobs will come."""
+        self._jobs, self._positions = jobs, {job: position for position, job in enumerate(jobs)}
+
+    def plan(self, job: Document, log: FindingLog) -> Plan:
+        """Return the job's plan. Raises Refusal."""
+        start = log.mark()
+        plan, question = self._take(job, log) if self._templates.patches else (self._untemplated(job, log, {}), None)
+        if not (question or plan.has_templated_runtime):
+            return plan
+
+        from trainrender.outputs.recount import apply_templates_and_recount
+
+        def replan(patched: PatchedResources) -> Plan:
+            log.rewind(start)  # only the last plan's findings count
+            return self._untemplated(job, log, patched)
+
+        return apply_templates_and_recount(plan, self._templates, question, replan)
+
+    def _untemplated(self, job: Document, log: FindingLog, patched: PatchedResources) -> Plan:
+        plan = KINDS[job.kind].planner.plan(job, self._catalog, self._options, log, patched)
+        apply_features(plan, job)
+        if self._options.allow_fields:
+            from trainrender.inputs.allowed_fields import warn_of_dropped_fields
+
+            warn_of_dropped_fields(plan, self._templates)
+        return plan
+
+    def _take(self, job: Document, log: FindingLog) -> tuple[Plan, "Question | None"]:
+        """Start this job and the next ones, as far as they aren't yet, and hand this one over. Raises Refusal."""
+        position = self._positions[job]
+        coming = self._jobs[position : position + _AHEAD]
+        self._started = {each: self._started.get(each) or self._start(each) for each in coming}
+        plan, own_log, question = self._started.pop(job)
+        log.take_over(own_log)
+        if not plan:
+            raise Refusal
+        plan.log = log
+        return plan, question
+
+    def _start(self, job: Document) -> _Started:
+        from trainrender.outputs.user_templates import ask_for_patches
+
+        log = FindingLog()
+        try:
+            plan = self._untemplated(job, log, {})
+            return _Started(plan, log, ask_for_patches(plan, self._templates))
+        except Refusal as refusal:
+            log.add(*refusal.findings)
+            return _Started(None, log)
