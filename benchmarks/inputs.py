@@ -67,6 +67,10 @@ def write(path: Path, documents: list[Object]) -> None:
     path.write_text(yaml.dump_all(unshared, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False))
 
 
+def write_config(path: Path, **settings: Any) -> None:
+    write(path, [{"apiVersion": "trainrender/v1", "kind": "RenderConfig", "spec": settings}])
+
+
 def write_sweep(kind: str, count: int, folder: Path) -> Path:
     """Write jobs.yaml, the same as one ResourceList, a config that locks them, and values.yaml."""
     folder.mkdir(parents=True)
@@ -76,8 +80,7 @@ def write_sweep(kind: str, count: int, folder: Path) -> Path:
         folder / "list.yaml",
         [{"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": [runtime(kind), *jobs]}],
     )
-    settings = {"paths": ["jobs.yaml"], "outputDir": "rendered", "lock": True}
-    write(folder / "trainrender.yaml", [{"apiVersion": "trainrender/v1", "kind": "RenderConfig", "spec": settings}])
+    write_config(folder / "trainrender.yaml", paths=["jobs.yaml"], outputDir="rendered", lock=True)
     values = [{**job["metadata"], **job["spec"]["trainer"], "mpi": kind == "mpi"} for job in jobs]
     write(folder / "values.yaml", [{"jobs": values}])
     return folder

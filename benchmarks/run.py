@@ -23,6 +23,7 @@ from benchmarks import inputs, stages
 from tests.conformance.compare import compare
 
 CHART = Path(__file__).parent / "chart"
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 TOOLS = Path(os.environ.get("TRAINRENDER_TOOLS", "/var/tmp/trainrender-tools"))
 ENVIRONMENT = {
     **os.environ,
@@ -101,8 +102,27 @@ def against_helm(folders: dict[tuple[str, int], Path], rounds: int) -> None:
     for kind, count, most in SWEEPS:
         folder = folders[kind, count]
         timing = interleaved(ours(folder / "jobs.yaml"), helm(folder), rounds * (4 if count == 1 else 1))
-        times = (f"{each * 1000:,.0f} ms" for each in timing[:2])
-        row(f"{count:,} {kind}", *times, f"{timing.ratio:.2f}", most, verdict(timing.ratio, most))
+        timing_row(f"{count:,} {kind}", timing, most)
+
+
+def with_policy(thousand: Path, rounds: int) -> None:
+    """Add the rows for a team's own templates and rules."""
+    configs = []
+    for name, example, most in (("house rules", "house-rules", 1.2), ("house rules and rules", "rules", 1.6)):
+        configs.append(str(EXAMPLES / example / "trainrender.yaml"))
+        inputs.write_config(thousand / "policy.yaml", extends=configs)
+        command = [*ours(thousand / "jobs.yaml"), "--config", str(thousand / "policy.yaml")]
+        timing_row(f"1,000 torch, {name}", interleaved(command, helm(thousand), rounds), most)
+
+
+def timing_row(name: str, timing: Timing, most: float) -> None:
+    row(
+        name,
+        *(f"{each * 1000:,.0f} ms" for each in timing[:2]),
+        f"{timing.ratio:.2f}",
+        most,
+        verdict(timing.ratio, most),
+    )
 
 
 def at_scale(thousand: Path, scratch: Path, rounds: int) -> None:
@@ -176,6 +196,7 @@ def main() -> None:
         print(f"Python {platform.python_version()}, Helm {version}, {os.cpu_count()} cores of {platform.machine()}")
         check_same_jobsets(folders["torch", 1000], 1000)
         against_helm(folders, rounds)
+        with_policy(folders["torch", 1000], rounds)
         at_scale(folders["torch", 1000], Path(scratch), rounds)
         locked(folders["torch", 1000], Path(scratch, "many"), rounds)
         profile(folders, max(rounds // 2, 1))

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from tests.manifests import ROOT
+from tests.manifests import ROOT, dump, load
 from tests.readme import blocks
+from trainrender.kube.merge import merge
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -29,3 +30,16 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+BASE, *RECIPES = re.findall(r"(?ms)^```yaml\n(.*?)^```$", (ROOT / "docs/recipes.md").read_text())
+RESULTS = ["imagenet", "hugging-face", "h100", "queue-name", "IPC_LOCK", "BlockingRecreate", "3e-4"]
+
+
+@pytest.mark.parametrize(("recipe", "result"), list(zip(RECIPES, RESULTS, strict=True)), ids=RESULTS)
+def test_a_recipe_renders_with_no_finding(recipe, result, cli):
+    (job,) = load(BASE)
+    merge(job, load(recipe)[0])
+    run = cli("--strict", stdin=dump(job))
+    assert (run.code, run.err) == (0, "")
+    assert result in run.out

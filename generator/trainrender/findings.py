@@ -186,8 +186,6 @@ class FindingLog:
 
     def ignoring(self, codes: Collection[str]) -> "FindingLog":
         """Return a view that adds to this log, for a job or runtime that asks to ignore these codes."""
-        if not codes:
-            return self
         view = FindingLog()
         view._entries, view._topics, view._ignored = self._entries, self._topics, (*self._ignored, *codes)
         view._start = len(self._entries)

@@ -68,6 +68,16 @@ class Cluster:
         self.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}})
         return name
 
+    def write_kubeconfig(self):
+        place = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.certificate)}
+        kubeconfig = {
+            "clusters": [{"name": "test", "cluster": place}],
+            "users": [{"name": "test", "user": {"token": self.token}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+            "current-context": "test",
+        }
+        (self.folder / "kubeconfig").write_text(json.dumps(kubeconfig))
+
     def wait_for_crds(self):
         established = "--for=jsonpath={.status.conditions[?(@.type=='Established')].status}=True"
         self.kubectl("wait", established, "crd", "--all", "--timeout=60s")
@@ -164,6 +174,7 @@ def control_plane(folder):
         for path in sorted(CRDS.glob("*.yaml")):
             assert not cluster.refusal(load(path.read_text())[0], dry_run=False)
         cluster.wait_for_crds()
+        cluster.write_kubeconfig()
         wait_until(lambda: cluster.request("GET", "/api/v1/namespaces/default")[0] == 200, "the default namespace")
         yield cluster
         cluster.connection.close()

@@ -34,14 +34,6 @@ _KUEUE_KINDS += ("Cohort", "Topology", "MultiKueueCluster", "MultiKueueConfig", 
 def controllers(cluster):
     """Yields the processes, by name."""
     folder = cluster.folder
-    place = {"server": f"https://127.0.0.1:{cluster.port}", "certificate-authority": str(cluster.certificate)}
-    kubeconfig = {
-        "clusters": [{"name": "test", "cluster": place}],
-        "users": [{"name": "test", "user": {"token": cluster.token}}],
-        "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
-        "current-context": "test",
-    }
-    (folder / "kubeconfig").write_text(json.dumps(kubeconfig))
     flags = {"kubeconfig": "kubeconfig", "secure-port": 0, "leader-elect": "false", "kube-api-qps": 500}
     flags |= {"kube-api-burst": 500, "controllers": "job-controller,garbage-collector-controller"}
     with contextlib.ExitStack() as stack:

@@ -215,3 +215,14 @@ def test_a_job_that_may_not_crash_survives_an_eviction_and_succeeds(version, kub
 def test_a_deadline_is_not_restarted(kubelet):
     kubelet.apply(render(with_policy(restarting(JOBS["torch"][0], 3), activeDeadlineSeconds=1)))
     assert (end_of(kubelet), kubelet.jobset()["status"].get("restarts", 0)) == ("Failed", 0)
+
+
+def test_the_recipe_for_a_jobs_status(kubelet):
+    page = (ROOT / "docs/recipes.md").read_text()
+    kubelet.apply(render(load(page.split("```")[1].removeprefix("yaml"))[0]))
+    for pod in kubelet.until_running(2):
+        kubelet.exit(pod, 0)
+    end_of(kubelet)
+    commands = [line.split()[1:] for line in page.splitlines() if line.startswith("kubectl ") and " logs " not in line]
+    printed = [kubelet.cluster.kubectl(*words, f"--namespace={kubelet.namespace}").stdout for words in commands]
+    assert ["sft" in text for text in printed] == [True] * 4

@@ -345,3 +345,9 @@ def _read(path):
         return path.read_bytes()
     except OSError:  # it has just ended
         return b""
+
+
+def test_the_cpu_example_trains():
+    outcome = run_jobset(render((ROOT / "examples/cpu/job.yaml").read_text(), namespace="ml"), python_image())
+    assert outcome.state == "Completed", outcome
+    assert all("2 nodes found the slope 3.0" in log for log in outcome.logs.values())

@@ -37,7 +37,8 @@ def asking(limit="3"):
 
 
 def annotated(job, limit="3"):
-    return job | {"metadata": job["metadata"] | asking(limit)}
+    annotations = job["metadata"].get("annotations", {}) | asking(limit)["annotations"]
+    return job | {"metadata": job["metadata"] | {"annotations": annotations}}
 
 
 def policy_of(objects):

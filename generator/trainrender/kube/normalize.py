@@ -9,7 +9,7 @@ from typing import Any
 
 from trainrender.documents import YES, Object, YesOrNo, clone
 from trainrender.kube import quantity
-from trainrender.kube.schema import INTEGER_BITS, LIST_KEYS, QUANTITY, STRING, Schema, resolved
+from trainrender.kube.schema import INTEGER_BITS, LIST_KEYS, QUANTITY, STRING, Schema, definition, resolved
 
 _ANY_TEXT = (STRING, {**STRING, "default": ""})
 _BOUNDED_TEXT = frozenset(("type", "maxLength"))
@@ -52,7 +52,7 @@ class _Walk:
 
     def value(self, value: Any, schema: Schema) -> Any:
         if "$ref" in schema:
-            schema = resolved(schema)
+            schema = definition(schema["$ref"])
         expected = schema.get("type")
         if expected == "object" and isinstance(value, dict):
             return self._record(value, schema) if "properties" in schema else self._map(value, schema)

@@ -68,9 +68,15 @@ def definitions() -> dict[str, Schema]:
     return types
 
 
+@cache
+def definition(reference: str) -> Schema:
+    """Return the type that a `$ref` names."""
+    return definitions()[reference.removeprefix("#/$defs/")]
+
+
 def resolved(schema: Schema) -> Schema:
     """Follow the schema's reference, if it is one."""
-    return definitions()[schema["$ref"][8:]] if "$ref" in schema else schema
+    return definition(schema["$ref"]) if "$ref" in schema else schema
 
 
 def standalone(schema: Schema) -> Schema:

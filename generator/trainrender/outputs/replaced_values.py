@@ -1,6 +1,5 @@
 """Tell a job's author when a patch template overrules them."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -28,25 +27,27 @@ def note_replaced_values(plan: Plan, patch: Document) -> None:
             plan.add_job_finding("value-replaced", source, f"{_spelt(old)} is {outcome} by {patch.file}:{line}", rest)
 
 
-def _replacements(old: Any, new: Any, path: FieldPath, patch_path: FieldPath) -> Iterator[tuple[Any, ...]]:
-    """Yield each value that a merge would lose: its paths in the JobSet and in the patch, and both values."""
-    field, directive = path[-1] if path else "", dig(new, "$patch")
+def _replacements(old: Any, new: Any, path: FieldPath, patch_path: FieldPath) -> list[tuple[Any, ...]]:
+    """List each value that a merge would lose: its paths in the JobSet and in the patch, and both values."""
+    field, lost = path[-1] if path else "", []
     if isinstance(old, dict) and (isinstance(new, dict) or new is None):
-        clears = new is None or directive in ("delete", "replace")
-        for key in old if clears else [key for key in new or () if key in old]:
+        new = {"$patch": "delete"} if new is None else new
+        directive = new.get("$patch")
+        for key in old if directive in ("delete", "replace") else [key for key in new if key in old]:
+            kept = None if directive == "delete" else new.get(key)
             if not (key == "name" and len(old) > 1 and isinstance(field, int)):  # its value speaks for the entry
-                kept = None if directive == "delete" else dig(new, key)
-                yield from _replacements(old[key], kept, (*path, key), (*patch_path, key))
+                lost += _replacements(old[key], kept, (*path, key), (*patch_path, key))
     elif isinstance(old, list) and new is None and field in MERGE_KEYS:
         for index, entry in enumerate(old):
-            yield from _replacements(entry, None, (*path, index), patch_path)
+            lost += _replacements(entry, None, (*path, index), patch_path)
     elif isinstance(old, list) and isinstance(new, list) and field in MERGE_KEYS:
         key = MERGE_KEYS[str(field)]
         for position, entry in enumerate(new):
             if (found := index_of(old, key, dig(entry, key))) is not None:
-                yield from _replacements(old[found], entry, (*path, found), (*patch_path, position))
+                lost += _replacements(old[found], entry, (*path, found), (*patch_path, position))
     elif not (field == "tolerations" and new) and not _is_same(old, new, exactly=path[-2:-1] not in _AMOUNTS):
-        yield path, patch_path, old, new
+        lost.append((path, patch_path, old, new))
+    return lost
 
 
 def _is_same(first: Any, second: Any, exactly: bool) -> bool:

@@ -34,7 +34,7 @@ def apply_user_templates(plan: Plan, templates: Templates, question: Question | 
         _evaluate(plan, plan.runtime, templates, template_context(plan))
     if question:
         answers = zip(question.names, templates.answers(question), strict=True)
-        _apply(plan, [patch for key, answer in answers for patch in templates.filled(key, answer)])
+        _apply(plan, [patch for key, answer in answers for patch in templates.patches_of(key, answer)])
     if plan.tpu:
         from trainrender.frameworks.steps.tpu.conflicts import refuse_conflicts
 
@@ -95,11 +95,11 @@ def _fixed_fields(plan: Plan) -> dict[FieldPath, Any]:
         ("spec", "replicatedJobs"): [dig(job, "name") for job in jobs],
     }
     for index, job in enumerate(jobs):
-        at, counts = ("spec", "replicatedJobs", index), dig(job, "template", "spec")
-        counts = counts if isinstance(counts, dict) else {}
-        fixed[(*at, "replicas")] = job.get("replicas", 1)
-        fixed[(*at, "template", "spec", "parallelism")] = counts.get("parallelism", 1)
-        fixed[(*at, "template", "spec", "completions")] = counts.get("completions", counts.get("parallelism", 1))
-        fixed |= {(*at, *POD, field): dig(job, *POD, field) for field in ("hostname", "subdomain")}
-        fixed[(*at, *POD, "containers")] = bool(dig(job, *POD, "containers"))
+        counts, pod = (each if isinstance(each, dict) else {} for each in (dig(job, *POD[:2]), dig(job, *POD)))
+        at, parallelism = ("spec", "replicatedJobs", index), counts.get("parallelism", 1)
+        fixed[(*at, "replicas")] = job.get("replicas", 1) if isinstance(job, dict) else None
+        fixed[(*at, "template", "spec", "parallelism")] = parallelism
+        fixed[(*at, "template", "spec", "completions")] = counts.get("completions", parallelism)
+        fixed[(*at, *POD, "hostname")], fixed[(*at, *POD, "subdomain")] = pod.get("hostname"), pod.get("subdomain")
+        fixed[(*at, *POD, "containers")] = bool(pod.get("containers"))
     return fixed

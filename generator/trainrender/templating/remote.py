@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from trainrender.documents import Object
 from trainrender.findings import Finding, Refusal
@@ -91,12 +92,18 @@ class RemoteSandbox:
         if not line.endswith(b"\n"):
             self._stopped = stopped("runs too long, or needs too much memory", name).findings[0]
             return self._stopped
-        answer = json.loads(line)
-        if "draft" in answer:
-            try:
-                return Draft(*plain_data(answer["draft"], name))
-            except Refusal as refusal:  # such as for values that are nested too deep
-                return refusal.findings[0]
-        found = Finding(*answer["finding"])
-        self._stopped = found if answer["stopped"] else None
-        return found
+        answer, is_stopped = _read_answer(line, name)
+        self._stopped = answer if is_stopped and isinstance(answer, Finding) else None
+        return answer
+
+
+@lru_cache(maxsize=32)  # most jobs get the same answers
+def _read_answer(line: bytes, name: str) -> tuple[Draft | Finding, bool]:
+    """Return a template's draft or its fault, and whether it was stopped."""
+    answer = json.loads(line)
+    if "draft" not in answer:
+        return Finding(*answer["finding"]), answer["stopped"]
+    try:
+        return Draft(*plain_data(answer["draft"], name)), False
+    except Refusal as refusal:  # such as for values that are nested too deep
+        return refusal.findings[0], False

@@ -6,6 +6,7 @@ Jinja is imported when the first is used.
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -40,6 +41,7 @@ class Templates:
         self._files: dict[str, str] = {}
         self._replacements: dict[str, str] = {}  # by name, the key of the last template that has it
         self._remote: RemoteSandbox | None = None
+        self._last_patches: dict[str, tuple[Draft, list[Document]]] = {}  # by key, with their draft
         self._reported: dict[Finding, Finding] = {}
         for number, folder in enumerate(folders):
             for name in sorted(folder.sources):
@@ -59,24 +61,28 @@ class Templates:
 
     def documents(self, name: str, context: Object) -> list[Document]:
         """Render a template that gives YAML."""
-        return self.filled(name, self._draft(name, context))
+        from trainrender.templating.slots import fill
+
+        return fill(self._draft(name, context), self.file(name))
 
     def ask(self, keys: Sequence[str], context: Object) -> Question:
         """Ask for several of the user's templates, to be rendered while the caller goes on."""
-        return self._theirs.ask(keys, context)
+        return self._theirs.ask(keys, {name: value for name, value in context.items() if name in self._words})
 
     def answers(self, question: Question) -> list[Draft | Finding]:
         """Wait for each template's draft or its fault. This never raises."""
         answers = self._theirs.answers(question)
         return [self._once(each, each, question.job_name) if isinstance(each, Finding) else each for each in answers]
 
-    def filled(self, name: str, answer: Draft | Finding) -> list[Document]:
-        """Return the documents of a YAML template's draft."""
+    def patches_of(self, key: str, answer: Draft | Finding) -> list[Document]:
+        """Return the documents of a patch template's draft. Jobs share them, so don't change them."""
         from trainrender.templating.slots import fill
 
         if isinstance(answer, Finding):
             raise Refusal(answer)
-        return fill(answer, self.file(name))
+        if key not in self._last_patches or self._last_patches[key][0] is not answer:
+            self._last_patches[key] = answer, fill(answer, self.file(key))
+        return self._last_patches[key][1]
 
     def file(self, name: str) -> str:
         """Return the path of a user's template, or the name of one of ours."""
@@ -110,6 +116,11 @@ class Templates:
 
     def _key(self, name: str) -> str:
         return name if name in self.sources else self._replacements.get(name, name)
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        """Return every word of the user's templates, as only those names need be sent, and the two that name a job."""
+        return frozenset(("name", "namespace", *re.findall(r"\w+", "\n".join(self.sources.values()))))
 
     @cached_property
     def _ours(self) -> Sandbox:

@@ -38,7 +38,8 @@ class _Allowance:
 def serve() -> None:
     """Read the sandbox's arguments as a line of JSON, and then each line as a batch of questions.
 
-    A question is [names, source or null, context]. Each name is answered by a line of its own, so that the caller knows which template ended the process.
+    A question is [names, source or null, context]. Each name is answered by a line of its own, so that the caller knows
+    which template ended the process.
     """
     with contextlib.suppress(ImportError, ValueError, OSError):  # Linux has this limit
         import resource
