@@ -86,6 +86,7 @@ def _start_kueue(cluster, stack):
     settings = {
         "namespace": "default",
         "integrations": {"frameworks": ["jobset.x-k8s.io/jobset"]},
+        "managedJobsNamespaceSelector": {"matchLabels": WITH_KUEUE},
         "featureGates": {"VisibilityOnDemand": False},  # a server of its own
     }
     return _start_manager(cluster, stack, "kueue", KUEUE, "config.kueue.x-k8s.io/v1beta2", settings, WITH_KUEUE)

@@ -138,6 +138,7 @@ def test_with_kueue_once_it_has_admitted_the_job(queued, cli, folder):
         kueues("LocalQueue", "other", spec={"clusterQueue": queued.namespace}), namespace=queued.namespace
     )
     queued.cluster.create(*(kueues("WorkloadPriorityClass", name, value=1) for name in ("low", "high")))
+    queued.cluster.create(kueues("PriorityClass", "a", value=1) | {"apiVersion": "scheduling.k8s.io/v1"})
     held_up = ("kueue.x-k8s.io/admission-gated-by", "managedBy")
     cases = [(path, old, new) for path, old, new in edits(FIELDS + KUEUE_FIELDS) if not (old and path[-1] in held_up)]
     assert len(cases) >= 100

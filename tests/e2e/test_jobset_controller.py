@@ -135,7 +135,8 @@ def test_every_example_and_runtime_is_applied_twice_and_replaced(how, kubelet, c
     assert len(created) >= len(runs)
     assert [each["metadata"]["generation"] for each in send("apply", how)] == [1] * len(created)
     kubelet.until(lambda: all(each.get("status") for each in live()))
-    assert [each["spec"] for each in send("replace")] == [each["spec"] for each in created]
+    cluster.kubectl("replace", "--filename=-", stdin=dump(*objects))
+    assert [each["metadata"]["generation"] for each in live()] == [1] * len(created)
 
     # JobSet reads the success policy only once a Job has succeeded, so take one replaced job that far.
     torch = render(JOBS["torch"][0])
