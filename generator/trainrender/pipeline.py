@@ -55,6 +55,7 @@ class Rendering(NamedTuple):
     consumed: Collection[Document] = ()  # the jobs and runtimes of the input
     updated: Collection[str] = ()  # the patterns of --update that matched a job
     accelerators: Accelerators | None = None  # what the jobs' devices were counted by
+    trials: Sequence[Trial] = ()  # all that had their turn, even if they were refused
 
     @property
     def passed_through(self) -> list[Document]:
@@ -72,8 +73,9 @@ class Pipeline:
         self._context = context
         self._inventory = Inventory(documents, context.options)
         self._budget = OutputBudget()
-        self._trial_budget = OutputBudget()  # for the jobs that are rendered only to compare them
-        self._trial_log = FindingLog()  # which nobody reads
+        self._comparison_budget = OutputBudget()  # for the jobs that are rendered only to compare them
+        self._comparison_log = FindingLog()  # which nobody reads
+        self._trials: list[Trial] = []
         self._planning = Planning(context.catalog, context.templates, context.options)
 
     def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
@@ -83,7 +85,7 @@ class Pipeline:
         self._budget.spend_on_jobset(plan)
         form_gang(plan)
         finish_jobset(plan)
-        check_jobset(plan)
+        check_jobset(plan, job.sweep.name if isinstance(job, Trial) else job.name)
         check_features(plan, job)
         rendered = self._objects(job, plan, self._context.keys)
         self._budget.spend(plan, [made.data for made in rendered.objects[:-1]])
@@ -102,7 +104,7 @@ class Pipeline:
             rendered = self._render_each(track(jobs), (lock or self).render_job, log)
         except OutputTooLarge as refusal:
             log.add(*refusal.findings)
-            return Rendering()
+            return Rendering(trials=self._trials)
         catalog.validate_unused(sources.runtimes, log)
         self._inventory.check_clashes(rendered, log)
         consumed = {*sources.jobs, *sources.runtimes}
@@ -110,15 +112,15 @@ class Pipeline:
         if lock:
             lock.note_held_back(rendered, log)
             documents += lock.still_needed(rendered, documents)
-        return Rendering(documents, rendered, consumed, lock.updated if lock else (), self.accelerators)
+        return Rendering(documents, rendered, consumed, lock.updated if lock else (), self.accelerators, self._trials)
 
     def try_job(self, job: Document) -> RenderedJob | None:
         """Render a job only to compare it, with no checks and no key. Return None if it can't be rendered."""
-        if self._trial_budget.is_spent:
+        if self._comparison_budget.is_spent:
             return None
         try:
-            plan = self._planning.plan(job, self._trial_log)
-            self._trial_budget.spend(plan, plan.jobset)
+            plan = self._planning.plan(job, self._comparison_log)
+            self._comparison_budget.spend(plan, plan.jobset)
             form_gang(plan)
             finish_jobset(plan)
             return self._objects(job, plan, keys=None)
@@ -133,7 +135,7 @@ class Pipeline:
         self, jobs: Iterable[Document], render_job: Callable[[Document, FindingLog], RenderedJob], log: FindingLog
     ) -> list[RenderedJob]:
         """Render the jobs, and log the faults of those that are refused. Raises OutputTooLarge."""
-        rendered, trials, failures = [], [], Counter[Document]()
+        rendered, failures = [], Counter[Document]()
         for job in jobs:
             if isinstance(job, Trial) and failures[job.sweep] == _MOST_FAILED_TRIALS:
                 continue
@@ -145,14 +147,10 @@ class Pipeline:
             except Refusal as refusal:
                 job_log.add(*refusal.findings)
             if isinstance(job, Trial):
-                trials.append(job)
+                self._trials.append(job)
                 failures[job.sweep] += has_errors(log.since(start))
         if self._context.rules:
             self._context.rules.finish()
-        if trials:
-            from trainrender.features.sweep.shared_findings import merge_shared
-
-            merge_shared(trials, log)
         return rendered
 
     def _open_lock(self, jobs: Sequence[Document]) -> "Lock | None":

@@ -22,7 +22,7 @@ class _Started(NamedTuple):
     """A _Started is a plan that still lacks the user's templates."""
 
     plan: Plan | None  # None if the job was refused
-    log: FindingLog
+    log: FindingLog  # its own, so that findings reach the run's log only when the job's turn comes
     question: "Question | None" = None  # for its patches
 
 
@@ -47,7 +47,10 @@ class Planning:
     def plan(self, job: Document, log: FindingLog) -> Plan:
         """Return the job's plan. Raises Refusal."""
         start = log.mark()
-        plan, question = self._take(job, log) if self._templates.patches else (self._untemplated(job, log, {}), None)
+        if self._templates.patches:
+            plan, question = self._take(job, log)
+        else:
+            plan, question = self._untemplated(job, log, {}), None
         if not (question or plan.has_templated_runtime):
             return plan
 
@@ -76,7 +79,7 @@ class Planning:
         plan, own_log, question = self._started.pop(job)
         log.take_over(own_log)
         if not plan:
-            raise Refusal
+            raise Refusal  # whose findings are in the log by now
         plan.log = log
         return plan, question
 

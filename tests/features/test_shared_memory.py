@@ -72,3 +72,28 @@ def test_several_gpus_without_it_get_a_note():
     assert "trainrender/shared-memory" in note.fix
     assert codes(runtime(), trainjob(metadata=asking("1Gi"), resourcesPerNode=GPUS), ignore=[]) == []
     assert codes(runtime(), trainjob(resourcesPerNode={"limits": {"nvidia.com/gpu": 1}}), ignore=[]) == []
+
+
+@pytest.mark.parametrize(
+    ("mount", "size", "wanted"),
+    [
+        ("name: shm", "1Gi", ["field-unused"]),
+        ("$patch: delete", "32Gi", ["field-unused"]),
+        ("name: shm", "32Gi", []),
+        ("name: shm", None, []),
+    ],
+)
+def test_a_patch_that_leaves_less_is_warned_of(mount, size, wanted, folder):
+    patch = f"""\
+spec:
+  replicatedJobs:
+    - name: node
+      template:
+        spec:
+          template:
+            spec:
+              volumes: [{{name: shm, emptyDir: {{medium: Memory, sizeLimit: {size or "null"} }} }}]
+              containers: [{{name: node, volumeMounts: [{{mountPath: /dev/shm, {mount} }}] }}]
+"""
+    folder({"t/patches/a.yaml.j2": patch})
+    assert codes(runtime(), trainjob(metadata=asking("16Gi")), templates="t") == wanted

@@ -76,6 +76,7 @@ def test_values_are_spelt_as_they_were_written():
         ([mpi_runtime(), trainjob()], ["launcher", "node"]),
         ([legacy("PyTorchJob", Master=1, Worker=2)], ["master", "worker"]),
         ([legacy("MPIJob", Launcher=1, Worker=2)], ["launcher", "worker"]),
+        ([legacy("TFJob", Worker=2, PS=1, Evaluator=1)], ["ps", "evaluator"]),
     ],
 )
 def test_every_training_container_gets_the_values(documents, jobs):
@@ -130,6 +131,21 @@ def test_a_shared_fault_is_reported_once(folder):
         }
     )
     assert re.search(r"in the trial demo-\w+ and 1 more", refusal(runtime(), sweep(GRID), rules=["rules"]).message)
+
+
+def test_a_clash_that_the_trials_share_is_reported_once():
+    assert codes(runtime(network={"subdomain": "shared"}), sweep(GRID)) == ["shared-subdomain"]
+    assert refusal(runtime(), sweep(GRID), sweep(GRID)).code == "duplicate-job"
+
+
+def test_a_name_that_is_too_long_is_told_what_fits():
+    def named(length):
+        return sweep(GRID) | {"metadata": {"name": "a" * length, "annotations": {SWEEP: GRID}}}
+
+    found = refusal(runtime(), named(43))
+    assert found.message.startswith("has 43 characters")
+    assert found.fix.endswith("has 42")
+    assert codes(runtime(), named(42)) == []
 
 
 def test_a_patch_that_makes_the_trials_alike_is_warned_of(folder):

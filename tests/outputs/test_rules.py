@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.manifests import ROOT, codes, dump, legacy, only, render, replicated, runtime, trainjob
+from tests.manifests import ROOT, attempt, codes, dump, legacy, only, render, replicated, runtime, trainjob
 from tests.repositories import commit, config, edit, locked_config, runtime_with
 
 JOB = """\
@@ -147,6 +147,20 @@ def test_templates_have_the_new_filters_and_no_deny(folder):
     assert codes(runtime(), trainjob(), templates="t") == ["template"]
 
 
+def test_each_of_many_jobs_gets_its_own_findings(folder):
+    folder(
+        {
+            "t/patches/a.yaml.j2": "metadata: {labels: {of: '{{ name }}'}}",
+            "rules/a.j2": "{% if name.endswith('7') %}{{ deny(jobset.metadata.labels.of) }}{% endif %}",
+        }
+    )
+    jobs = [trainjob(metadata={"name": f"job-{index}"}, numNodes="x" if index % 10 == 3 else 1) for index in range(70)]
+    found = attempt(runtime(), *jobs, templates="t", rules=["rules"]).findings
+    assert [each.name for each in found if each.code == "wrong-type"] == [f"job-{n}" for n in range(3, 70, 10)]
+    denials = [(each.name, each.message) for each in found if each.code == "rule:a"]
+    assert denials == [(f"job-{n}", f"job-{n}") for n in range(7, 70, 10)]
+
+
 def test_a_skipped_job_is_an_error_unless_it_is_allowed(folder):
     folder({"rules/a.j2": "{{ deny('a') }}"})
     skipped = {"annotations": {"trainrender/skip": "true"}}
@@ -230,3 +244,12 @@ class TestUnderTheLock:
         commit()
         folder({"runtime.yaml": runtime_with("registry.example.com/good:1")})
         assert cli(*self.GATE).code == 0
+
+    def test_the_gate_reports_a_sweeps_denial_once(self, cli, folder):
+        sweep = {"name": "grid", "annotations": {"trainrender/sweep": "A: [1, 2, 3]"}}
+        folder({"trainrender.yaml": locked_config(), "jobs/b.yaml": dump(trainjob(metadata=sweep))})
+        assert cli("build").code == 0
+        folder({"trainrender.yaml": locked_config(rules=["rules"])})
+        run = cli(*self.GATE)
+        assert (run.code, run.err.count("[rule:registry]")) == (1, 1)
+        assert "TrainJob grid:" in run.err

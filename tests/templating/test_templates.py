@@ -354,6 +354,15 @@ def test_a_runaway_is_stopped_once_however_many_jobs_there_are(kind, templates):
     assert time.monotonic() - started < 30
 
 
+def test_a_runaway_patch_names_its_own_job_though_earlier_jobs_still_need_templates(templates):
+    patch = "{% if name == 'job-20' %}{{ 'a' * 10**9 }}{% endif %}"
+    files = {"patches/a.yaml.j2": patch, "objects/a.yaml.j2": HEADER.replace("name: a", "name: '{{ name }}'")}
+    jobs = [trainjob(metadata={"name": f"job-{index}"}) for index in range(50)]
+    found = refusal(runtime(), *jobs, **templates(files))
+    assert found.file == "t/patches/a.yaml.j2"
+    assert found.message.endswith("(for the job job-20)")
+
+
 def test_many_slow_templates_are_stopped_though_none_runs_too_long_alone(templates):
     slow = "{% for a in range(1000) %}{% for b in range(3000) %}{% endfor %}{% endfor %}"
     jobs = [trainjob(metadata={"name": f"job-{index}"}) for index in range(100)]

@@ -25,7 +25,10 @@ def apply_features(plan: Plan, job: Document) -> None:
 
 def check_features(plan: Plan, job: Document) -> None:
     """Report a feature that the patched JobSet lacks, or that a patch has undone."""
-    shared_memory.note_if_missing(plan)
+    if feature := plan.feature(SHARED_MEMORY):
+        shared_memory.warn_if_replaced(plan, feature)
+    else:
+        shared_memory.note_if_missing(plan)
     if feature := plan.feature(MAX_RESTARTS):
         from trainrender.features.restarts import recipe
 

@@ -1,5 +1,6 @@
 """Mount memory at /dev/shm. A container has only 64 MB there, which breaks NCCL and data loaders."""
 
+from trainrender.documents import dig
 from trainrender.findings import shown
 from trainrender.kube import quantity
 from trainrender.kube.merge import index_of, upsert
@@ -15,16 +16,11 @@ _DEFAULT_BYTES = 64 * 10**6
 def mount(plan: Plan, feature: Feature) -> None:
     """Give each training container that much, in place of whatever it mounts there."""
     document, path, size = feature
-    try:
-        is_size = quantity.parse(size).ceiling >= _DEFAULT_BYTES
-    except ValueError:
-        is_size = False
-    if not is_size:
+    if _bytes(size) < _DEFAULT_BYTES:
         message = f"must be a size of at least the default 64M, not {shown(size)}"
         plan.add_finding(document, "invalid-value", path, message, "write it like 16Gi")
         return
-    jobs = [job for job in plan.nodes or plan.training_jobs if job.main]
-    if not jobs:
+    if not (jobs := _receiving_jobs(plan)):
         plan.add_finding(document, "field-unused", path, "has no effect, as the job has no training container")
     for job in jobs:
         _unmount(job)
@@ -34,6 +30,22 @@ def mount(plan: Plan, feature: Feature) -> None:
             [{"name": _VOLUME, "emptyDir": {"medium": "Memory", "sizeLimit": quantity.canonical(size)}}],
         )
         upsert(job.main, "volumeMounts", [{"name": _VOLUME, "mountPath": _FOLDER}])
+
+
+def warn_if_replaced(plan: Plan, feature: Feature) -> None:
+    """Warn if a patch template has taken the mount away, or has put less memory there than the annotation asks for."""
+    document, path, size = feature
+    if (wanted := _bytes(size)) < _DEFAULT_BYTES:
+        return  # `mount` has said why
+    for job in _receiving_jobs(plan):
+        mounted = {each["name"] for each in _mounts(job)}
+        volumes = (volume for volume in job.pod.get("volumes", ()) if volume["name"] in mounted)
+        limits = [_bytes(dig(volume, "emptyDir", "sizeLimit") or "0") for volume in volumes]
+        if not mounted or any(0 < limit < wanted for limit in limits):
+            message = f"has no effect, as a patch template leaves less than that in {_FOLDER}"
+            fix = f"let the template skip the jobs that have {SHARED_MEMORY}, or remove it"
+            plan.add_finding(document, "field-unused", path, message, fix)
+            return
 
 
 def note_if_missing(plan: Plan) -> None:
@@ -51,6 +63,18 @@ def note_if_missing(plan: Plan) -> None:
                 f"has several {what} in a pod with only 64 MB in {_FOLDER}, too little for {user} and data loaders"
             )
             plan.add_job_finding("shared-memory", (), message, f"annotate it or its runtime {SHARED_MEMORY}: 16Gi")
+
+
+def _bytes(size: str) -> int:
+    """Read a size, or return 0 if it is none."""
+    try:
+        return quantity.parse(size).ceiling
+    except ValueError:
+        return 0
+
+
+def _receiving_jobs(plan: Plan) -> list[ReplicatedJob]:
+    return [job for job in plan.nodes or plan.training_jobs if job.main]
 
 
 def _mounts(job: ReplicatedJob) -> list[dict[str, str]]:

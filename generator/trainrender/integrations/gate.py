@@ -6,7 +6,8 @@ A digest is no signature: anyone can write one, or pass --adopt.
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from trainrender.documents import Document
+from trainrender.documents import Document, Trial
+from trainrender.features.sweep.shared_findings import merge_shared
 from trainrender.findings import FindingLog, Refusal
 from trainrender.inputs.annotations import ignored_codes
 from trainrender.integrations.invocation import Invocation
@@ -28,6 +29,7 @@ def check_unrendered(jobs: Sequence[RenderedJob], invocation: Invocation) -> Non
             for plan in _plans(job, invocation.options, accelerators):
                 rules.submit(plan, invocation.log.ignoring(ignored_codes(job.source)))
         rules.finish()
+    merge_shared([job.source for job in jobs if isinstance(job.source, Trial)], invocation.log)
 
 
 def _plans(job: RenderedJob, options: Options, accelerators: Accelerators) -> Iterator[Plan]:

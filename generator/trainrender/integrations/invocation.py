@@ -91,6 +91,10 @@ class Invocation:
         with closing(context.templates), closing(context.rules) if context.rules else nullcontext():
             rendering = Pipeline(self.documents, context).render_all(self.log, self.request.track)
         self._warn_of_renames(rendering)
+        if rendering.trials:
+            from trainrender.features.sweep.shared_findings import merge_shared
+
+            merge_shared(rendering.trials, self.log)
         if not all_was_read:
             self.log.discard("runtime-not-found")  # it may be in the part that could not be read
         elif self.request.lock.update and self.request.is_whole:

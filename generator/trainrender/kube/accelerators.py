@@ -26,6 +26,7 @@ _RESOURCES = (
     TPU_CHIPS,
 )
 _GPU_CLASSES = ("gpu.nvidia.com", "mig.nvidia.com", "gpu.amd.com", "gpu.intel.com")
+# These device classes map to the processes for each unit. Those with none are network devices and the like.
 _OTHER_CLASSES = MappingProxyType(
     {
         "gaudi.intel.com": 1,
@@ -65,7 +66,7 @@ class Accelerators:
     def __init__(self, options: Options, documents: Sequence[Document] = ()) -> None:
         self._options = options
         self._documents = documents
-        self._configured = tuple(options.accelerators.items())
+        self._configured = tuple(options.accelerators.items())  # in a form that can be a cache's key
 
     def of_container(self, container: Object, pod: Object, namespace: str) -> Devices:
         """Count what a container asks for, and what it names of its pod's claims."""
@@ -120,9 +121,9 @@ class Accelerators:
         return first._replace(has_gpu=has_gpu, needs_number=any(each.needs_number for each in found))
 
     def _of_class(self, name: str, units: int, container: Object, pod: Object) -> Devices:
-        each = self._options.accelerators.get(name, _OTHER_CLASSES.get(name))
-        if each is not None:
-            return _listed(units, each, name in _GPU_CLASSES)
+        processes_each = self._options.accelerators.get(name, _OTHER_CLASSES.get(name))
+        if processes_each is not None:
+            return _listed(units, processes_each, name in _GPU_CLASSES)
         if name in NEURON_DEVICES:
             return _neuron(name, units, container, pod)
         return Devices(units, units, has_gpu=True) if name in _GPU_CLASSES else Devices()
@@ -132,7 +133,10 @@ class Accelerators:
 def _requested(
     configured: tuple[tuple[str, int], ...], *entries: tuple[str, str]
 ) -> tuple[Devices, tuple[tuple[str, int], ...]]:
-    """Count the devices among names and amounts, and list the Neuron devices apart. Of two entries the later wins."""
+    """Count the devices among a container's limits and then its requests. Of two entries the later wins.
+
+    Neuron devices are returned apart, as names and units, because their processes depend on the pod.
+    """
     table, amounts = dict.fromkeys(_RESOURCES, 1) | dict(configured), dict(entries)
     devices, neurons, rest = Devices(), [], {}
     for name, amount in amounts.items():

@@ -45,6 +45,7 @@ class RemoteSandbox:
             env={**environment, "PYTHONHASHSEED": "0"},
         )
         self._stopped: Finding | None = None
+        self._stopped_job = ""
         self._unsent: dict[Question, str] = {}  # each with its JSON
         self._sent: list[Question] = []
         self._write(_JSON.encode([dict(sources), for_rules]))
@@ -65,6 +66,10 @@ class RemoteSandbox:
             self._collect()
         return question.answers or []
 
+    def job_behind(self, fault: Finding, asking_job: str) -> str:
+        """Name the job that met a fault. A stop reaches every job that asks later, even one whose turn is earlier."""
+        return self._stopped_job if fault == self._stopped else asking_job
+
     def close(self) -> None:
         """End the worker."""
         with contextlib.suppress(OSError), self._process:
@@ -79,6 +84,8 @@ class RemoteSandbox:
     def _collect(self) -> None:
         for question in self._sent:
             question.answers = [self._stopped or self._receive(name) for name in question.names]
+            if self._stopped and not self._stopped_job:
+                self._stopped_job = question.job_name
         self._sent = []
 
     def _write(self, line: str) -> None:

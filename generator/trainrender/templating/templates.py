@@ -111,6 +111,7 @@ class Templates:
 
     def _once(self, fault: Finding, placed: Finding, job_name: str) -> Finding:
         """Name the first job that meets a fault, so that it is not reported again for a thousand others."""
+        job_name = self._theirs.job_behind(fault, job_name)
         named = placed._replace(file=self.file(placed.file), message=f"{placed.message} (for the job {job_name})")
         return self._reported.setdefault(fault, named)
 

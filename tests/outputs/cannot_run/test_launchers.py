@@ -61,6 +61,9 @@ def test_torchruns_flags_on_four_nodes_of_two_gpus(line, code):
         'if [ "$N" = 1 ]; then\n  torchrun --nnodes=1 a.py\nfi',
         "test $RANK = 0 && torchrun --nnodes=1 a.py",
         "torchrun --nnodes=1 prepare.py; torchrun train.py",
+        "torchrun --standalone --nnodes=1 test_nccl.py && ./train.sh",
+        "torchrun --nnodes=1 prepare.py && accelerate launch train.py",
+        "python train.py; torchrun --nnodes=1 evaluate.py",
         "# torchrun --nnodes=1 a.py\ntrain",
         "cat <<END\ntorchrun --nnodes=1 a.py\nEND",
         "echo 'a\ntorchrun --nnodes=1 a.py'",
@@ -70,6 +73,13 @@ def test_torchruns_flags_on_four_nodes_of_two_gpus(line, code):
 )
 def test_a_script_that_leaves_doubt(script):
     assert codes(runtime(), trainjob(numNodes=4, command=["sh", "-c", script])) == []
+
+
+@pytest.mark.parametrize(
+    "script", ["python -m pip install a && torchrun --nnodes=1 a.py", "torchrun --standalone prepare.py && ./train.sh"]
+)
+def test_other_commands_that_leave_no_doubt(script):
+    assert codes(runtime(), trainjob(numNodes=4, command=["sh", "-c", script])) == ["launcher-flag"]
 
 
 def test_an_elastic_job_counts_its_head():

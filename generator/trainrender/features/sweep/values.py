@@ -70,8 +70,9 @@ def _listed(job: Document, trials: list[Any]) -> list[Values]:
 
 
 def _check_scalars(job: Document, values: Sequence[Any]) -> None:
-    for value in (each for each in values if not isinstance(each, str)):
-        raise _refusal(job, f"a variable's value must be text, not {shown(value)}", "put it in quotes", "wrong-type")
+    if others := [value for value in values if not isinstance(value, str)]:
+        message = f"a variable's value must be text, not {shown(others[0])}"
+        raise _refusal(job, message, "put it in quotes", "wrong-type")
 
 
 def _check_size(job: Document, trials: int, values: int) -> None:

@@ -34,10 +34,16 @@ def _bare(device: str) -> str:
 
 def _is_same_vendor(domain: str, known: str) -> bool:
     stem = known.rpartition(".")[0]
-    if stem in (domain, domain.rpartition(".")[0]) or _is_slip(domain, known):
+    differs_in_ending = stem in (domain, domain.rpartition(".")[0])  # as nvidia and nvidia.io do from nvidia.com
+    if differs_in_ending or _is_slip(domain, known):
         return True
-    return len(known) >= _LONG_DOMAIN and any(
-        domain[:at] == known[:at] and domain[at + 1 :] in (known[at:], known[at + 1 :]) for at in range(len(known) + 1)
+    return len(known) >= _LONG_DOMAIN and _has_one_stray_letter(domain, known)
+
+
+def _has_one_stray_letter(word: str, known: str) -> bool:
+    """Tell whether the word is the known one with a letter added or replaced."""
+    return any(
+        word[:at] == known[:at] and word[at + 1 :] in (known[at:], known[at + 1 :]) for at in range(len(known) + 1)
     )
 
 

@@ -8,6 +8,7 @@ from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
 
 _MODULES = ("torch.distributed.run", "torch.distributed.launch")
+_OTHER_LAUNCHERS = ("accelerate", "deepspeed", "tune", "composer", "horovodrun", "mpirun")
 _SWITCHES = "standalone m module no-python run-path virtual-local-rank use-env"
 _VALUED = """
     nnodes nproc-per-node node-rank master-addr master-port local-addr rdzv-backend rdzv-endpoint rdzv-id rdzv-conf
@@ -34,6 +35,8 @@ def check_torchrun(plan: Plan, job: ReplicatedJob, line: str) -> None:
             plan.add_jobset_finding("too-many-processes", plan.container_path(job, job.main, *flag.path), *excess)
     elif not sets_variables and "nproc" not in line and (flags is not None or not line or _may_hide_torchrun(found)):
         _check_process_variable(plan, job)
+    if _is_local_step(by_name, found):
+        return
     if by_name and plan.framework == "torch" and (clash := _contradiction(plan, job, by_name, sets_variables)):
         flag, message, fix = clash
         plan.add_jobset_finding("launcher-flag", plan.container_path(job, job.main, *flag.path), message, fix)
@@ -49,6 +52,19 @@ def _torchrun_arguments(call: list[Word]) -> list[Word] | None:
             if not word.text.startswith("-") or word.text == "-c":
                 break
     return None
+
+
+def _is_local_step(flags: dict[str, Flag], found: list[list[Word]]) -> bool:
+    """Tell whether torchrun may be a step that each node takes alone, such as a test, while another command trains."""
+    is_alone = "nnodes" in flags and flags["nnodes"].value in ("1", "1:1")
+    return is_alone and any(_may_train(call) for call in found if _torchrun_arguments(call) is None)
+
+
+def _may_train(call: list[Word]) -> bool:
+    name, arguments = program(call), [word.text for word in call[1:]]
+    if name.startswith("python"):
+        return arguments[:2] != ["-m", "pip"] and arguments[:1] != ["-c"]
+    return name in (*_OTHER_LAUNCHERS, "sh", "bash") or name.endswith((".sh", ".py"))
 
 
 def _may_hide_torchrun(found: list[list[Word]]) -> bool:

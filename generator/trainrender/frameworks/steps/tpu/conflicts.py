@@ -87,16 +87,22 @@ def _variable_problem(plan: Plan, job: ReplicatedJob, entry: Object) -> str:
     is_open = "valueFrom" in entry or "$(" in value or isinstance(value, Templated)
     if is_open or (not value and job.replicas == 1):
         return ""
-    copies = {"MEGASCALE_SLICE_ID": job.replicas, "TPU_WORKER_ID": job.count, "JAX_PROCESS_ID": job.pods}
-    if copies.get(name, 1) > 1:
-        return f"is {shown(value)} in every pod, but must run from 0 to {copies[name] - 1}"
-    right = dict.fromkeys(copies, 0) | {"MEGASCALE_NUM_SLICES": job.replicas, "JAX_NUM_PROCESSES": job.pods}
+    return _fixed_value_problem(plan, job, name, value)
+
+
+def _fixed_value_problem(plan: Plan, job: ReplicatedJob, name: str, value: str) -> str:
+    """Say what is wrong with giving a variable this value in every pod."""
+    slices, hosts_per_slice, hosts = job.replicas, job.count, job.pods
+    index_ranges = {"MEGASCALE_SLICE_ID": slices, "TPU_WORKER_ID": hosts_per_slice, "JAX_PROCESS_ID": hosts}
+    if index_ranges.get(name, 1) > 1:
+        return f"is {shown(value)} in every pod, but must run from 0 to {index_ranges[name] - 1}"
+    right = dict.fromkeys(index_ranges, 0) | {"MEGASCALE_NUM_SLICES": slices, "JAX_NUM_PROCESSES": hosts}
     if name in right and value != str(right[name]):
         return f"is {shown(value)}, but the job's slices make it {right[name]}"
-    if name == "TPU_WORKER_HOSTNAMES" and (job.replicas > 1 or value.count(",") + 1 != job.count):
-        return f"must list the hosts of the pod's own slice, which are {job.count}"
+    if name == "TPU_WORKER_HOSTNAMES" and (slices > 1 or value.count(",") + 1 != hosts_per_slice):
+        return f"must list the hosts of the pod's own slice, which are {hosts_per_slice}"
     first = plan.address(job.name)
     is_first = f"{value.partition(':')[0]}.".startswith(f"{first}.")  # it may go on with the namespace and domain
-    if name == "MEGASCALE_COORDINATOR_ADDRESS" and job.replicas > 1 and not is_first:
+    if name == "MEGASCALE_COORDINATOR_ADDRESS" and slices > 1 and not is_first:
         return f"is {shown(value)}, but the first host is {first}"
     return ""
