@@ -119,11 +119,12 @@ class Pipeline:
         if self._comparison_budget.is_spent:
             return None
         try:
-            plan = self._planning.plan(job, self._comparison_log)
-            self._comparison_budget.spend(plan, plan.jobset)
-            form_gang(plan)
-            finish_jobset(plan)
-            return self._objects(job, plan, keys=None)
+            with self._context.templates.unreported():
+                plan = self._planning.plan(job, self._comparison_log)
+                self._comparison_budget.spend(plan, plan.jobset)
+                form_gang(plan)
+                finish_jobset(plan)
+                return self._objects(job, plan, keys=None)
         except Refusal:
             return None
 

@@ -26,6 +26,7 @@ from tests.manifests import (
     trainjob,
 )
 from tests.pods import expand
+from tests.repositories import locked_config
 
 TEMPLATED = {"annotations": {"trainrender/template": "true"}}
 HEADER = "apiVersion: v1\nkind: Any\nmetadata: {name: a}\n"
@@ -361,6 +362,19 @@ def test_a_runaway_patch_names_its_own_job_though_earlier_jobs_still_need_templa
     found = refusal(runtime(), *jobs, **templates(files))
     assert found.file == "t/patches/a.yaml.j2"
     assert found.message.endswith("(for the job job-20)")
+
+
+def test_a_fault_names_the_job_that_fails_and_not_one_that_the_lock_holds(cli, folder):
+    folder({"trainrender.yaml": locked_config(), "runtime.yaml": dump(runtime()), "jobs/a.yaml": dump(trainjob())})
+    assert cli("build").code == 0
+    folder(
+        {
+            "trainrender.yaml": locked_config(templates=["t"]),
+            "t/patches/a.yaml.j2": "metadata: {labels: {owner: '{{ labels.team }}'}}",
+            "jobs/b.yaml": dump(trainjob(metadata={"name": "new"})),
+        }
+    )
+    assert "'team' (for the job new)" in cli("build").err
 
 
 def test_many_slow_templates_are_stopped_though_none_runs_too_long_alone(templates):

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -95,6 +96,15 @@ class Templates:
             placed = answer if answer.file else runtime.finding("template", text.path, answer.message)
             raise Refusal(self._once(answer, placed, context["name"]))
         return answer.text
+
+    @contextmanager
+    def unreported(self) -> Iterator[None]:
+        """Forget the faults that are met in this block, so that no later report names a job from it."""
+        reported, self._reported = self._reported, {}
+        try:
+            yield
+        finally:
+            self._reported = reported
 
     def close(self) -> None:
         """End the worker process, if one was started."""
