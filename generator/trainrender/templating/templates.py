@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -96,6 +97,15 @@ class Templates:
             raise Refusal(self._once(answer, placed, context["name"]))
         return answer.text
 
+    @contextmanager
+    def unreported(self) -> Iterator[None]:
+        """Forget the faults that are met in this block, so that no later report names a job from it."""
+        reported, self._reported = self._reported, {}
+        try:
+            yield
+        finally:
+            self._reported = reported
+
     def close(self) -> None:
         """End the worker process, if one was started."""
         if self._remote:
@@ -111,6 +121,7 @@ class Templates:
 
     def _once(self, fault: Finding, placed: Finding, job_name: str) -> Finding:
         """Name the first job that meets a fault, so that it is not reported again for a thousand others."""
+        job_name = self._theirs.job_behind(fault, job_name)
         named = placed._replace(file=self.file(placed.file), message=f"{placed.message} (for the job {job_name})")
         return self._reported.setdefault(fault, named)
 
