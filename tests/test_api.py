@@ -68,6 +68,12 @@ def test_it_takes_the_models_of_trainers_own_package():
     assert trainrender.render(both, options).objects == trainrender.render([base, both[1]], options).objects != []
 
 
+@pytest.mark.parametrize("source", ["jobs/sft.yaml", ["jobs"]])
+def test_a_file_name_in_a_string_is_told_to_be_a_path(source):
+    (found,) = trainrender.render(source).findings
+    assert "pathlib.Path" in found.fix
+
+
 def test_it_takes_any_object_with_model_dump():
     job = trainjob("torch-distributed")
 

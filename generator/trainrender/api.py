@@ -1,6 +1,7 @@
 """This is the Python interface: the function `render` and its `Result`."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -103,8 +104,17 @@ def _read(source: Source, files: Files) -> list[Document]:
         ]
         documents, findings = from_objects([_as_data(item) for item in items if not isinstance(item, os.PathLike)])
         documents = files.documents(paths) + documents
+    if _has_file_name(source):
+        fix = "pass a file's name as a pathlib.Path, since a str is read as YAML"
+        findings = [found._replace(fix=fix) if found.code == "not-kubernetes" else found for found in findings]
     files.log.add(*findings)
     return documents
+
+
+def _has_file_name(source: Source) -> bool:
+    """Tell whether the source is, or lists, a string that looks like the name of a file."""
+    items = source if isinstance(source, list | tuple) else [source]
+    return any(isinstance(item, str) and re.fullmatch(r"[\w./\\-]+", item) for item in items)
 
 
 def _as_data(item: Any) -> Any:

@@ -32,11 +32,32 @@ def test_the_job_fits_the_schema_that_it_names_and_the_rule_bites(cli, folder):
     assert "[rule:pinned-image]" in cli("build").err
 
 
-@pytest.mark.parametrize("flags", [["--ci=gitlab"], ["--runtime=tourch"]])
+@pytest.mark.parametrize("flags", [["--ci=github"], ["--runtime=tourch"]])
 def test_it_overwrites_nothing_and_writes_all_or_none(flags, cli, folder):
-    folder({".gitlab-ci.yml": "mine"})
+    folder({".github/workflows/trainrender.yml": "mine"})
     assert cli("init", *flags)[:2] == (1, "")
-    assert tree(".") == {".gitlab-ci.yml": b"mine"}
+    assert tree(".") == {".github/workflows/trainrender.yml": b"mine"}
+
+
+def test_it_joins_a_repository_that_has_hooks_and_ci(cli, folder):
+    folder({".gitlab-ci.yml": "mine", ".pre-commit-config.yaml": "mine"})
+    run = cli("init", "--ci=gitlab")
+    assert (run.code, cli("build").code) == (0, 0)
+    assert Path(".gitlab-ci.yml").read_text() == Path(".pre-commit-config.yaml").read_text() == "mine"
+    assert "entry: trainrender hook-build" in run.out
+    assert "codequality: trainrender-findings.json" in run.out
+
+
+@pytest.mark.parametrize("format_name", ["github", "gitlab", "sarif", "json"])
+def test_the_gates_report_names_an_output_that_was_not_built(format_name, cli, folder):
+    folder({})
+    cli("init")
+    cli("build")
+    assert "stale-files" not in cli("build", "--check", f"--format={format_name}").out
+    edit("jobs/first.yaml", "numNodes: 2", "numNodes: 3")
+    run = cli("build", "--check", f"--format={format_name}")
+    assert run.code == 1
+    assert all(text in run.out for text in ("stale-files", "rendered/default/first.yaml", "trainrender build"))
 
 
 def test_every_file_that_pins_us_has_this_version():

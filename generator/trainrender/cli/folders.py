@@ -44,8 +44,15 @@ def update_folders(invocations: Sequence[Invocation], arguments: Arguments) -> l
         updates = [each.update for each in outcomes if each.update]
         if not arguments.check:
             apply_updates(updates)
+    differences = [difference for update in updates for difference in update.differences]
+    if arguments.check and arguments.format != "text":  # a failed check must not come with an empty report
+        fix = "run `trainrender build`, and commit the result"
+        findings += [
+            finding("stale-files", f"a build would {verb} this file", fix, path)._replace(severity="error")
+            for verb, path in differences
+        ]
     report_findings(findings, arguments)
-    for verb, path in (difference for update in updates for difference in update.differences):
+    for verb, path in differences:
         console.write_stderr(f"would {verb} {path}" if arguments.check else f"{verb}d {path}")
     return updates
 

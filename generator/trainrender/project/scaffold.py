@@ -18,6 +18,8 @@ _FILES = {
     ".pre-commit-config.yaml": "pre-commit-config.yaml",
 }
 _GATES = {"github": ".github/workflows/trainrender.yml", "gitlab": ".gitlab-ci.yml"}
+# Other tools have entries in these files too, so a repository may well have them already.
+SHARED_FILES = (".pre-commit-config.yaml", _GATES["gitlab"])
 _LAUNCHERS = {"torch": "torchrun", "mpi": "mpirun, python", "paddle": "python, -m, paddle.distributed.launch"}
 
 

@@ -2,28 +2,34 @@
 
 import os
 import shlex
+from textwrap import indent
 
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments
 from trainrender.cli.commands.runtimes import check_bundled
 from trainrender.findings import Refusal, finding, printable
-from trainrender.project.scaffold import scaffold
+from trainrender.project.scaffold import SHARED_FILES, scaffold
 from trainrender.project.writing import Content, change_files, usual_mode
 
 
 def run(arguments: Arguments) -> int:
-    """Write all the files, or none if any is there already, and print what to do next."""
+    """Write the files, or none if one of our own is there already, and print what to do next."""
     check_bundled(arguments.runtime)
     folder = arguments.name or "."
-    files = {
-        os.path.join(folder, path).removeprefix("./"): Content(text.encode(), usual_mode())
-        for path, text in scaffold(arguments.runtime, arguments.ci).items()
-    }
+    files, additions = {}, {}
+    for name, text in scaffold(arguments.runtime, arguments.ci).items():
+        path = os.path.join(folder, name).removeprefix("./")
+        if name in SHARED_FILES and os.path.lexists(path):
+            additions[path] = text
+        else:
+            files[path] = Content(text.encode(), usual_mode())
     _refuse_existing(*files)
     change_files(files, check=_refuse_existing)
     console.write_stderr(*(f"created {path}" for path in files))
     if arguments.ci:
         console.write_stderr("set the CI variable TRAINRENDER_URL to the git URL that trainrender is installed from")
+    for path, text in additions.items():
+        console.write_stdout(f"{printable(path)} is left as it is. Merge this into it:\n\n{indent(text, '  ')}\n")
     enter = f"cd {printable(shlex.quote(os.path.join('.', folder)))} && " if folder != "." else ""
     console.write_stdout(
         "Edit jobs/first.yaml, and then run:\n\n"
