@@ -41,8 +41,8 @@ def run(arguments: Arguments) -> int:
         checked = {job.jobset for job in new.jobs if not job.held}
         changed = [each.job for each in comparison.jobs if each.verdict != REMOVED and each.job.jobset not in checked]
         check_unrendered(changed, after)
-    console.write_stdout({"text": as_text, "json": as_json, "markdown": as_markdown}[arguments.format](comparison))
     code = console.print_findings(after.findings if after else ())
+    console.write_stdout({"text": as_text, "json": as_json, "markdown": as_markdown}[arguments.format](comparison))
     return console.FAILED if _fails(comparison, arguments.fail_on) else code
 
 
