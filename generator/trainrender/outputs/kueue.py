@@ -15,6 +15,7 @@ _PREBUILT_WORKLOAD = "kueue.x-k8s.io/prebuilt-workload-name"
 _MAX_EXEC_TIME = "kueue.x-k8s.io/max-exec-time-seconds"
 _ELASTIC_JOB = "kueue.x-k8s.io/elastic-job"
 _GATED_BY = "kueue.x-k8s.io/admission-gated-by"
+_SHARED_FIELDS = ("nodeSelector", "tolerations")  # even a server-side apply replaces these whole
 _MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 _MOST_POD_SETS = 18  # in a Workload, which has one for each replicated job
 
@@ -74,15 +75,12 @@ def _annotation_faults(annotations: Object) -> Iterator[Fault]:
 
 def _note_shared_fields(plan: Plan) -> None:
     """Report the fields that Kueue writes too, so that applying the job again would undo Kueue's work."""
-    # Even a server-side apply replaces these two whole.
-    paths = [
-        plan.path(job, *POD, key) for job in plan.jobs for key in ("nodeSelector", "tolerations") if job.pod.get(key)
-    ]
+    job, key = next(((job, key) for job in plan.jobs for key in _SHARED_FIELDS if job.pod.get(key)), (None, ""))
     author = plan.runtime if plan.runtime and "runtimePatches" not in plan.source.data["spec"] else plan.source
-    if paths and plan.log.count("kueue-reapply", author, paths[0]) == 1:
+    if job and plan.log.count("kueue-reapply", author, job.name, key) == 1:
         message = "once Kueue has added its flavor's entries to this, applying the running job again is refused"
         fix = "keep node selectors and tolerations in the ResourceFlavor, and choose nodes here with affinity"
-        plan.add_jobset_finding("kueue-reapply", paths[0], message, fix)
+        plan.add_jobset_finding("kueue-reapply", plan.path(job, *POD, key), message, fix)
 
 
 def _warn_of_objects_left_behind(plan: Plan) -> None:

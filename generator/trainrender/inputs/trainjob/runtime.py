@@ -48,7 +48,8 @@ class Runtime(NamedTuple):
 
     def add_findings_to(self, log: FindingLog) -> None:
         """Add the runtime's own findings to a log, with its annotation's say on what to ignore."""
-        log.ignoring(ignored_codes(self.document)).add(*self.findings)
+        if self.findings:
+            log.ignoring(ignored_codes(self.document)).add(*self.findings)
 
 
 def prepare(written: Document, allowed: Collection[str]) -> Runtime:
