@@ -1,4 +1,4 @@
-"""Make SSH keys as Trainer does: ECDSA on P-521, in SEC1 PEM."""
+"""Decide which SSH key each MPI job gets, if any."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,6 @@ SEED_FILE_VARIABLE = "TRAINRENDER_SSH_SEED_FILE"
 
 _SET_A_SEED = f"set {SEED_VARIABLE} or {SEED_FILE_VARIABLE}, or make the Secret yourself with sshKeys: external"
 _FROM_HELM = "postrenderer.helm.sh/postrender-filename"  # Helm 4 puts it on all that it sends a post-renderer
-_ORDER = 2**521 - 0x5AE79787C40D069948033FEB708F65A2FC44A36477663B851449048E16EC79BF7  # of the curve's group
 
 
 class KeyPair(NamedTuple):
@@ -66,7 +65,7 @@ class Keys:
                 fix = "set the job's namespace to {{ .Release.Namespace }}, or pass --post-renderer-args=--namespace=NS"
                 plan.add_job_finding("missing-field", ("metadata", "namespace"), message, fix)
                 return None
-            return _pair(_derive(self._seed, self._scope, plan.namespace, plan.name))
+            return _pair((self._seed, self._scope, plan.namespace, plan.name))
         if self._mode == "derived":
             plan.add_job_finding("ssh-seed", (), "there is no seed to derive its SSH key from", _SET_A_SEED)
             return None
@@ -80,23 +79,8 @@ class Keys:
         return _pair(None)
 
 
-def _derive(seed: bytes, scope: str, namespace: str, name: str) -> int:
-    """Derive a job's private number from the seed.
+def _pair(derived_from: tuple[bytes, str, str, str] | None) -> KeyPair:
+    """Make the key for this seed, scope, namespace and name, or a random one."""
+    from trainrender.outputs import key_pairs  # cryptography is slow to import, and most runs need no key
 
-    Never change this: running jobs hold these keys in immutable Secrets.
-    """
-    from cryptography.hazmat.primitives.hashes import SHA512
-    from cryptography.hazmat.primitives.kdf.hkdf import HKDF
-
-    info = "\0".join(("trainrender/ssh/v1", scope, namespace, name)).encode()
-    return int.from_bytes(HKDF(SHA512(), 74, None, info).derive(seed), "big") % (_ORDER - 1) + 1
-
-
-def _pair(secret: int | None) -> KeyPair:
-    from cryptography.hazmat.primitives.asymmetric import ec
-    from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
-
-    key = ec.derive_private_key(secret, ec.SECP521R1()) if secret else ec.generate_private_key(ec.SECP521R1())
-    private = key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
-    public = key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
-    return KeyPair(private.decode(), f"{public.decode()}\n")
+    return KeyPair(*key_pairs.make_pair(key_pairs.derive_secret(*derived_from) if derived_from else None))

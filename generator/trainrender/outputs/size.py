@@ -7,6 +7,7 @@ from trainrender.kube.env import expandable
 from trainrender.plan.plan import Plan
 
 MAX_OUTPUT_BYTES = 256 * 2**20
+_COLLECTIONS = (dict, list)
 _LONGEST_STRING = 128 * 2**10  # of one argument or NAME=value, with its final zero byte
 
 
@@ -46,10 +47,10 @@ def _yaml_size(value: Any, indent: int, most: int) -> int:
     if type(value) is dict:
         size, value, indent = size + len("".join(value)), value.values(), indent + 2
     for item in value:
-        if type(item) is dict or type(item) is list:
-            size += _yaml_size(item, indent, most - size) if size <= most else 0
-        elif isinstance(item, str):
+        if isinstance(item, str):
             size += len(item) + item.count("\n") * indent if "\n" in item else len(item)
+        elif type(item) in _COLLECTIONS and size <= most:
+            size += _yaml_size(item, indent, most - size)
     return size
 
 

@@ -47,6 +47,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self._values: list[Any] = []
         self._structured = False
         self._room = sys.maxsize
+        self._loaded: dict[tuple[str, str | None], jinja2.Template] = {}  # by name and parent
         self._inline: dict[str, jinja2.Template] = {}
         del self.filters["random"], self.globals["lipsum"]  # the same input must give the same bytes
         self.filters |= {
@@ -79,7 +80,9 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def get_template(self, name: Any, parent: str | None = None, globals: Any = None) -> jinja2.Template:
         """Load a template. One that a runtime's string imports has no parent, and is looked up all the same."""
-        return super().get_template(name, parent or "", globals)
+        if (name, parent) not in self._loaded:
+            self._loaded[name, parent] = super().get_template(name, parent or "", globals)
+        return self._loaded[name, parent]
 
     def join_path(self, template: str, parent: str) -> str:
         """Find the template that another one names: in that one's own folder, or else in the last that has it."""
