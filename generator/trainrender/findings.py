@@ -179,7 +179,7 @@ class FindingLog:
 
     def __init__(self) -> None:
         self._entries: list[tuple[Finding, Collection[str]]] = []
-        self._ignored: Collection[str] = ()
+        self._ignored: tuple[str, ...] = ()
         self._topics: dict[Hashable, int] = {}
         self._start = 0
 
@@ -201,12 +201,12 @@ class FindingLog:
 
     def count(self, *topic: Hashable) -> int:
         """Count that this topic has come up, and return how often it has. A finding that many jobs share needs that."""
-        times = self._topics[(*topic, *self._ignored)] = self.times(*topic) + 1
+        times = self._topics[topic, self._ignored] = self.times(*topic) + 1
         return times
 
     def times(self, *topic: Hashable) -> int:
         """Return how often this topic has been counted."""
-        return self._topics.get((*topic, *self._ignored), 0)
+        return self._topics.get((topic, self._ignored), 0)
 
     def take_over(self, other: "FindingLog") -> None:
         """Add the findings of another log, with what they ignore there."""

@@ -97,9 +97,12 @@ def _fixed_fields(plan: Plan) -> dict[FieldPath, Any]:
     for index, job in enumerate(jobs):
         counts, pod = (each if isinstance(each, dict) else {} for each in (dig(job, *POD[:2]), dig(job, *POD)))
         at, parallelism = ("spec", "replicatedJobs", index), counts.get("parallelism", 1)
-        fixed[(*at, "replicas")] = job.get("replicas", 1) if isinstance(job, dict) else None
-        fixed[(*at, "template", "spec", "parallelism")] = parallelism
-        fixed[(*at, "template", "spec", "completions")] = counts.get("completions", parallelism)
-        fixed[(*at, *POD, "hostname")], fixed[(*at, *POD, "subdomain")] = pod.get("hostname"), pod.get("subdomain")
-        fixed[(*at, *POD, "containers")] = bool(pod.get("containers"))
+        fixed |= {
+            (*at, "replicas"): job.get("replicas", 1) if isinstance(job, dict) else None,
+            (*at, "template", "spec", "parallelism"): parallelism,
+            (*at, "template", "spec", "completions"): counts.get("completions", parallelism),
+            (*at, *POD, "hostname"): pod.get("hostname"),
+            (*at, *POD, "subdomain"): pod.get("subdomain"),
+            (*at, *POD, "containers"): bool(pod.get("containers")),
+        }
     return fixed

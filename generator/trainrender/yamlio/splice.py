@@ -24,7 +24,7 @@ def spliced(text: str, old: Any, new: Any, restyled: str) -> str:
         raise LookupError("the entries of this document have no lines of their own")
     spellings = _Spellings(restyled)
     for path, keys in _changes(old, new, (), entries):
-        regions = [entries[(*path, key)] for key in keys if (*path, key) in entries]
+        regions = [entries[own_path] for key in keys if (own_path := (*path, key)) in entries]
         had = comments("".join(_text_of(entry, lines) for entry in regions))
         parent, start = dig(new, *path), regions[0].start
         remaining = [key for key in keys if isinstance(parent, list) or key in parent]
@@ -65,8 +65,9 @@ def _changes(
             continue
         both_mappings = isinstance(before, dict) and isinstance(after, dict) and after
         both_lists = isinstance(before, list) and isinstance(after, list) and len(before) == len(after)
-        if (both_mappings or both_lists) and entries[(*path, key)].is_block:
-            yield from _changes(before, after, (*path, key), entries)
+        own_path = (*path, key)
+        if (both_mappings or both_lists) and entries[own_path].is_block:
+            yield from _changes(before, after, own_path, entries)
         elif isinstance(old, list):
             yield path, [key]
         else:
