@@ -51,6 +51,8 @@ def warn_if_replaced(plan: Plan, feature: Feature) -> None:
 def note_if_missing(plan: Plan) -> None:
     """Add a note if a container with several GPUs has only the default. One note serves all of a runtime's jobs."""
     author = plan.runtime or plan.source
+    if plan.log.times("shared-memory", author):
+        return
     for job in plan.nodes:
         if job.pod.get("hostIPC") or _mounts(job):
             continue

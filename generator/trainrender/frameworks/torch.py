@@ -26,8 +26,8 @@ PROCESS_WORDS = ("auto", "cpu", "gpu")  # what Trainer 2.0 and 2.1 took in numPr
 
 def apply(plan: Plan, request: Request) -> None:
     """Give the trainer torchrun's variables, for a plain, an elastic or a torchtune job."""
-    tune_overrides = torchtune.runtime_overrides(plan)  # before the TrainJob's command replaces them
     tune, elastic = request.trainer.get("command") == torchtune.COMMAND, request.settings.get("elasticPolicy")
+    tune_overrides = torchtune.runtime_overrides(plan) if tune else []  # before the TrainJob's command replaces them
     job = trainer.assign(plan, request, elastic_policy.default_nodes(elastic or {}))
     processes = _processes(plan, request, job) if job else 1
     targets = list(_injection_targets(plan, request))

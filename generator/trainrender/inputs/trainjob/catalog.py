@@ -162,7 +162,8 @@ class Catalog:
 
 
 def _renames(document: Document, record: str) -> tuple[str, ...]:
-    return tuple(filter(None, document.annotation(_KUSTOMIZE + record).split(",")))
+    listed = document.annotation(_KUSTOMIZE + record)
+    return tuple(filter(None, listed.split(","))) if listed else ()
 
 
 def _affixes(document: Document) -> tuple[tuple[str, ...], ...]:

@@ -1,6 +1,7 @@
 """Apply the rules of JobSet 0.12's webhook and CRD."""
 
 import re
+from functools import lru_cache
 
 from trainrender.documents import Object, dig
 from trainrender.findings import FieldPath, shown
@@ -55,9 +56,7 @@ def _check_name(name: str, spec: Object, claims: list[str], suffix_length: int, 
         subdomain = dig(spec, "network", "subdomain") or "{}"
         address = f"{{}}-{at['replicatedJob']}-{at.get('jobIndex', 0)}-{at.get('podIndex', 0)}.{subdomain}"
         made.append((address, "its coordinator label"))
-    longest, form, what = min(
-        ((_LONGEST_LABEL - len(form.replace("{}", ""))) // form.count("{}"), form, what) for form, what in made
-    )
+    longest, form, what = _tightest(*made)
     if not name:
         faults.add("missing-field", ("metadata", "name"), "this field is required", "set it, or generateName")
     elif len(name) > longest:
@@ -68,6 +67,12 @@ def _check_name(name: str, spec: Object, claims: list[str], suffix_length: int, 
         faults.add("name-too-long", ("metadata", "name"), message, fix)
     else:
         faults.check_name(names.service_name(name), ("metadata", "name"))
+
+
+@lru_cache(maxsize=256)
+def _tightest(*made: tuple[str, str]) -> tuple[int, str, str]:
+    """Return the length of the longest name that fits every form, and the form that sets it, with its description."""
+    return min(((_LONGEST_LABEL - len(form.replace("{}", ""))) // form.count("{}"), form, what) for form, what in made)
 
 
 def _check_replicated_job(spec: Object, index: int, faults: Faults) -> None:
