@@ -8,6 +8,7 @@ import secrets
 import socket
 import ssl
 import subprocess
+import time
 
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -29,9 +30,12 @@ class Cluster:
     def __init__(self, folder, port, token):
         self.folder, self.port, self.token = folder, port, token
         self.certificate = folder / "apiserver.crt"
-        self.connection = None
+        self.connection, self.used_at = None, 0
 
     def request(self, method, path, body=None, media="json"):
+        if self.connection and time.monotonic() - self.used_at > 30:  # the server closes one that is idle for 90 s
+            self.connection.close()
+        self.used_at = time.monotonic()
         if not self.connection:
             context = ssl.create_default_context(cafile=self.certificate)
             self.connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=60)

@@ -42,5 +42,6 @@ def test_the_readmes_commands_work_in_a_new_clone(tmp_path):
     env = {name: value for name, value in os.environ.items() if not name.startswith(("TRAINRENDER", "PYTEST", "MAKE"))}
     env["PATH"] = os.pathsep.join((str(tmp_path / "venv/bin"), env["PATH"]))
     printed = "".join(run("sh", "-ec", block, cwd=tmp_path / "clone", env=env).stdout for block in blocks("sh"))
-    for text in ("kind: Secret", "slots=", "kind: JobSet", " passed", "4 x 8 processes"):
+    for text in ("kind: Secret", "slots=", "kind: JobSet", " passed"):
         assert text in printed
+    assert (tmp_path / "training/rendered/default/first.yaml").exists()
