@@ -9,9 +9,9 @@ from trainrender.documents import Document, Object, dig
 from trainrender.findings import RULE, FieldPath, Finding, FindingLog, finding
 from trainrender.outputs.template_context import template_context
 from trainrender.plan.plan import Plan
+from trainrender.templating.draft import Draft
 from trainrender.templating.names import is_rule
 from trainrender.templating.remote import Question
-from trainrender.templating.slots import Draft
 from trainrender.templating.templates import Folder, Templates
 
 _LONGEST_FIELD = 1000
@@ -22,6 +22,7 @@ class Rules:
 
     def __init__(self, folders: Sequence[Folder]) -> None:
         self._templates = Templates(folders, for_rules=True)
+        self._templates.start()
         self._submitted: list[tuple[Question, Document, FindingLog]] = []
         names = {key: key.partition(":")[2] for key in self._templates.sources}
         self._codes = {

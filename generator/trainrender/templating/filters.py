@@ -9,7 +9,7 @@ import jinja2
 
 from trainrender.findings import shown
 from trainrender.kube.quantity import ONE, parse
-from trainrender.templating.slots import as_text
+from trainrender.templating.draft import as_text
 
 
 def data(value: Any) -> Any:

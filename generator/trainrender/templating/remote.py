@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from trainrender.documents import Object
 from trainrender.findings import Finding, Refusal
-from trainrender.templating.slots import Draft
+from trainrender.templating.draft import Draft
 from trainrender.templating.stopped import stopped
 from trainrender.yamlio.plain import plain_data
 

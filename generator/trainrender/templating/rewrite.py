@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 from jinja2 import nodes
 
-from trainrender.templating.slots import LINE_MARK
+from trainrender.templating.draft import LINE_MARK
 
 _CAPTURES = (nodes.Macro, nodes.AssignBlock, nodes.CallBlock, nodes.FilterBlock)
 

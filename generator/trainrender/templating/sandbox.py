@@ -11,9 +11,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from trainrender.documents import Object
 from trainrender.findings import Refusal, finding
 from trainrender.templating import filters
+from trainrender.templating.draft import SLOT, Draft
 from trainrender.templating.names import YAML_SUFFIX, resolve_key
 from trainrender.templating.rewrite import check_concatenations, keep_line_ends, rewritten
-from trainrender.templating.slots import SLOT, Draft
 from trainrender.templating.stopped import stopped
 
 _LARGEST_NUMBER_BITS = 4096

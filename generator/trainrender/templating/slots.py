@@ -4,28 +4,18 @@ A template renders to a draft: its own text, with a numbered slot wherever `{{ x
 only then do the values go in. So no value is ever read as YAML.
 """
 
-import json
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from trainrender.documents import Document, Origin
 from trainrender.findings import FieldPath, Refusal, finding, shown
+from trainrender.templating.draft import LINE_MARK, SLOT, Draft, as_text
 from trainrender.yamlio.reader import read_values
 from trainrender.yamlio.scalars import resolve
 
-# Private-use characters, which YAML takes for letters.
-SLOT = "\ue000{}\ue001"
-LINE_MARK = "\ue002{}\ue001"  # ends each line of a draft, with the template's line that wrote it
 _SLOT = re.compile(SLOT.format("([0-9]{1,9})"))
 _LINE_MARK = re.compile(LINE_MARK.format("([0-9]{1,9})"))
-
-
-class Draft(NamedTuple):
-    """A Draft is a template's output with slots in it, and the values for those slots."""
-
-    text: str
-    values: list[Any]
 
 
 class _Alone(str):
@@ -41,11 +31,6 @@ class _TemplateOrigin(NamedTuple):
 
     def text(self) -> None:
         return None
-
-
-def as_text(value: object) -> str:
-    """Spell a value as part of a string."""
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, sort_keys=True)
 
 
 def fill(draft: Draft, file: str) -> list[Document]:

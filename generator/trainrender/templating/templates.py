@@ -19,9 +19,9 @@ from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX, make_key
 from trainrender.templating.templated import Templated
 
 if TYPE_CHECKING:
+    from trainrender.templating.draft import Draft
     from trainrender.templating.remote import Question, RemoteSandbox
     from trainrender.templating.sandbox import Sandbox
-    from trainrender.templating.slots import Draft
 
 
 class Folder(NamedTuple):
@@ -105,6 +105,10 @@ class Templates:
             yield
         finally:
             self._reported = reported
+
+    def start(self) -> None:
+        """Start the worker now, so that it is ready by the first question."""
+        self._remote = self._theirs
 
     def close(self) -> None:
         """End the worker process, if one was started."""
