@@ -20,20 +20,15 @@ def fingerprints(job: Document) -> dict[str, str]:
     return {key: _fingerprint(value) for key, value in _entries(job).items()}
 
 
-def moves_volcano_queue(job: Document, before: Mapping[str, str], objects: Sequence[Document]) -> bool:
-    """Tell whether the annotation that names a Volcano gang's queue has changed. It also shapes the specs."""
-    has_gang = any(made.group == "scheduling.volcano.sh" for made in objects)
-    return has_gang and before.get(f"annotations:{QUEUE}", "") != _fingerprint(job.annotations.get(QUEUE))
+def moves_gang_queue(job: Document, before: Mapping[str, str], objects: Sequence[Document]) -> bool:
+    """Tell whether the entry that names a gang's queue has changed. It also shapes the PodGroups' specs."""
+    groups = {made.group for made in objects}
+    keys = [f"annotations:{QUEUE}"] if "scheduling.volcano.sh" in groups else []
+    if "scheduling.run.ai" in groups:
+        from trainrender.outputs import kai
 
-
-def moves_kai_queue(job: Document, before: Mapping[str, str], objects: Sequence[Document]) -> bool:
-    """Tell whether the label that names a KAI gang's queue has changed. It also shapes the PodGroups' specs."""
-    if not any(made.group == "scheduling.run.ai" for made in objects):
-        return False
-
-    from trainrender.outputs import kai
-
-    return before.get(f"labels:{kai.QUEUE}", "") != _fingerprint(job.labels.get(kai.QUEUE))
+        keys.append(f"labels:{kai.QUEUE}")
+    return any(before.get(key, "") != _fingerprint(dig(job.data, *_path(key))) for key in keys)
 
 
 def follow_edits(

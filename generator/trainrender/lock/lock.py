@@ -61,8 +61,7 @@ class Lock:
         stored = self._trusted(job, candidates)
         if not stored.seal:
             return self._adopt(job, stored, log) if self._request.adopt else self._leave_unless_same(job, stored, log)
-        edit = (canonical, stored.seal.entries, stored.keyless_objects)
-        if not has_same_source or in_place.moves_volcano_queue(*edit) or in_place.moves_kai_queue(*edit):
+        if not has_same_source or in_place.moves_gang_queue(canonical, stored.seal.entries, stored.keyless_objects):
             return self._afresh(job, log)
 
         log.add(*validate_annotations(job))
