@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document, Trial
 from trainrender.features import check_features
-from trainrender.findings import FindingLog, Refusal, has_errors
+from trainrender.findings import FindingLog, Refusal
 from trainrender.inputs.annotations import ignored_codes, validate_annotations
 from trainrender.inputs.classify import classify
 from trainrender.inputs.trainjob.catalog import Catalog
@@ -140,7 +140,7 @@ class Pipeline:
         for job in jobs:
             if isinstance(job, Trial) and failures[job.sweep] == _MOST_FAILED_TRIALS:
                 continue
-            job_log, start = log.ignoring(ignored_codes(job)), log.mark()
+            job_log = log.ignoring(ignored_codes(job))
             try:
                 rendered.append(render_job(job, job_log))
             except OutputTooLarge:
@@ -149,7 +149,7 @@ class Pipeline:
                 job_log.add(*refusal.findings)
             if isinstance(job, Trial):
                 self._trials.append(job)
-                failures[job.sweep] += has_errors(log.since(start))
+                failures[job.sweep] += job_log.has_errors
         if self._context.rules:
             self._context.rules.finish()
         return rendered
