@@ -46,6 +46,12 @@ class RunContext(NamedTuple):
     lock_request: LockRequest = LockRequest()
     rules: "Rules | None" = None
 
+    def close(self) -> None:
+        """End the processes that the templates, rules and keys have started."""
+        for owner in (self.templates, self.rules, self.keys):
+            if owner:
+                owner.close()
+
 
 class Rendering(NamedTuple):
     """A Rendering is the output of one run."""
@@ -76,7 +82,7 @@ class Pipeline:
         self._comparison_budget = OutputBudget()  # for the jobs that are rendered only to compare them
         self._comparison_log = FindingLog()  # which nobody reads
         self._trials: list[Trial] = []
-        self._planning = Planning(context.catalog, context.templates, context.options)
+        self._planning = Planning(context.catalog, context.templates, context.keys, context.options)
 
     def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
         """Take one job from its source to its objects. Raises Refusal if a step leaves the next nothing to work on."""

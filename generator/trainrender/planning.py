@@ -9,6 +9,7 @@ from trainrender.findings import FindingLog, Refusal
 from trainrender.inputs.kinds import KINDS
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.options import Options
+from trainrender.outputs.keys import Keys
 from trainrender.plan.plan import PatchedResources, Plan
 from trainrender.templating.templates import Templates
 
@@ -29,14 +30,15 @@ class _Started(NamedTuple):
 class Planning:
     """Planning makes the plans of one run's jobs.
 
-    With patch templates it starts some jobs ahead of their turn, so that the sandbox renders their patches meanwhile.
+    It starts some jobs ahead of their turn if a second process can make their patches or keys meanwhile.
     """
 
-    def __init__(self, catalog: Catalog, templates: Templates, options: Options) -> None:
+    def __init__(self, catalog: Catalog, templates: Templates, keys: Keys, options: Options) -> None:
         self._jobs: Sequence[Document] = ()
         self._positions: dict[Document, int] = {}
         self._catalog = catalog
         self._templates = templates
+        self._keys = keys
         self._options = options
         self._started: dict[Document, _Started] = {}
 
@@ -47,7 +49,7 @@ class Planning:
     def plan(self, job: Document, log: FindingLog) -> Plan:
         """Return the job's plan. Raises Refusal."""
         start = log.mark()
-        if self._templates.patches:
+        if self._templates.patches or self._keys.works_ahead:
             plan, question = self._take(job, log)
         else:
             plan, question = self._untemplated(job, log, {}), None
@@ -89,6 +91,7 @@ class Planning:
         log = FindingLog()
         try:
             plan = self._untemplated(job, log, {})
+            self._keys.expect(plan)
             return _Started(plan, log, ask_for_patches(plan, self._templates))
         except Refusal as refusal:
             log.add(*refusal.findings)

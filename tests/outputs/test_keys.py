@@ -108,3 +108,35 @@ def test_both_halves_are_encoded_as_the_library_would():
         assert key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()) == key_of(secret)
         public = key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
         assert public + b"\n" == key_of(secret, "ssh-publickey")
+
+
+def many_jobs(count, **metadata):
+    return [trainjob("mpi-distributed", {"namespace": "ml", "name": f"job-{i}", **metadata}) for i in range(count)]
+
+
+def secrets_of(objects):
+    return [item for item in objects if item["kind"] == "Secret"]
+
+
+@pytest.mark.parametrize("annotations", [{}, {"trainrender/name-hash": "true"}])
+def test_a_job_has_the_same_key_in_a_large_run_as_in_a_small_one(annotations):
+    jobs = many_jobs(120, annotations=annotations)
+    in_small_runs = [secret for start in range(0, 120, 30) for secret in secrets_of(render(*jobs[start : start + 30]))]
+    assert secrets_of(render(*jobs)) == in_small_runs
+
+
+def test_a_large_run_goes_on_past_jobs_that_turn_out_to_need_no_key():
+    jobs = many_jobs(700)
+    given = [
+        {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": f"job-{i}-mpi-ssh-auth", "namespace": "ml"}}
+        for i in range(60, 699)
+    ]
+    made = [secret for secret in secrets_of(render(*jobs, *given)) if "data" in secret]
+    assert len(made) == 61
+    assert made[-1] == only(render(jobs[-1]), "Secret")
+
+
+def test_a_large_run_has_its_keys_even_if_the_second_process_ends(monkeypatch):
+    expected = render(*many_jobs(60))
+    monkeypatch.setattr("sys.executable", shutil.which("false"))
+    assert render(*many_jobs(60)) == expected

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document
@@ -88,7 +88,7 @@ class Invocation:
             return Rendering()
         if all_was_read := not self.failed:
             self._warn_of_unused_configs()
-        with closing(context.templates), closing(context.rules) if context.rules else nullcontext():
+        with closing(context):
             rendering = Pipeline(self.documents, context).render_all(self.log, self.request.track)
         self._warn_of_renames(rendering)
         if rendering.trials:

@@ -1,15 +1,19 @@
 """Decide which SSH key each MPI job gets, if any."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.plan.plan import Plan
+
+if TYPE_CHECKING:
+    from trainrender.outputs.key_worker import KeyWorker
 
 SEED_VARIABLE = "TRAINRENDER_SSH_SEED"
 SEED_FILE_VARIABLE = "TRAINRENDER_SSH_SEED_FILE"
 
 _SET_A_SEED = f"set {SEED_VARIABLE} or {SEED_FILE_VARIABLE}, or make the Secret yourself with sshKeys: external"
 _FROM_HELM = "postrenderer.helm.sh/postrender-filename"  # Helm 4 puts it on all that it sends a post-renderer
+_KEYS_BEFORE_A_WORKER = 50  # since it takes as long to start as a few hundred keys
 
 
 class KeyPair(NamedTuple):
@@ -35,7 +39,19 @@ class Keys:
 
     def __init__(self, settings: KeySettings, seed: bytes | None) -> None:
         self._mode, self._scope, self._only_namespace, self._into_package, self._dry_run, self._under_helm = settings
-        self._seed = seed
+        self._seed = seed or b""
+        self._derived = 0
+        self._worker: KeyWorker | None = None
+
+    @property
+    def works_ahead(self) -> bool:
+        """Tell whether so many keys have been derived that it pays to `expect` the next ones."""
+        return self._worker is not None
+
+    def expect(self, plan: Plan) -> None:
+        """Have the job's key derived in a second process before its turn comes."""
+        if self._worker and plan.hostfile:
+            self._worker.ask(self._private_number(plan))
 
     def pair(self, plan: Plan) -> KeyPair | None:
         """Return the job's key, or None if it needs none, or that is someone else's to make, or it can't be made."""
@@ -65,22 +81,41 @@ class Keys:
                 fix = "set the job's namespace to {{ .Release.Namespace }}, or pass --post-renderer-args=--namespace=NS"
                 plan.add_job_finding("missing-field", ("metadata", "namespace"), message, fix)
                 return None
-            return _pair((self._seed, self._scope, plan.namespace, plan.name))
+            return self._derived_pair(plan)
         if self._mode == "derived":
             plan.add_job_finding("ssh-seed", (), "there is no seed to derive its SSH key from", _SET_A_SEED)
             return None
         if self._mode == "auto" and not self._into_package:  # a package keeps its key
             message = "its SSH key is random, so a second apply will be refused: the Secret is immutable"
             plan.add_job_finding("random-key", (), message, _SET_A_SEED)
-        return _pair(None)
+        return _random_pair()
+
+    def close(self) -> None:
+        """End the second process, if one was started."""
+        if self._worker:
+            self._worker.close()
 
     @cached_property
     def _throwaway(self) -> KeyPair:
-        return _pair(None)
+        return _random_pair()
+
+    def _derived_pair(self, plan: Plan) -> KeyPair:
+        from trainrender.outputs import key_pairs
+
+        self._derived += 1
+        if self._derived == _KEYS_BEFORE_A_WORKER:
+            from trainrender.outputs.key_worker import KeyWorker
+
+            self._worker = KeyWorker()
+        return KeyPair(*(self._worker or key_pairs).make_pair(self._private_number(plan)))
+
+    def _private_number(self, plan: Plan) -> int:
+        from trainrender.outputs.key_pairs import derive_secret
+
+        return derive_secret(self._seed, self._scope, plan.namespace, plan.name)
 
 
-def _pair(derived_from: tuple[bytes, str, str, str] | None) -> KeyPair:
-    """Make the key for this seed, scope, namespace and name, or a random one."""
-    from trainrender.outputs import key_pairs  # cryptography is slow to import, and most runs need no key
+def _random_pair() -> KeyPair:
+    from trainrender.outputs.key_pairs import make_pair  # cryptography is slow to import, and most runs need no key
 
-    return KeyPair(*key_pairs.make_pair(key_pairs.derive_secret(*derived_from) if derived_from else None))
+    return KeyPair(*make_pair(None))

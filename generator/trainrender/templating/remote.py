@@ -1,13 +1,10 @@
 """Start the worker, and ask it for drafts in batches. It renders one batch while we go on with other jobs."""
 
-import contextlib
 import json
-import os
-import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from trainrender.child_process import ChildProcess
 from trainrender.documents import Object
 from trainrender.findings import Finding, Refusal
 from trainrender.templating.draft import Draft
@@ -16,9 +13,6 @@ from trainrender.yamlio.plain import plain_data
 
 BATCH = 16  # questions, whose answers usually fit in the pipe together
 
-# The path is set before any import, so that nothing comes from the working folder, which is the user's.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from trainrender.templating.worker import serve; serve()"
-_NEEDED_BY_PYTHON = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
 _LARGE = 2**16  # a question of this many characters ends its batch, so that the worker holds few large contexts
 _JSON = json.JSONEncoder(check_circular=False, separators=(",", ":"))
 
@@ -36,19 +30,12 @@ class RemoteSandbox:
     """A RemoteSandbox runs the user's templates in a worker process. Once one is stopped, all others have its fault."""
 
     def __init__(self, sources: Mapping[str, str], for_rules: bool) -> None:
-        environment = {name: os.environ[name] for name in _NEEDED_BY_PYTHON if name in os.environ}
-        self._process = subprocess.Popen(
-            [sys.executable, "-S", "-c", _START, *filter(None, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={**environment, "PYTHONHASHSEED": "0"},
-        )
+        self._process = ChildProcess("trainrender.templating.worker")
         self._stopped: Finding | None = None
         self._stopped_job = ""
         self._unsent: dict[Question, str] = {}  # each with its JSON
         self._sent: list[Question] = []
-        self._write(_JSON.encode([dict(sources), for_rules]))
+        self._process.send(_JSON.encode([dict(sources), for_rules]))
 
     def ask(self, names: Sequence[str], context: Object, source: str | None = None) -> Question:
         """Ask for these templates, or for a source, with the context as it is now."""
@@ -72,13 +59,12 @@ class RemoteSandbox:
 
     def close(self) -> None:
         """End the worker."""
-        with contextlib.suppress(OSError), self._process:
-            self._process.kill()
+        self._process.close()
 
     def _send_batch(self) -> None:
         self._collect()  # first, or each side could wait for the other to empty a pipe
         if not self._stopped:
-            self._write(f"[{','.join(self._unsent.values())}]")
+            self._process.send(f"[{','.join(self._unsent.values())}]")
         self._sent, self._unsent = list(self._unsent), {}
 
     def _collect(self) -> None:
@@ -88,15 +74,8 @@ class RemoteSandbox:
                 self._stopped_job = question.job_name
         self._sent = []
 
-    def _write(self, line: str) -> None:
-        with contextlib.suppress(OSError):  # if it has ended, the missing answer says so
-            if self._process.stdin:
-                self._process.stdin.write(f"{line}\n".encode())
-                self._process.stdin.flush()
-
     def _receive(self, name: str) -> Draft | Finding:
-        line = self._process.stdout.readline() if self._process.stdout else b""
-        if not line.endswith(b"\n"):
+        if not (line := self._process.receive()):
             self._stopped = stopped("runs too long, or needs too much memory", name).findings[0]
             return self._stopped
         answer, is_stopped = _read_answer(line, name)
