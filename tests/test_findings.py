@@ -20,7 +20,7 @@ from tests.manifests import (
     runtime,
     trainjob,
 )
-from trainrender.findings import ERRORS, NOTES, WARNINGS
+from trainrender.findings.codes import ERRORS, NOTES, WARNINGS
 
 JOB = """\
 apiVersion: trainer.kubeflow.org/v1alpha1
@@ -229,7 +229,7 @@ def test_the_docs_list_every_code_that_the_source_uses():
     sections = re.split(r"(?m)^## (?:Errors|Warnings|Notes)$", (ROOT / "docs/findings.md").read_text())[1:]
     documented = [re.findall(r"(?m)^\| `([a-z-]+)` \|", section) for section in sections]
     assert documented == [list(ERRORS), list(WARNINGS), list(NOTES)]
-    source = "".join(path.read_text() for path in (ROOT / "generator").rglob("*.py") if path.name != "findings.py")
+    source = "".join(path.read_text() for path in (ROOT / "generator").rglob("*.py") if path.name != "codes.py")
     used = set(
         re.findall(
             r'\b(?:finding|Fault|add_\w+_finding|add|refuse|_refusal)\(\s*(?:event,\s*)?"([a-z][a-z-]+)"\s*,', source

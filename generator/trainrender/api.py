@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from trainrender.documents import NO, YES, Document, Object, YesOrNo, clone, dig
-from trainrender.findings import FieldPath, Finding, FindingLog, Refusal, UsageError, finding, has_errors
+from trainrender.findings import FieldPath, Finding, Refusal, UsageError, finding, has_errors
+from trainrender.findings.log import FindingLog
 from trainrender.integrations.invocation import Invocation, Request
 from trainrender.options import Options
 from trainrender.project import config

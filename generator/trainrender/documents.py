@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from trainrender.findings import Fault, FieldPath, Finding, describe, dotted, finding, shown
+from trainrender.findings import Fault, FieldPath, Finding, finding
+from trainrender.findings.wording import describe, dotted, shown
 
 Object = dict[str, Any]
 Move = tuple[FieldPath, FieldPath]  # where a field is now, and where the user wrote it

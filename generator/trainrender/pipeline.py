@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document, Trial
 from trainrender.features import check_features
-from trainrender.findings import FindingLog, Refusal
+from trainrender.findings import Refusal
+from trainrender.findings.log import FindingLog
 from trainrender.inputs.annotations import ignored_codes, validate_annotations
 from trainrender.inputs.classify import classify
 from trainrender.inputs.trainjob.catalog import Catalog

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document
 from trainrender.features import apply_features
-from trainrender.findings import FindingLog, Refusal
+from trainrender.findings import Refusal
+from trainrender.findings.log import FindingLog
 from trainrender.inputs.kinds import KINDS
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.options import Options

@@ -5,7 +5,8 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from trainrender.cli import console
-from trainrender.findings import FindingLog, finding
+from trainrender.findings import finding
+from trainrender.findings.log import FindingLog
 from trainrender.integrations.invocation import Invocation, Request
 from trainrender.options import LockRequest
 from trainrender.project import config

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from trainrender.documents import Document
-from trainrender.findings import Finding, Refusal, finding, has_errors, printable
+from trainrender.findings import Finding, Refusal, finding, has_errors
+from trainrender.findings.wording import printable
 
 DONE = 0
 FAILED = 1

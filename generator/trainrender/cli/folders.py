@@ -9,7 +9,8 @@ from typing import NamedTuple
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments
 from trainrender.cli.formats import report_findings
-from trainrender.findings import Finding, Refusal, UsageError, finding, first_of, has_errors
+from trainrender.findings import Finding, Refusal, UsageError, finding, has_errors
+from trainrender.findings.wording import first_of
 from trainrender.integrations.invocation import Invocation
 from trainrender.lock.updates import unmatched_errors
 from trainrender.outputs.keys import KeySettings

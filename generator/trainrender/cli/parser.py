@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from trainrender.cli.arguments import Arguments
-from trainrender.findings import did_you_mean, nearest, printable
+from trainrender.findings.wording import did_you_mean, nearest, printable
 from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, JOBSET_VERSIONS, SSH_KEY_MODES, VERDICTS, Options
 from trainrender.project import config
 from trainrender.version import __version__

@@ -1,7 +1,7 @@
 """Mount memory at /dev/shm. A container has only 64 MB there, which breaks NCCL and data loaders."""
 
 from trainrender.documents import dig
-from trainrender.findings import shown
+from trainrender.findings.wording import shown
 from trainrender.kube import quantity
 from trainrender.kube.merge import index_of, upsert
 from trainrender.plan.features import SHARED_MEMORY, Feature

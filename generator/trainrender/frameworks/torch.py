@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from trainrender.documents import Object, dig
-from trainrender.findings import did_you_mean, shown
+from trainrender.findings.wording import did_you_mean, shown
 from trainrender.frameworks.steps import containers, elastic_policy, torchtune, trainer
 from trainrender.frameworks.steps.trainer import PORT, TRAINER_PATH, Request
 from trainrender.kube import resources

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from trainrender.documents import SOURCE, Document
-from trainrender.findings import WARNINGS, Finding, did_you_mean, is_code, shown
+from trainrender.findings import Finding
+from trainrender.findings.codes import WARNINGS, is_code
+from trainrender.findings.wording import did_you_mean, shown
 from trainrender.plan.features import FEATURES, SWEEP
 
 SKIP = "trainrender/skip"

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trainrender.documents import Document
-from trainrender.findings import Finding, FindingLog, nearest, shown
+from trainrender.findings import Finding
+from trainrender.findings.log import FindingLog
+from trainrender.findings.wording import nearest, shown
 from trainrender.inputs.annotations import SKIP, is_on
 from trainrender.inputs.kinds import API_VERSIONS, KINDS
 from trainrender.inputs.trainjob.catalog import Catalog

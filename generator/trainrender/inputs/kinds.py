@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple, Protocol, cast
 
 from trainrender.documents import Document, Object
-from trainrender.findings import FindingLog
+from trainrender.findings.log import FindingLog
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.inputs.trainjob.schemas import API_VERSION, RUNTIME_KINDS
 from trainrender.kube.schema import Schema

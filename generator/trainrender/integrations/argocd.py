@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from trainrender.documents import LOCAL_CONFIG, Document
-from trainrender.findings import Finding, FindingLog, Refusal, finding
+from trainrender.findings import Finding, Refusal, finding
+from trainrender.findings.log import FindingLog
 from trainrender.integrations.invocation import Invocation, Request
 from trainrender.outputs.keys import KeySettings
 from trainrender.project import config

@@ -8,7 +8,8 @@ from contextlib import closing
 
 from trainrender.documents import Document, Trial
 from trainrender.features.sweep.shared_findings import merge_shared
-from trainrender.findings import FindingLog, Refusal
+from trainrender.findings import Refusal
+from trainrender.findings.log import FindingLog
 from trainrender.inputs.annotations import ignored_codes
 from trainrender.integrations.invocation import Invocation
 from trainrender.kube.accelerators import Accelerators
@@ -19,11 +20,10 @@ from trainrender.plan.plan import Plan, without_bookkeeping
 from trainrender.project.templates import load_rules
 
 
-def check_unrendered(jobs: Sequence[RenderedJob], invocation: Invocation) -> None:
+def check_unrendered(jobs: Sequence[RenderedJob], invocation: Invocation, accelerators: Accelerators | None) -> None:
     """Run the invocation's rules on jobs that it did not render afresh, and log the findings. Raises Refusal."""
     if not (jobs and (rules := load_rules(invocation.options.rules, invocation.files))):
         return
-    accelerators = Accelerators(invocation.options, invocation.documents)
     with closing(rules):
         for job in jobs:
             for plan in _plans(job, invocation.options, accelerators):
@@ -32,7 +32,7 @@ def check_unrendered(jobs: Sequence[RenderedJob], invocation: Invocation) -> Non
     merge_shared([job.source for job in jobs if isinstance(job.source, Trial)], invocation.log)
 
 
-def _plans(job: RenderedJob, options: Options, accelerators: Accelerators) -> Iterator[Plan]:
+def _plans(job: RenderedJob, options: Options, accelerators: Accelerators | None) -> Iterator[Plan]:
     """Yield a plan for each JobSet among the job's objects. It goes by the JobSet, and not by the source."""
     for jobset in (made for made in job.objects if made.kind == "JobSet"):
         if jobset is job.jobset and job.held and not job.held.is_behind:
@@ -41,7 +41,7 @@ def _plans(job: RenderedJob, options: Options, accelerators: Accelerators) -> It
             yield _recovered(job, jobset, options, accelerators)
 
 
-def _recovered(job: RenderedJob, jobset: Document, options: Options, accelerators: Accelerators) -> Plan:
+def _recovered(job: RenderedJob, jobset: Document, options: Options, accelerators: Accelerators | None) -> Plan:
     if not (normalized := normalized_jobset(jobset)):
         raise Refusal(jobset.finding("invalid-value", (), "is no valid JobSet, so the rules can't be run on it"))
     source = job.plan.source if job.held else jobset

@@ -57,9 +57,9 @@ class Invocation:
         self._read_sources()
         if self.resource_list:
             self._take_function_config(self.resource_list, layers)
-        self.documents = [document for document in self.sources.documents if not config.is_config(document)]
-        if self.resource_list:  # which keeps its config among the items
-            self.documents = self.resource_list.own_items
+            self.documents: Sequence[Document] = self.resource_list.own_items  # which keeps its config among them
+        else:
+            self.documents = [document for document in self.sources.documents if not config.is_config(document)]
 
     @property
     def findings(self) -> list[Finding]:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from trainrender.documents import LOCAL_CONFIG, SOURCE, Document, Object, is_tool_annotation
-from trainrender.findings import Finding, FindingLog, Refusal, printable
+from trainrender.findings import Finding, Refusal
+from trainrender.findings.log import FindingLog
+from trainrender.findings.wording import printable
 from trainrender.options import Options
 from trainrender.outputs.inventory import Inventory
 from trainrender.pipeline import Rendering

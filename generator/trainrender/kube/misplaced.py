@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from trainrender.findings import FieldPath, dotted
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import dotted
 from trainrender.kube.schema import Schema, ref, resolved
 
 

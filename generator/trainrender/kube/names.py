@@ -3,7 +3,9 @@
 import re
 from functools import lru_cache
 
-from trainrender.findings import shown
+from trainrender.findings.wording import shown
+
+KUSTOMIZE_HASH = "-[2456789bcdfghkmt]{10}"  # ends a generated object's name. Its alphabet spells no words
 
 _LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _DNS_NAME = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")

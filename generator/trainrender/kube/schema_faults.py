@@ -7,7 +7,8 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 
-from trainrender.findings import Fault, FieldPath, did_you_mean, dotted, nearest, shown
+from trainrender.findings import Fault, FieldPath
+from trainrender.findings.wording import did_you_mean, dotted, nearest, shown
 from trainrender.kube import quantity
 from trainrender.kube.misplaced import Home, find_home
 from trainrender.kube.normalize import identity

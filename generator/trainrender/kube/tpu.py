@@ -5,7 +5,7 @@ import re
 from types import MappingProxyType
 from typing import NamedTuple
 
-from trainrender.findings import did_you_mean, shown
+from trainrender.findings.wording import did_you_mean, shown
 from trainrender.kube.limits import MAX_PODS
 
 ACCELERATOR_LABEL = "cloud.google.com/gke-tpu-accelerator"

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from trainrender.documents import Object, dig
 from trainrender.findings import FieldPath
+from trainrender.kube import kueue
 from trainrender.kube.merge import MERGE_KEYS
 
 _MUTABLE = ("suspend", "ttlSecondsAfterFinished", "coordinator")
@@ -78,15 +79,15 @@ def _is_refused_by_kueue(change: Change, old: Object, new: Object) -> bool:
     """Apply the rules of Kueue 0.19's webhook to a change in the JobSet's own labels and annotations."""
     before, after, runs = change.old or "", change.new or "", not _is_suspended(new)
     match change.path[1:]:
-        case ("labels", "kueue.x-k8s.io/queue-name"):
+        case ("labels", kueue.QUEUE):
             return runs
-        case ("labels", "kueue.x-k8s.io/priority-class"):  # one class may always take the place of another
+        case ("labels", kueue.PRIORITY_CLASS):  # one class may always take the place of another
             return not after if before else bool(after) and runs
-        case ("labels", "kueue.x-k8s.io/max-exec-time-seconds"):
+        case ("labels", kueue.MAX_EXEC_TIME):
             return runs or not _is_suspended(old)
-        case (_, "kueue.x-k8s.io/prebuilt-workload-name" as key):
+        case (_, kueue.PREBUILT_WORKLOAD as key):
             return runs and _annotation_or_label(old, key) != _annotation_or_label(new, key)
-        case ("annotations", "kueue.x-k8s.io/admission-gated-by"):
+        case ("annotations", kueue.GATED_BY):
             return not _gates(after) <= _gates(before)
     return False
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from trainrender.documents import LOCK, Document, Object, Trial
-from trainrender.findings import FindingLog, Refusal, finding, first_of
+from trainrender.findings import Refusal, finding
+from trainrender.findings.log import FindingLog
+from trainrender.findings.wording import first_of
 from trainrender.inputs.annotations import validate_annotations
 from trainrender.inputs.kinds import KINDS
 from trainrender.kube.accelerators import Accelerators

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from types import MappingProxyType
 
 from trainrender.documents import Document, Object, dig
-from trainrender.findings import FindingLog
+from trainrender.findings.log import FindingLog
 from trainrender.frameworks.steps.mpirun import OPEN_MPI, object_names
 from trainrender.kube.accelerators import TPU_CHIPS, Accelerators
 from trainrender.kube.normalize import normalize_leniently
@@ -59,7 +59,7 @@ def recover_plan(
     plan.framework = next((framework for sign, framework in _SIGNS.items() if sign in variables), "plain")
     plan.port = next(filter(None, (_number(variables.get(name, "")) for name in _PORTS)), None)
     plan.procs_per_node = _number(variables.get("PET_NPROC_PER_NODE", ""))
-    if any(_mounts_secret(each, object_names(plan)[0]) for each in plan.jobs):
+    if any(_mounts_secret(each, object_names(plan.name)[0]) for each in plan.jobs):
         _recover_hostfile(plan, objects, variables)
     plan.main_job = max(plan.nodes, key=lambda each: each.pods, default=None)
     if plan.main_job:
@@ -76,7 +76,7 @@ def _slice(job: ReplicatedJob) -> Slice | None:
 
 
 def _recover_hostfile(plan: Plan, objects: Sequence[Document], variables: Object) -> None:
-    secret_name, configmap_name = object_names(plan)
+    secret_name, configmap_name = object_names(plan.name)
     data = next((made.data.get("data") for made in objects if made.name == configmap_name), None)
     text = str(dig(data, "hostfile") or "")
     implementation = (

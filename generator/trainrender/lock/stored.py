@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from trainrender.documents import SOURCE, Document, Object, is_tool_annotation
+from trainrender.frameworks.steps.mpirun import object_names
 from trainrender.lock.recovery import normalized_jobset
 from trainrender.lock.seal import VERSION, read_seal
 
@@ -84,7 +85,7 @@ def _kind_and_name(made: Document) -> str:
 
 
 def _is_ssh_secret(made: Document, jobset_name: str) -> bool:
-    return made.kind == "Secret" and made.name == f"{jobset_name}-mpi-ssh-auth"
+    return made.kind == "Secret" and made.name == object_names(jobset_name)[0]
 
 
 def _without_bookkeeping(made: Document) -> Document:

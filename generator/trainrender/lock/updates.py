@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from trainrender.findings import Finding, finding, shown
+from trainrender.findings import Finding, finding
+from trainrender.findings.wording import shown
 
 
 def matching_patterns(patterns: Sequence[str], namespaces: Collection[str], names: Collection[str]) -> set[str]:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from trainrender.documents import dig
 from trainrender.findings import FieldPath
+from trainrender.kube import kueue
 from trainrender.kube.admission.faults import Faults
 from trainrender.kube.admission.jobset import admit
 from trainrender.options import JOBSET_VERSIONS
@@ -46,14 +47,14 @@ def check_jobset(plan: Plan, written_name: str) -> None:
 
 def check_metadata(plan: Plan) -> None:
     """Check only what can change in place: the JobSet's own labels and annotations, and its `suspend`."""
-    from trainrender.outputs import kueue
+    from trainrender.outputs.kueue import check_metadata_for_kueue
 
     faults = Faults()
     faults.check_metadata(plan.jobset["metadata"], ("metadata",))
     for fault in faults:
         plan.add_jobset_finding(*fault)
     _warn_of_forced_syncs(plan)
-    kueue.check_metadata(plan)
+    check_metadata_for_kueue(plan)
 
 
 def _refuse_newer_fields(plan: Plan) -> Collection[FieldPath]:
@@ -78,7 +79,7 @@ def _mentions_kueue(plan: Plan) -> bool:
     metadata, spec = plan.jobset["metadata"], plan.source.data["spec"]
     managers = (plan.spec.get("managedBy"), spec.get("managedBy"), dig(spec, "runPolicy", "managedBy"))
     keys = (*metadata.get("labels", ()), *metadata["annotations"], *plan.pod_annotation_keys)
-    return "kueue.x-k8s.io/multikueue" in managers or any(key.startswith("kueue.x-k8s.io/") for key in keys)
+    return kueue.MULTIKUEUE in managers or any(key.startswith(kueue.PREFIX) for key in keys)
 
 
 def _warn_of_ttl(plan: Plan) -> None:

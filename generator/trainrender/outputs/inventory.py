@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from trainrender.documents import SOURCE, Document, Trial
-from trainrender.findings import Finding, FindingLog
+from trainrender.findings import Finding
+from trainrender.findings.log import FindingLog
 from trainrender.options import Options
 from trainrender.plan.plan import Plan
 

@@ -1,7 +1,9 @@
 """Finish the JobSet, with its defaults and its metadata."""
 
 from trainrender.documents import SOURCE, Object, dig
+from trainrender.kube.admission.topology import GROUP
 from trainrender.kube.env import in_expansion_order
+from trainrender.kube.kueue import is_queued
 from trainrender.plan.plan import Plan
 
 
@@ -37,8 +39,7 @@ def finish_jobset(plan: Plan) -> None:
             claim["status"] = {}
     plan.jobset["metadata"] = with_job_metadata(plan, plan.jobset["metadata"], inherit=False)
     # A job that names no queue may be running in a cluster without Kueue, so it keeps its bytes.
-    is_queued = "kueue.x-k8s.io/queue-name" in plan.jobset["metadata"].get("labels", ())
-    if is_queued and "kueue.x-k8s.io/podset-group-name" in plan.pod_annotation_keys:
+    if is_queued(plan.jobset) and GROUP in plan.pod_annotation_keys:
         from trainrender.outputs.kueue_topology import dissolve_lone_groups
 
         dissolve_lone_groups(plan)

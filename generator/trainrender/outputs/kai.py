@@ -1,7 +1,8 @@
 """Put each pod of KAI Scheduler in a PodGroup of ours. KAI's own grouper waits for pods that dependsOn holds back."""
 
 from trainrender.documents import Object, dig
-from trainrender.findings import FieldPath, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import shown
 from trainrender.kube import names
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD, ReplicatedJob

@@ -4,26 +4,21 @@ import re
 from collections.abc import Iterator
 
 from trainrender.documents import Object, dig
-from trainrender.findings import Fault, shown
-from trainrender.kube import names
+from trainrender.findings import Fault
+from trainrender.findings.wording import shown
+from trainrender.kube import kueue, names
 from trainrender.outputs.gang import pod_groups
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD
 
-_QUEUE = "kueue.x-k8s.io/queue-name"
-_PREBUILT_WORKLOAD = "kueue.x-k8s.io/prebuilt-workload-name"
-_MAX_EXEC_TIME = "kueue.x-k8s.io/max-exec-time-seconds"
-_ELASTIC_JOB = "kueue.x-k8s.io/elastic-job"
-_GATED_BY = "kueue.x-k8s.io/admission-gated-by"
 _SHARED_FIELDS = ("nodeSelector", "tolerations")  # even a server-side apply replaces these whole
-_MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 _MOST_POD_SETS = 18  # in a Workload, which has one for each replicated job
 
 
 def check_for_kueue(plan: Plan) -> None:
     """Add a finding for each such field."""
-    check_metadata(plan)
-    if is_queued := _QUEUE in plan.jobset["metadata"].get("labels", ()):
+    check_metadata_for_kueue(plan)
+    if is_queued := kueue.is_queued(plan.jobset):
         _note_shared_fields(plan)
     _warn_of_objects_left_behind(plan)
     if any(key.startswith("kueue.x-k8s.io/podset-") for key in plan.pod_annotation_keys):
@@ -32,18 +27,18 @@ def check_for_kueue(plan: Plan) -> None:
         check_topologies(plan, queued=is_queued)
 
 
-def check_metadata(plan: Plan) -> None:
+def check_metadata_for_kueue(plan: Plan) -> None:
     """Check the JobSet's own labels and annotations, its `suspend`, and whether a queue can take it."""
     labels, annotations = (plan.jobset["metadata"].get(field, {}) for field in ("labels", "annotations"))
     for fault in (*_label_faults(labels, annotations), *_annotation_faults(annotations)):
         plan.add_jobset_finding(*fault)
-    if _QUEUE in labels and plan.spec.get("suspend"):
+    if kueue.QUEUE in labels and plan.spec.get("suspend"):
         message = "Kueue suspends the job itself, and each apply would suspend it again"
         plan.add_jobset_finding("kueue-suspend", ("spec", "suspend"), message, "remove suspend")
-    if _QUEUE in labels and len(plan.jobs) > _MOST_POD_SETS:
+    if kueue.QUEUE in labels and len(plan.jobs) > _MOST_POD_SETS:
         message = f"Kueue never admits this job, as it has {len(plan.jobs)} replicated jobs"
         fix = f"it takes {_MOST_POD_SETS} at most, so make like jobs the replicas of one"
-        plan.add_jobset_finding("kueue-pod-sets", ("metadata", "labels", _QUEUE), message, fix)
+        plan.add_jobset_finding("kueue-pod-sets", ("metadata", "labels", kueue.QUEUE), message, fix)
 
 
 def _label_faults(labels: Object, annotations: Object) -> Iterator[Fault]:
@@ -51,26 +46,26 @@ def _label_faults(labels: Object, annotations: Object) -> Iterator[Fault]:
         path = ("metadata", "labels", key)
         if names.label_value(value):
             continue  # Kubernetes' own rule has reported it
-        is_name = key == _QUEUE or (key == _PREBUILT_WORKLOAD and not annotations.get(key))
+        is_name = key == kueue.QUEUE or (key == kueue.PREBUILT_WORKLOAD and not annotations.get(key))
         if is_name and (problem := names.dns_subdomain(value)):
             yield Fault("invalid-name", path, f"Kueue refuses this: {problem}")
-        if key == _MAX_EXEC_TIME and not (re.fullmatch("[0-9]+", value) and 0 < int(value) < 2**63):
+        if key == kueue.MAX_EXEC_TIME and not (re.fullmatch("[0-9]+", value) and 0 < int(value) < 2**63):
             message = f"Kueue takes only a whole number of seconds above 0, not {shown(value)}"
             yield Fault("invalid-value", path, message, 'for ten minutes, write "600"')
 
 
 def _annotation_faults(annotations: Object) -> Iterator[Fault]:
     path = ("metadata", "annotations")
-    if (workload := annotations.get(_PREBUILT_WORKLOAD)) and (problem := names.dns_subdomain(workload)):
-        yield Fault("invalid-name", (*path, _PREBUILT_WORKLOAD), f"Kueue refuses this: {problem}")
-    if annotations.get(_ELASTIC_JOB) == "true":
-        yield Fault("invalid-value", (*path, _ELASTIC_JOB), "Kueue refuses this on a JobSet", "remove it")
-    if annotations.get(_GATED_BY, "").strip():
-        gates = [gate.strip() for gate in annotations[_GATED_BY].split(",")]
+    if (workload := annotations.get(kueue.PREBUILT_WORKLOAD)) and (problem := names.dns_subdomain(workload)):
+        yield Fault("invalid-name", (*path, kueue.PREBUILT_WORKLOAD), f"Kueue refuses this: {problem}")
+    if annotations.get(kueue.ELASTIC_JOB) == "true":
+        yield Fault("invalid-value", (*path, kueue.ELASTIC_JOB), "Kueue refuses this on a JobSet", "remove it")
+    if annotations.get(kueue.GATED_BY, "").strip():
+        gates = [gate.strip() for gate in annotations[kueue.GATED_BY].split(",")]
         if problem := next(filter(None, map(names.controller_name, gates)), ""):
-            yield Fault("invalid-name", (*path, _GATED_BY), f"Kueue refuses this: {problem}")
+            yield Fault("invalid-name", (*path, kueue.GATED_BY), f"Kueue refuses this: {problem}")
         elif len(set(gates)) < len(gates):
-            yield Fault("duplicate-entry", (*path, _GATED_BY), "Kueue refuses a gate that is named twice")
+            yield Fault("duplicate-entry", (*path, kueue.GATED_BY), "Kueue refuses a gate that is named twice")
 
 
 def _note_shared_fields(plan: Plan) -> None:
@@ -93,9 +88,9 @@ def _warn_of_objects_left_behind(plan: Plan) -> None:
         return
     message = f"MultiKueue copies only the JobSet to the worker cluster, where the pods need {' and '.join(needed)}"
     fix = "apply the job's other objects to every worker cluster too, and then ignore this warning"
-    if plan.spec.get("managedBy") == _MULTIKUEUE:
+    if plan.spec.get("managedBy") == kueue.MULTIKUEUE:
         plan.add_jobset_finding("multikueue", ("spec", "managedBy"), message, fix)
     # A job's own managedBy is not carried over, but Kueue's webhook sets it again if the queue is MultiKueue's.
     for path in (("spec", "managedBy"), ("spec", "runPolicy", "managedBy")):
-        if dig(plan.source.data, *path) == _MULTIKUEUE:
+        if dig(plan.source.data, *path) == kueue.MULTIKUEUE:
             plan.add_job_finding("multikueue", path, message, fix)

@@ -4,7 +4,8 @@ from contextlib import suppress
 from typing import Any
 
 from trainrender.documents import YES, Document, YesOrNo, dig
-from trainrender.findings import FieldPath, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import shown
 from trainrender.kube import quantity
 from trainrender.kube.merge import MERGE_KEYS, index_of
 from trainrender.plan.plan import Plan

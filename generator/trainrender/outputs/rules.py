@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
-from trainrender.findings import RULE, FieldPath, Finding, FindingLog, finding
+from trainrender.findings import FieldPath, Finding, finding
+from trainrender.findings.codes import RULE
+from trainrender.findings.log import FindingLog
 from trainrender.outputs.template_context import template_context
 from trainrender.plan.plan import Plan
 from trainrender.templating.draft import Draft

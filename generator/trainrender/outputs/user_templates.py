@@ -3,7 +3,8 @@
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
-from trainrender.findings import FieldPath, Refusal, shown
+from trainrender.findings import FieldPath, Refusal
+from trainrender.findings.wording import shown
 from trainrender.kube.env import expandable
 from trainrender.kube.merge import merge
 from trainrender.outputs.replaced_values import note_replaced_values

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document, Object, dig, is_tool_annotation
-from trainrender.findings import FieldPath, FindingLog, Refusal
+from trainrender.findings import FieldPath, Refusal
+from trainrender.findings.log import FindingLog
 from trainrender.kube.accelerators import Accelerators
 from trainrender.kube.normalize import normalize
 from trainrender.kube.schema import STRING, record, ref

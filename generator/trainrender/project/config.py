@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
-from trainrender.findings import WARNINGS, Fault, FieldPath, Refusal, did_you_mean, finding, is_code, shown
+from trainrender.findings import Fault, FieldPath, Refusal, finding
+from trainrender.findings.codes import WARNINGS, is_code
+from trainrender.findings.wording import did_you_mean, shown
 from trainrender.kube import names
 from trainrender.kube.schema import ANYTHING, BOOLEAN, NATURAL, STRING, array, choice, record
 from trainrender.kube.validate import validate

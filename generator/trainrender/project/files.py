@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from trainrender.documents import Document
-from trainrender.findings import Finding, FindingLog, Refusal, finding
+from trainrender.findings import Finding, Refusal, finding
+from trainrender.findings.log import FindingLog
 from trainrender.yamlio.loader import AliasBudget
 from trainrender.yamlio.reader import MAX_BYTES, TOO_LARGE, decode, encoding_of, read
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import PurePath
 
 from trainrender.documents import dig
-from trainrender.findings import FindingLog
+from trainrender.findings.log import FindingLog
 from trainrender.project.files import Files
 from trainrender.project.folder_files import HEADER
 from trainrender.yamlio.reader import read_values

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from trainrender.documents import Document
 from trainrender.findings import Refusal
+from trainrender.kube.names import KUSTOMIZE_HASH
 from trainrender.lock.stored import Store, StoredJob
 from trainrender.project.files import RECORD, Files
 from trainrender.project.folder_files import HEADER, our_files
@@ -15,7 +16,7 @@ from trainrender.yamlio.loader import AliasBudget
 from trainrender.yamlio.reader import decode, read
 
 _JOB_FILE = r"[^._][^_]*\.yaml"  # any other object's file has an underscore after its kind
-_GENERATED_FILE = r"(configmap|secret)_.*-[2456789bcdfghkmt]{10}\.yaml"  # kustomize's hashes have this alphabet
+_GENERATED_FILE = rf"(configmap|secret)_.*{KUSTOMIZE_HASH}\.yaml"
 
 
 def read_store(folder: str, files: Files) -> Store:

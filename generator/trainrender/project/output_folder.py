@@ -4,7 +4,8 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from trainrender.findings import Finding, Refusal, finding, first_of
+from trainrender.findings import Finding, Refusal, finding
+from trainrender.findings.wording import first_of
 from trainrender.pipeline import Rendering
 from trainrender.project import folder_record
 from trainrender.project.files import RECORD, is_within

@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from trainrender.findings import Finding, FindingLog, Refusal, finding, shown
+from trainrender.findings import Finding, Refusal, finding
+from trainrender.findings.log import FindingLog
+from trainrender.findings.wording import shown
 from trainrender.project.files import RECORD, SUFFIXES, Files
 from trainrender.project.git import GitError, git, not_checked_out, top_of
 from trainrender.project.sparse import left_out

@@ -5,7 +5,8 @@ import os
 import stat
 from collections.abc import Mapping
 
-from trainrender.findings import FindingLog, Refusal, finding
+from trainrender.findings import Refusal, finding
+from trainrender.findings.log import FindingLog
 from trainrender.project.files import Files
 from trainrender.project.writing import Content, change_files
 from trainrender.yamlio.reader import decode, encoding_of

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from trainrender import bundled
-from trainrender.findings import Refusal, finding, nearest
+from trainrender.findings import Refusal, finding
+from trainrender.findings.wording import nearest
 from trainrender.project.files import Files
 from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX, is_rule
 from trainrender.templating.templates import Folder, Templates

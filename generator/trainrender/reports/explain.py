@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from trainrender.documents import Trial, dig
-from trainrender.findings import describe, printable
+from trainrender.findings.wording import describe, printable
 from trainrender.inputs.trainjob.catalog import BUNDLED
 from trainrender.kube import resources
 from trainrender.kube.quantity import ONE, Quantity

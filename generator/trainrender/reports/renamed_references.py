@@ -7,10 +7,11 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from trainrender.documents import SOURCE, Document
+from trainrender.kube.names import KUSTOMIZE_HASH
 from trainrender.kube.references import CLUSTER_SCOPED, Reference, find_references, is_referable
 from trainrender.outputs.inventory import RenderedJob
 
-_HASH = r"-[2456789bcdfghkmt]{10}\Z"  # kustomize's alphabet, which spells no words
+_HASH = rf"{KUSTOMIZE_HASH}\Z"
 _MAX_NAME = 253
 _IN_EVERY_NAMESPACE = (("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt"))
 _FIX = (

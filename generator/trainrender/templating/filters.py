@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from trainrender.findings import shown
+from trainrender.findings.wording import shown
 from trainrender.kube.quantity import ONE, parse
 from trainrender.templating.draft import as_text
 

@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from trainrender.documents import Document, Origin
-from trainrender.findings import FieldPath, Refusal, finding, shown
+from trainrender.findings import FieldPath, Refusal, finding
+from trainrender.findings.wording import shown
 from trainrender.templating.draft import LINE_MARK, SLOT, Draft, as_text
 from trainrender.yamlio.reader import read_values
 from trainrender.yamlio.scalars import resolve

@@ -6,7 +6,8 @@ from typing import Any
 import yaml
 
 from trainrender.documents import EXPAND_FIRST
-from trainrender.findings import Finding, finding, shown
+from trainrender.findings import Finding, finding
+from trainrender.findings.wording import shown
 from trainrender.yamlio.loader import MAX_DEPTH, TOO_DEEP
 from trainrender.yamlio.origins import Stream
 

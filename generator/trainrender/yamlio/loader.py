@@ -20,7 +20,8 @@ from yaml.events import (
 )
 
 from trainrender.documents import EXPAND_FIRST, YES, Object, YesOrNo, dig
-from trainrender.findings import Finding, Refusal, finding, shown
+from trainrender.findings import Finding, Refusal, finding
+from trainrender.findings.wording import shown
 from trainrender.yamlio.scalars import resolve
 
 MAX_DEPTH = 100

@@ -4,7 +4,7 @@ import pytest
 
 from tests.manifests import ROOT, SHARED, attempt, codes, legacy, mpi_runtime, replicated, runtime, trainjob
 from tests.samples import EXAMPLES, RUNTIMES, annotations_for, example_arguments
-from trainrender.findings import WARNINGS
+from trainrender.findings.codes import WARNINGS
 
 CANNOT_RUN = WARNINGS[WARNINGS.index("misspelt-resource") : WARNINGS.index("kueue-pod-sets") + 1]
 GPUS = {"limits": {"nvidia.com/gpu": 2}}

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments, load
-from trainrender.findings import Finding, FindingLog, Refusal, UsageError, finding
+from trainrender.findings import Finding, Refusal, UsageError, finding
+from trainrender.findings.log import FindingLog
 from trainrender.integrations.gate import check_unrendered
 from trainrender.integrations.invocation import Invocation, Request
 from trainrender.options import LockRequest
@@ -40,7 +41,7 @@ def run(arguments: Arguments) -> int:
     if after:
         checked = {job.jobset for job in new.jobs if not job.held}
         changed = [each.job for each in comparison.jobs if each.verdict != REMOVED and each.job.jobset not in checked]
-        check_unrendered(changed, after)
+        check_unrendered(changed, after, new.accelerators)
     code = console.print_findings(after.findings if after else ())
     console.write_stdout({"text": as_text, "json": as_json, "markdown": as_markdown}[arguments.format](comparison))
     return console.FAILED if _fails(comparison, arguments.fail_on) else code

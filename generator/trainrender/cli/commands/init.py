@@ -7,7 +7,8 @@ from textwrap import indent
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments
 from trainrender.cli.commands.runtimes import check_bundled
-from trainrender.findings import Refusal, finding, printable
+from trainrender.findings import Refusal, finding
+from trainrender.findings.wording import printable
 from trainrender.project.scaffold import SHARED_FILES, scaffold
 from trainrender.project.writing import Content, change_files, usual_mode
 

@@ -3,7 +3,8 @@
 from trainrender import bundled
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments
-from trainrender.findings import Refusal, did_you_mean, finding, shown
+from trainrender.findings import Refusal, finding
+from trainrender.findings.wording import did_you_mean, shown
 
 
 def run(arguments: Arguments) -> int:

@@ -5,7 +5,8 @@ from itertools import takewhile
 
 from trainrender.documents import dig
 from trainrender.features.restarts import conflicts, rules, sshd
-from trainrender.findings import FieldPath, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import shown
 from trainrender.frameworks.steps.mpirun import OPEN_MPI
 from trainrender.kube.limits import MAX_INT32
 from trainrender.plan import layout

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from trainrender.documents import Document, Trial
-from trainrender.findings import Finding, FindingLog
+from trainrender.findings import Finding
+from trainrender.findings.log import FindingLog
 
 
 def merge_shared(trials: Sequence[Trial], log: FindingLog) -> None:
     """Replace the findings that differ only in the trial's name by one about the sweep."""
     sweeps = {(trial.file, str(trial)): trial.sweep for trial in trials}
     alike: dict[tuple[Document, Finding], list[Finding]] = {}
-    for found in dict.fromkeys(log.since(0)):
+    for found in dict.fromkeys(log.all):
         if sweep := sweeps.get((found.file, found.object)):
             alike.setdefault((sweep, _without_name(found, sweep)), []).append(found)
     sizes = Counter(trial.sweep for trial in trials)

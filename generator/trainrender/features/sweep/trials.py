@@ -6,7 +6,9 @@ from itertools import count
 
 from trainrender.documents import Document, Trial
 from trainrender.features.sweep.values import PATH, Values, read_trials, spelt
-from trainrender.findings import FindingLog, Refusal, shown
+from trainrender.findings import Refusal
+from trainrender.findings.log import FindingLog
+from trainrender.findings.wording import shown
 from trainrender.inputs.annotations import ignored_codes
 from trainrender.inputs.name_hash import five_characters
 from trainrender.plan.features import SWEEP

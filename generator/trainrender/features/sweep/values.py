@@ -6,7 +6,8 @@ from itertools import product
 from typing import Any
 
 from trainrender.documents import Document
-from trainrender.findings import Refusal, shown
+from trainrender.findings import Refusal
+from trainrender.findings.wording import shown
 from trainrender.plan.features import SWEEP
 from trainrender.yamlio.loader import AliasBudget
 from trainrender.yamlio.reader import read_as_written

@@ -64,14 +64,14 @@ def variables(implementation: str, slots: int) -> Object:
     }
 
 
-def object_names(plan: Plan) -> tuple[str, str]:
+def object_names(jobset_name: str) -> tuple[str, str]:
     """Return the names of the job's Secret and ConfigMap."""
-    return f"{plan.name}-mpi-ssh-auth", f"{plan.name}-mpi-hostfile"
+    return f"{jobset_name}-mpi-ssh-auth", f"{jobset_name}-mpi-hostfile"
 
 
 def connect(plan: Plan, launcher: ReplicatedJob | None, workers: ReplicatedJob | None, setup: Setup) -> None:
     """Mount the key and the hostfile. The plan's nodes and processes per node are the hostfile's hosts and slots."""
-    secret_name, configmap_name = object_names(plan)
+    secret_name, configmap_name = object_names(plan.name)
     plan.hostfile = Hostfile(setup.implementation, configmap_name, secret_name, discover_hosts=setup.as_operator)
     jobs = list(filter(None, (launcher, workers)))
     for job in jobs:

@@ -1,6 +1,6 @@
 """Complete a torchtune command, with a recipe and config chosen from the model and the shape of the job."""
 
-from trainrender.findings import did_you_mean, shown
+from trainrender.findings.wording import did_you_mean, shown
 from trainrender.frameworks.steps import trainer
 from trainrender.frameworks.steps.trainer import PORT, TRAINER_PATH, Request
 from trainrender.plan.plan import Plan

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from trainrender.documents import Document, Object
-from trainrender.findings import FindingLog, Refusal
+from trainrender.findings import Refusal
+from trainrender.findings.log import FindingLog
 from trainrender.inputs.legacy import accelerators, roles, runpolicy
 from trainrender.inputs.legacy.definition import Definition
 from trainrender.inputs.legacy.normalize import normalize_job

@@ -3,18 +3,13 @@
 from collections.abc import Iterable
 
 from trainrender.documents import dig
+from trainrender.kube import kueue
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD, ReplicatedJob
 from trainrender.plan.tracing import Overlay
 
 _PATH = ("spec", "runPolicy", "schedulingPolicy", "priorityClass")
-_WORKLOAD_CLASS = "kueue.x-k8s.io/priority-class"
 _ROLE_ORDER = ("launcher", "chief", "master", "ps", "worker", "evaluator")  # in which Kueue and mpi-operator look
-
-
-def is_queued(plan: Plan) -> bool:
-    """Tell whether the job names a queue of Kueue's."""
-    return "kueue.x-k8s.io/queue-name" in plan.labels
 
 
 def pod_group_class(plan: Plan) -> str | None:
@@ -29,7 +24,7 @@ def pass_to_kueue(plan: Plan) -> None:
     WorkloadPriorityClass, which is another kind of object.
     """
     wanted, found = _job_class(plan), _first_class(plan.jobs)
-    if wanted == found or plan.labels.get(_WORKLOAD_CLASS):
+    if wanted == found or plan.labels.get(kueue.PRIORITY_CLASS):
         return
     first = plan.jobs[0]
     if dig(plan.source.data, *_PATH) and not first.pod.get("priorityClassName"):
@@ -43,7 +38,7 @@ def pass_to_kueue(plan: Plan) -> None:
         "legacy-field",
         plan.path(deciding, *POD, "priorityClassName"),
         f"Kueue takes a JobSet's priority from the first pods that have one, so it gets {found} and not {wanted}",
-        f"set {wanted} here, or name a WorkloadPriorityClass in the job's label {_WORKLOAD_CLASS}",
+        f"set {wanted} here, or name a WorkloadPriorityClass in the job's label {kueue.PRIORITY_CLASS}",
     )
 
 

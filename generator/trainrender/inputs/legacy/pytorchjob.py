@@ -3,7 +3,7 @@
 import re
 
 from trainrender.documents import Object
-from trainrender.findings import shown
+from trainrender.findings.wording import shown
 from trainrender.frameworks.steps import elastic
 from trainrender.inputs.legacy import rendezvous, roles
 from trainrender.inputs.legacy.definition import Definition, Role

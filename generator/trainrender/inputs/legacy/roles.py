@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from trainrender.documents import Document, Object, clone, dig
-from trainrender.findings import Fault, FieldPath, FindingLog, Refusal
+from trainrender.findings import Fault, FieldPath, Refusal
+from trainrender.findings.log import FindingLog
 from trainrender.frameworks.steps import containers
 from trainrender.inputs.legacy.definition import Definition
 from trainrender.kube.env import UNBUFFERED, from_field

@@ -4,6 +4,7 @@ from trainrender.documents import Object
 from trainrender.frameworks.steps.elastic import ignore_evictions
 from trainrender.inputs.legacy import priority
 from trainrender.inputs.legacy.definition import Definition
+from trainrender.kube.kueue import is_queued
 from trainrender.kube.limits import MAX_INT32
 from trainrender.plan.deadline import set_deadline
 from trainrender.plan.plan import Gang, Plan
@@ -51,7 +52,7 @@ def apply(plan: Plan, policy: Object) -> None:
         if "podFailurePolicy" in job.spec:  # an evicted program may exit with any code
             ignore_evictions(plan, job)
     _request_gang(plan, policy.get("schedulingPolicy", {}))
-    if priority.is_queued(plan):
+    if is_queued(plan.jobset):
         priority.pass_to_kueue(plan)
     _warn(plan, policy)
 
@@ -67,7 +68,7 @@ def _set_restart(job: ReplicatedJob, restart: str, backoff_limit: int) -> None:
 
 def _request_gang(plan: Plan, policy: Object) -> None:
     path, scheduler = (*PATH, "schedulingPolicy"), plan.options.gang_scheduler
-    for_gang = policy.keys() - ({"priorityClass"} if priority.is_queued(plan) else set())
+    for_gang = policy.keys() - ({"priorityClass"} if is_queued(plan.jobset) else set())
     if not scheduler:
         if for_gang:
             fix = "pass --gang-scheduler, which stands in for the operator's flag"

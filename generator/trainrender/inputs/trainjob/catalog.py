@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from trainrender import bundled
 from trainrender.documents import Document, dig
-from trainrender.findings import Fault, FindingLog, Refusal, nearest, shown
+from trainrender.findings import Fault, Refusal
+from trainrender.findings.log import FindingLog
+from trainrender.findings.wording import nearest, shown
 from trainrender.inputs.trainjob.runtime import Runtime, prepare
 from trainrender.inputs.trainjob.schemas import CLUSTER_RUNTIME, GROUP, RUNTIME_KINDS
 from trainrender.kube.accelerators import Accelerators

@@ -3,7 +3,8 @@
 import re
 
 from trainrender.documents import Object
-from trainrender.findings import FieldPath, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import shown
 from trainrender.kube.env import variable
 from trainrender.kube.merge import index_of, upsert
 from trainrender.plan.plan import Plan

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from trainrender.documents import Move, Object, dig
-from trainrender.findings import Fault, FieldPath, shown
+from trainrender.findings import Fault, FieldPath
+from trainrender.findings.wording import shown
 from trainrender.frameworks.torch import PROCESS_WORDS, cpu_processes
 from trainrender.kube import resources
 from trainrender.kube.merge import merge

@@ -1,7 +1,8 @@
 """Apply a TrainJob's runtimePatches."""
 
 from trainrender.documents import Object, dig
-from trainrender.findings import FieldPath, did_you_mean, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import did_you_mean, shown
 from trainrender.kube import names
 from trainrender.kube.merge import merge
 from trainrender.plan.plan import Plan

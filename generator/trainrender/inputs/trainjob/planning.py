@@ -1,7 +1,8 @@
 """Make the plan for a TrainJob, in the order of Trainer's own steps."""
 
 from trainrender.documents import Document, Object, clone, dig
-from trainrender.findings import FindingLog, Refusal, has_errors
+from trainrender.findings import Refusal, has_errors
+from trainrender.findings.log import FindingLog
 from trainrender.frameworks import FRAMEWORKS, load_framework
 from trainrender.frameworks.steps import trainer
 from trainrender.inputs.annotations import TEMPLATE, ignored_codes, is_on
@@ -10,8 +11,9 @@ from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.inputs.trainjob.initializers import apply_initializers
 from trainrender.inputs.trainjob.patches import apply_patches
 from trainrender.inputs.trainjob.runtime import JOBSET_SPEC, Runtime
-from trainrender.inputs.trainjob.schemas import MULTIKUEUE, TRAINJOB
+from trainrender.inputs.trainjob.schemas import TRAINJOB
 from trainrender.inputs.trainjob.upgrade import upgrade_job
+from trainrender.kube.kueue import MULTIKUEUE
 from trainrender.kube.normalize import normalize_leniently
 from trainrender.kube.validate import validate
 from trainrender.options import GANG_SCHEDULERS, Options

@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from trainrender.documents import Document, Object, dig
-from trainrender.findings import Fault, FieldPath, Finding, FindingLog, Refusal, has_errors, shown
+from trainrender.findings import Fault, FieldPath, Finding, Refusal, has_errors
+from trainrender.findings.log import FindingLog
+from trainrender.findings.wording import shown
 from trainrender.frameworks import FRAMEWORKS
 from trainrender.inputs.annotations import TEMPLATE, ignored_codes, is_on, validate_annotations
 from trainrender.inputs.trainjob.schemas import runtime_schema

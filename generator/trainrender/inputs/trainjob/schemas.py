@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from trainrender.frameworks import FRAMEWORKS, load_framework
+from trainrender.kube.kueue import MULTIKUEUE
 from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import (
     ANYTHING,
@@ -27,7 +28,6 @@ GROUP = "trainer.kubeflow.org"
 API_VERSION = f"{GROUP}/v1alpha1"
 CLUSTER_RUNTIME = "ClusterTrainingRuntime"
 RUNTIME_KINDS = (CLUSTER_RUNTIME, "TrainingRuntime")
-MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 MAX_PATCHES = 16
 
 _CONTROLLER = f"{GROUP}/trainjob-controller"

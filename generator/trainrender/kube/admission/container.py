@@ -3,7 +3,8 @@
 import re
 
 from trainrender.documents import PLACEHOLDER, Object
-from trainrender.findings import FieldPath, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import shown
 from trainrender.kube import names
 from trainrender.kube.admission.env import check_env
 from trainrender.kube.admission.faults import Faults

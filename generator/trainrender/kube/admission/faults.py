@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable
 
 from trainrender.documents import Object
-from trainrender.findings import Fault, FieldPath, did_you_mean, shown
+from trainrender.findings import Fault, FieldPath
+from trainrender.findings.wording import did_you_mean, shown
 from trainrender.kube import names
 from trainrender.kube.limits import MAX_ANNOTATION_BYTES, MAX_INT32
 

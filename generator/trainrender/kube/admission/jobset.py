@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 
 from trainrender.documents import Object, dig
-from trainrender.findings import FieldPath, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import shown
 from trainrender.kube import names
 from trainrender.kube.admission.faults import Faults
 from trainrender.kube.admission.job import check_job

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from trainrender.documents import Object
-from trainrender.findings import FieldPath, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import shown
 from trainrender.kube import names
 from trainrender.kube.admission.container import check_container, check_security
 from trainrender.kube.admission.faults import Faults

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from trainrender.documents import Object
-from trainrender.findings import FieldPath, nearest, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import nearest, shown
 from trainrender.kube import names
 from trainrender.kube.admission.faults import Faults
 from trainrender.kube.quantity import ONE, parse

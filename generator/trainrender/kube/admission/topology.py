@@ -5,7 +5,8 @@ import re
 from itertools import combinations, pairwise
 
 from trainrender.documents import Object, dig
-from trainrender.findings import FieldPath, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import shown
 from trainrender.kube import names
 from trainrender.kube.admission.faults import Faults
 from trainrender.kube.limits import MAX_INT32

@@ -1,7 +1,8 @@
 """Apply the API server's rules for volumes and claims."""
 
 from trainrender.documents import Object
-from trainrender.findings import FieldPath, shown
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import shown
 from trainrender.kube import names
 from trainrender.kube.admission.env import VOLUME_FIELDS, check_downward
 from trainrender.kube.admission.faults import Faults

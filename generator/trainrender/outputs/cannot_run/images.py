@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from trainrender.findings import Fault, shown
+from trainrender.findings import Fault
+from trainrender.findings.wording import shown
 
 _LABEL = r"[^\W_]+(?:-+[^\W_]+)*"
 _REGISTRY = rf"(?:{_LABEL}(?:\.{_LABEL})*|\[[a-fA-F\d:]+\])(?::\d+)?"

@@ -3,7 +3,8 @@
 import re
 
 from trainrender.documents import Object
-from trainrender.findings import Fault, shown
+from trainrender.findings import Fault
+from trainrender.findings.wording import shown
 
 _RUNS_SCRIPTS = r"python[\d.]*|torchrun|(?:ba|da|z)?sh"
 _PROGRAMS = rf"{_RUNS_SCRIPTS}|mpirun|mpiexec|horovodrun|deepspeed|accelerate|tune|uv|pip3?|env|exec|cat|ls|sleep|echo"

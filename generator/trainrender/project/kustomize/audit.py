@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from trainrender.documents import LOCAL_CONFIG, Document, YesOrNo, dig
-from trainrender.findings import Refusal, finding, shown
+from trainrender.findings import Refusal, finding
+from trainrender.findings.wording import shown
 from trainrender.inputs.kinds import API_VERSIONS
 from trainrender.inputs.trainjob.catalog import is_runtime
 from trainrender.project.files import OUTSIDE, STAY_WITHIN, Files, unreadable

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from trainrender.documents import LOCK, Document, Object
-from trainrender.findings import FieldPath, dotted
+from trainrender.findings import FieldPath
+from trainrender.findings.wording import dotted
 from trainrender.kube.updates import Entry, changes, is_refused
 from trainrender.lock.digests import without_seal
 from trainrender.options import VERDICTS

@@ -6,7 +6,7 @@ All text from the input stands in code spans, where nothing is markup, a link or
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from trainrender.findings import printable
+from trainrender.findings.wording import printable
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.reports.diff.comparison import (
     IN_PLACE,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trainrender.documents import Document
-from trainrender.findings import FindingLog
+from trainrender.findings.log import FindingLog
 from trainrender.lock.recovery import recover_plan
 from trainrender.lock.stored import StoredJob, group_by_source
 from trainrender.options import Options

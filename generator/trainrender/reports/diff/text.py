@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from trainrender.findings import describe, printable
+from trainrender.findings.wording import describe, printable
 from trainrender.reports.diff.comparison import (
     IN_PLACE,
     NEW,

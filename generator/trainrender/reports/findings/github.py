@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from trainrender.findings import Finding, printable
+from trainrender.findings import Finding
+from trainrender.findings.wording import printable
 
 
 def as_github(findings: Sequence[Finding]) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from trainrender.findings import Finding, printable
+from trainrender.findings import Finding
+from trainrender.findings.wording import printable
 
 
 class Repository(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from trainrender.documents import Object
-from trainrender.findings import RULE
+from trainrender.findings.codes import RULE
 from trainrender.reports.findings.located import Located
 from trainrender.version import __version__
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from trainrender.documents import Object, dig
-from trainrender.findings import Fault, FieldPath, shown
+from trainrender.findings import Fault, FieldPath
+from trainrender.findings.wording import shown
 from trainrender.frameworks.steps.tpu.slices import EXCLUSIVE, JOB_INDEX, NODE_POOL, chips_of
 from trainrender.kube import resources
 from trainrender.kube.accelerators import TPU_CHIPS

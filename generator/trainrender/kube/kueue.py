@@ -1,0 +1,17 @@
+"""Name the labels and annotations that Kueue reads on a JobSet. admission/topology.py has those of its pods."""
+
+from trainrender.documents import Object
+
+PREFIX = "kueue.x-k8s.io/"
+QUEUE = "kueue.x-k8s.io/queue-name"
+PRIORITY_CLASS = "kueue.x-k8s.io/priority-class"
+MAX_EXEC_TIME = "kueue.x-k8s.io/max-exec-time-seconds"
+PREBUILT_WORKLOAD = "kueue.x-k8s.io/prebuilt-workload-name"
+ELASTIC_JOB = "kueue.x-k8s.io/elastic-job"
+GATED_BY = "kueue.x-k8s.io/admission-gated-by"
+MULTIKUEUE = "kueue.x-k8s.io/multikueue"  # a value of managedBy
+
+
+def is_queued(jobset: Object) -> bool:
+    """Tell whether the JobSet names a queue."""
+    return QUEUE in jobset["metadata"].get("labels", ())
