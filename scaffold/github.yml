@@ -10,11 +10,11 @@ jobs:
     env:
       TRAINRENDER_URL: ${{ vars.TRAINRENDER_URL }}
       TRAINRENDER_VERSION: v0.2.0
-      BASE: ${{ github.event.pull_request.base.sha }}
+      BASE: HEAD^1 # GitHub checks out the pull request merged into its branch, and this is that branch
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0
+          fetch-depth: 2
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
@@ -23,5 +23,8 @@ jobs:
         run: |
           status=0
           trainrender build --check --format=github || status=1
-          trainrender diff --base="$BASE" --fail-on=refused,restarted --format=markdown >> "$GITHUB_STEP_SUMMARY" || status=1
+          if ! trainrender diff --base="$BASE" --fail-on=refused,restarted --format=markdown >> "$GITHUB_STEP_SUMMARY"; then
+            echo "::error::The change fails trainrender diff. The reason is above, or in the summary of this run."
+            status=1
+          fi
           exit "$status"

@@ -25,15 +25,23 @@ runs:
       env:
         PROJECT: ${{ inputs.project }}
         BASE: ${{ inputs.base }}
+        PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
         FAIL_ON: ${{ inputs.fail-on }}
       run: |
         status=0
         trainrender build --check --format=github -- "$PROJECT" || status=1
+        # GitHub has merged the pull request into the branch as it is now, which may be ahead of the event's base.
+        if [[ $BASE == "${PULL_REQUEST_BASE:-}" && ${GITHUB_REF:-} == refs/pull/*/merge && $(git rev-parse HEAD) == "${GITHUB_SHA:-}" ]]; then
+          BASE=$(git cat-file commit HEAD | awk '$1 == "parent" && !seen++ {print $2}')
+        fi
         if [ -n "$BASE" ]; then
           if ! git rev-parse --quiet --verify --end-of-options "$BASE^{commit}" > /dev/null; then
             git fetch --no-tags --depth=1 --end-of-options origin "$BASE"
             BASE=$(git rev-parse FETCH_HEAD)
           fi
-          trainrender diff --base="$BASE" --fail-on="$FAIL_ON" --format=markdown -- "$PROJECT" >> "$GITHUB_STEP_SUMMARY" || status=1
+          if ! trainrender diff --base="$BASE" --fail-on="$FAIL_ON" --format=markdown -- "$PROJECT" >> "$GITHUB_STEP_SUMMARY"; then
+            echo "::error::The change fails trainrender diff. The reason is above, or in the summary of this run."
+            status=1
+          fi
         fi
         exit "$status"

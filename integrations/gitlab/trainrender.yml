@@ -1,6 +1,7 @@
 # Checks that the output folder is up to date, and reports what a merge request does to the jobs.
 # Set the CI variable TRAINRENDER_URL to the git URL that trainrender is installed from.
 trainrender:
+  stage: test # name another if your pipeline has no such stage
   image: python:3.13
   variables:
     TRAINRENDER_VERSION: v0.2.0

@@ -80,9 +80,40 @@ def test_the_gate(host, cli, folder, monkeypatch):
     assert "0 refused, 0 restarted, 0 removed, 0 new, 1 in-place" in gate(code=0)[1]
     edit(job, "numNodes: 2", "numNodes: 3")
     cli("build", f"./{PROJECT}")
-    assert "1 refused" in gate(code=1)[1]
+    log, summary = gate(code=1)
+    assert "1 refused" in summary
+    assert ("1 refused" if host is gitlab else "::error::") in log
     edit(job, "numNodes", "numNode")
     assert ('"begin": 15' if host is gitlab else "jobs/first.yaml,line=15,title=unknown-field::") in gate(code=1)[0]
+
+
+@pytest.mark.parametrize("host", [github_action, github_workflow])
+def test_a_pull_request_is_not_blamed_for_what_its_branch_has_gained_since(host, cli, folder, monkeypatch):
+    root = folder({"origin/README": ""})
+    monkeypatch.chdir(root / "origin")
+    for command in ("init", "build"):
+        cli(command, f"./{PROJECT}")
+    commit()
+    events_base = git("rev-parse", "HEAD").strip()
+    git("switch", "--create", "docs")
+    Path("README").write_text("more")
+    commit()
+    git("switch", "main")
+    edit(f"./{PROJECT}/jobs/first.yaml", "numNodes: 2", "numNodes: 3")
+    cli("build", f"./{PROJECT}")
+    commit()
+    git("switch", "--create", "merged")
+    git("merge", "--no-ff", "--no-edit", "docs")
+
+    workflow = read(ROOT / "scaffold/github.yml")["jobs"]["gate"]
+    is_action = host is github_action
+    script, variables, cwd = host(events_base if is_action else workflow["env"]["BASE"])
+    depth = 1 if is_action else workflow["steps"][0]["with"]["fetch-depth"]
+    git("clone", f"--depth={depth}", Path.cwd().as_uri(), root / "clone")
+    event = {"GITHUB_REF": "refs/pull/1/merge", "GITHUB_SHA": git("rev-parse", "HEAD").strip()}
+    env = environment(GITHUB_STEP_SUMMARY=str(root / "summary"), PULL_REQUEST_BASE=events_base, **event, **variables)
+    run("bash", "-eo", "pipefail", "-c", script, cwd=root / "clone" / cwd, env=env)
+    assert "0 refused" in (root / "summary").read_text()
 
 
 def test_the_action_installs_itself(tmp_path):
