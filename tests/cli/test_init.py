@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 from tests.manifests import ROOT, load
-from tests.repositories import edit, jobset_in, tree
+from tests.repositories import commit, edit, git, jobset_in, tree
 from tests.samples import RUNTIMES
 from trainrender import __version__
 
@@ -71,3 +71,20 @@ def test_every_file_that_pins_us_has_this_version():
         r"(?:trainrender\S*@|TRAINRENDER_VERSION: |rev: |ref: )v(\d+\.\d+\.\d+)|(?m:^version: (\S+)\nruntime)", texts
     )
     assert {"".join(pin) for pin in pins} == {__version__}
+
+
+def test_the_next_commands_make_the_key_of_an_mpi_job(cli, folder):
+    folder({})
+    commands = [line.split(" | ")[0].split() for line in cli("init", "--runtime=mpi-distributed").out.splitlines()[2:]]
+    assert len(commands) == 3
+    assert cli(*commands[0][1:]).code == 0
+    assert load(cli(*commands[1][1:]).out)[0]["metadata"]["name"] == "first-mpi-ssh-auth"
+
+
+def test_the_last_job_can_be_deleted(cli, folder):
+    folder({})
+    cli("init")
+    cli("build")
+    commit()
+    git("rm", "jobs/first.yaml")
+    assert "removed rendered/default/first.yaml" in cli("build").err

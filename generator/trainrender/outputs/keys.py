@@ -87,7 +87,7 @@ class Keys:
             return None
         if self._mode == "auto" and not self._into_package:  # a package keeps its key
             message = "its SSH key is random, so a second apply will be refused: the Secret is immutable"
-            plan.add_job_finding("random-key", (), message, _SET_A_SEED)
+            plan.add_job_finding("random-key", (), message, f"{_SET_A_SEED}, or accept that with --ssh-keys random")
         return _random_pair()
 
     def close(self) -> None:

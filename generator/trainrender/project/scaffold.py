@@ -27,8 +27,21 @@ def scaffold(runtime_name: str, ci: str | None) -> dict[str, str]:
     """Return the text of each file, by its path in the repository."""
     names = _FILES | ({_GATES[ci]: f"{ci}.yml"} if ci else {})
     files = {path: bundled.read("scaffold", name) for path, name in names.items()}
-    (runtime,), _ = read(bundled.read("runtimes", f"{runtime_name}.yaml"))
-    return files | {"jobs/first.yaml": _job(runtime), "schemas/trainjob.json": editor_schema("TrainJob", TRAINJOB)}
+    return files | {
+        "jobs/first.yaml": _job(_runtime(runtime_name)),
+        "jobs/.gitkeep": "",  # or git would drop the folder with its last job
+        "schemas/trainjob.json": editor_schema("TrainJob", TRAINJOB),
+    }
+
+
+def needs_ssh_key(runtime_name: str) -> bool:
+    """Tell whether the first job's pods mount a Secret that the output folder doesn't hold."""
+    return "mpi" in _runtime(runtime_name).data["spec"]["mlPolicy"]
+
+
+def _runtime(name: str) -> Document:
+    (runtime,), _ = read(bundled.read("runtimes", f"{name}.yaml"))
+    return runtime
 
 
 def _job(runtime: Document) -> str:

@@ -9,6 +9,8 @@ from trainrender.yamlio.writer import write_stream
 def run(arguments: Arguments) -> int:
     """Render the chart's objects, which come on standard input whatever a config names."""
     invocation = load(arguments._replace(paths=["-"]))
-    rendering = invocation.render(KeySettings(invocation.options.ssh_keys, under_helm=True))
+    # A random key would fail every upgrade, and Helm would hide the warning.
+    mode = "derived" if invocation.options.ssh_keys == "auto" else invocation.options.ssh_keys
+    rendering = invocation.render(KeySettings(mode, under_helm=True))
     console.write_stdout(write_stream(rendering.documents))
     return console.print_findings(invocation.findings)

@@ -9,7 +9,7 @@ from trainrender.cli.arguments import Arguments
 from trainrender.cli.commands.runtimes import check_bundled
 from trainrender.findings import Refusal, finding
 from trainrender.findings.wording import printable
-from trainrender.project.scaffold import SHARED_FILES, scaffold
+from trainrender.project.scaffold import SHARED_FILES, needs_ssh_key, scaffold
 from trainrender.project.writing import Content, change_files, usual_mode
 
 
@@ -32,10 +32,12 @@ def run(arguments: Arguments) -> int:
     for path, text in additions.items():
         console.write_stdout(f"{printable(path)} is left as it is. Merge this into it:\n\n{indent(text, '  ')}\n")
     enter = f"cd {printable(shlex.quote(os.path.join('.', folder)))} && " if folder != "." else ""
+    explain = "trainrender explain --config trainrender.yaml"
+    make_key = "trainrender ssh-secret --config trainrender.yaml --ssh-keys random | kubectl create --filename -"
     console.write_stdout(
         "Edit jobs/first.yaml, and then run:\n\n"
         f"  {enter}trainrender build\n"
-        "  trainrender explain --config trainrender.yaml\n"
+        f"  {make_key if needs_ssh_key(arguments.runtime) else explain}\n"
         "  kubectl apply --server-side --recursive --filename rendered\n"
     )
     return console.DONE
