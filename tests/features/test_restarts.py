@@ -29,6 +29,8 @@ FREE = {
     "onJobFailureReasons": ["PodFailurePolicy"],
 }
 BY_MESSAGE = {"onJobFailureMessagePatterns": ["has condition DisruptionTarget"]}
+ON_CODE = {"operator": "In", "values": [1]}
+RESTARTS_ITSELF = {"restartPolicy": "Never", "restartPolicyRules": [{"action": "Restart", "exitCodes": ON_CODE}]}
 SSHD = ["/usr/sbin/sshd", "-De"]
 
 
@@ -158,6 +160,8 @@ def failing(**rule):
         (runtime(jobs=[replicated(job={"backoffLimit": 2})]), "backoffLimit"),
         (runtime(jobs=[replicated(job={"backoffLimitPerIndex": 1})]), "backoffLimitPerIndex"),
         (with_pod_rules({"action": "Ignore", "onPodConditions": EVICTED}), "podFailurePolicy.rules[0]"),
+        (with_pod_rules({"action": "Ignore", "onExitCodes": ON_CODE}), "podFailurePolicy.rules[0]"),
+        (runtime(jobs=[replicated(container=RESTARTS_ITSELF)]), "restartPolicyRules"),
         (with_pod_rules(FAIL_ON_EVICTION, failurePolicy={"rules": [FATAL]}), "failurePolicy.rules[0].action"),
         (runtime(failurePolicy={"maxRestarts": 9}), "maxRestarts"),
         (failing(action="FailJobSet"), "failurePolicy.rules[0].action"),
@@ -240,3 +244,16 @@ def test_open_mpis_launcher_waits_for_its_workers():
     for implementation, waits in (("OpenMPI", True), ("MPICH", False)):  # which has an init container for that
         objects = render(annotated(legacy("MPIJob", {"mpiImplementation": implementation}, Launcher=1, Worker=2)))
         assert ("dependsOn" in jobs_of(objects)["launcher"]) == waits
+
+
+@pytest.mark.parametrize(
+    ("reason", "names"),
+    [
+        ("PodFailurePolicy", ["deadline", "trainrender_eviction", "own"]),
+        ("DeadlineExceeded", ["own", "trainrender_eviction"]),
+    ],
+)
+def test_a_runtimes_deadline_ends_the_job_unless_it_has_a_rule_for_that(reason, names):
+    rule = {"name": "own", "action": "FailJobSet", "onJobFailureReasons": [reason]}
+    base = runtime(jobs=[replicated(job={"activeDeadlineSeconds": 60})], failurePolicy={"rules": [rule]})
+    assert [rule["name"] for rule in policy_of(render(base, trainjob(metadata=asking())))["rules"]] == names

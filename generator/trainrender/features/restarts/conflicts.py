@@ -81,6 +81,8 @@ def _job_faults(plan: Plan, job: ReplicatedJob) -> Iterator[Fault]:
         yield _conflict(plan.path(job, *POD, "restartPolicy"), _ALONE)
     if job.main.get("restartPolicy", "Never") != "Never":
         yield _conflict(plan.container_path(job, job.main, "restartPolicy"), _ALONE)
+    if job.main.get("restartPolicyRules"):
+        yield _conflict(plan.container_path(job, job.main, "restartPolicyRules"), _ALONE)
 
 
 def _pod_rule_faults(plan: Plan, job: ReplicatedJob) -> Iterator[Fault]:
@@ -91,6 +93,8 @@ def _pod_rule_faults(plan: Plan, job: ReplicatedJob) -> Iterator[Fault]:
         if rules.is_on_eviction(rule):
             if rule["action"] != "FailJob":
                 yield _conflict((*path, index), _FREE)
+        elif rule["action"] == "Ignore":
+            yield _conflict((*path, index), _ALONE)
         elif rule["action"] == "FailJob" and not rules.has_patterns(plan):
             version = plan.options.jobset_version
             message = f"JobSet {version} can't tell this rule from an eviction, so {MAX_RESTARTS} would not count it"

@@ -71,11 +71,10 @@ def _replace_default(plan: Plan, path: FieldPath, field: str, value: str) -> Non
 
 
 def _restart_all(plan: Plan, limit: int) -> None:
-    if "failurePolicy" not in plan.spec:
-        plan.spec["failurePolicy"] = {}
-        if any("activeDeadlineSeconds" in job.spec for job in plan.jobs):
-            fail_at_deadline(plan.spec["failurePolicy"])
-    policy, rule = plan.spec["failurePolicy"], rules.jobset_rule(plan)
+    policy, rule = plan.spec.setdefault("failurePolicy", {}), rules.jobset_rule(plan)
+    says_what_to_do = any("DeadlineExceeded" in each.get("onJobFailureReasons", ()) for each in policy.get("rules", ()))
+    if any("activeDeadlineSeconds" in job.spec for job in plan.jobs) and not says_what_to_do:
+        fail_at_deadline(policy)
     policy["maxRestarts"] = policy.get("maxRestarts") or limit
     if policy.get("restartStrategy", "Recreate") == "Recreate":
         policy["restartStrategy"] = rules.STRATEGY
