@@ -29,8 +29,11 @@ jobs:
           kubectl create namespace ml
           TRAINRENDER_SSH_SEED=$(openssl rand -hex 32) trainrender render --strict --namespace ml examples/cpu examples/mpi |
             kubectl apply --server-side --filename -
-          kubectl --namespace ml wait jobset --all --for condition=Completed --timeout 30m
+          # terminalState is set on failure too, so that a failed job doesn't wait out the limit.
+          kubectl --namespace ml wait jobset --all --for jsonpath='{.status.terminalState}' --timeout 30m
+          kubectl --namespace ml wait jobset --all --for condition=Completed --timeout 1s
           kubectl --namespace ml logs job/line-node-0 | grep '2 nodes found the slope 3.0'
+          test "$(kubectl --namespace ml logs job/allreduce-launcher-0 | grep '^allreduce-.*-0-' | sort --unique | wc --lines)" = 3
       - name: Show what happened
         if: failure()
         run: |

@@ -55,6 +55,7 @@ KUEUE_FIELDS = [
     ((*LABELS, "kueue.x-k8s.io/queue-name"), [NOTHING, "gpu", "other"]),
     ((*LABELS, "kueue.x-k8s.io/priority-class"), [NOTHING, "low", "high"]),
     ((*LABELS, "kueue.x-k8s.io/max-exec-time-seconds"), [NOTHING, "600", "900"]),
+    ((*LABELS, "kueue.x-k8s.io/prebuilt-workload-name"), [NOTHING, "own"]),
     ((*ANNOTATIONS, "kueue.x-k8s.io/admission-gated-by"), [NOTHING, "example.com/a"]),
 ]
 MERGED_ON_RESUMING = ("labels", "annotations", "nodeSelector", "tolerations", "schedulingGates")
@@ -77,11 +78,14 @@ def sources(name, path, value, suspend, labels):
     return documents
 
 
-def disagreements(cases, suspend, kubelet, cli, folder, labels=()):
+def disagreements(cases, suspend, kubelet, cli, folder, labels=(), flips=False):
     """Applies each job, asks the server about its edit, and returns the edits on which diff says otherwise."""
     pairs = [
-        [sources(f"job-{index}", path, value, suspend, labels) for value in values]
-        for index, (path, *values) in enumerate(cases)
+        (
+            sources(f"job-{index}", path, old, suspend, labels),
+            sources(f"job-{index}", path, new, suspend != flips, labels),
+        )
+        for index, (path, old, new) in enumerate(cases)
     ]
     kubelet.apply([only(render(*old), "JobSet") for old, _ in pairs], "--server-side", "--field-manager=test")
 
@@ -119,6 +123,13 @@ def test_without_kueue(suspend, kubelet, cli, folder):
 
 
 @needs_jobset
+@pytest.mark.parametrize("suspend", [False, True], ids=["suspending", "resuming"])
+def test_an_edit_together_with_a_change_of_suspend(suspend, kubelet, cli, folder):
+    cases = edits(FIELDS)
+    assert disagreements(cases, suspend, kubelet, cli, folder, flips=True) == removals_from_pods(cases)
+
+
+@needs_jobset
 def test_a_suspended_jobs_pods_keep_an_entry_that_is_removed(kubelet):
     selector = (*POD, "spec", "nodeSelector")
     kubelet.apply(render(*sources("demo", selector, {"a": "1"}, True, ())))
@@ -139,7 +150,7 @@ def test_with_kueue_once_it_has_admitted_the_job(queued, cli, folder):
     )
     queued.cluster.create(*(kueues("WorkloadPriorityClass", name, value=1) for name in ("low", "high")))
     queued.cluster.create(kueues("PriorityClass", "a", value=1) | {"apiVersion": "scheduling.k8s.io/v1"})
-    held_up = ("kueue.x-k8s.io/admission-gated-by", "managedBy")
+    held_up = ("kueue.x-k8s.io/admission-gated-by", "kueue.x-k8s.io/prebuilt-workload-name", "managedBy")
     cases = [(path, old, new) for path, old, new in edits(FIELDS + KUEUE_FIELDS) if not (old and path[-1] in held_up)]
     assert len(cases) >= 100
     assert disagreements(cases, False, queued, cli, folder, QUEUED) == []

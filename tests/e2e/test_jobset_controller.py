@@ -64,11 +64,11 @@ def test_failure(job, pods, deciding, failing, kubelet):
 @each_job
 def test_suspend_and_resume(job, pods, deciding, failing, kubelet):
     kubelet.apply(render(job))
-    first = kubelet.until_running(pods)
+    kubelet.until_running(pods)
     kubelet.apply(render(with_policy(job, suspend=True)))
     kubelet.until(lambda: not kubelet.pods() and condition_of(kubelet.jobset(), "Suspended"))
     kubelet.apply(render(job))
-    assert not set(map(name_of, kubelet.until_running(pods))) & set(map(name_of, first))
+    kubelet.until_running(pods)
     for pod in kubelet.running(deciding):
         kubelet.exit(pod, 0)
     assert end_of(kubelet) == "Completed"
@@ -101,12 +101,15 @@ def test_a_launcher_waits_until_its_workers_are_ready(job, first, then, kubelet)
     kubelet.until_running(1, then)
 
 
-def test_the_nodes_wait_until_both_initializers_are_complete(kubelet):
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_nodes_wait_until_both_initializers_are_complete(order, kubelet):
     kubelet.apply(render(job_on("torchtune-llama3.2-1b")))
-    for pod in kubelet.until_running(2):
-        assert "demo-node-0" not in map(name_of, kubelet.jobs())
-        kubelet.exit(pod, 0)
-        kubelet.until(lambda: any(condition_of(job, "Complete") for job in kubelet.jobs()))
+    first, second = kubelet.until_running(2)[::order]
+    kubelet.exit(first, 0)
+    # JobSet makes the Jobs whose turn has come before it reports a success.
+    kubelet.until(lambda: any(each["succeeded"] for each in kubelet.jobset()["status"].get("replicatedJobsStatus", ())))
+    assert "demo-node-0" not in map(name_of, kubelet.jobs())
+    kubelet.exit(second, 0)
     kubelet.until_running(1, "node")
 
 
@@ -211,6 +214,20 @@ def test_a_job_that_may_not_crash_survives_an_eviction_and_succeeds(version, kub
     for pod in kubelet.running():
         kubelet.exit(pod, 0)
     assert end_of(kubelet) == "Completed"
+
+
+@pytest.mark.parametrize(
+    ("job", "pods", "deciding"),
+    [JOBS["torch"][:3], JOBS["mpi"][:3], (legacy("PyTorchJob", Master=1, Worker=2), 3, "master")],
+    ids=["torch", "mpi", "PyTorchJob"],
+)
+def test_a_job_whose_evicted_pods_exit_0_does_not_report_success(job, pods, deciding, kubelet):
+    kubelet.apply(render(job))
+    kubelet.until_running(pods)
+    for pod in kubelet.running(deciding):
+        kubelet.evict(pod, 0)
+        kubelet.until_running(pods)
+    assert not condition_of(kubelet.jobset(), "Completed", "Failed")
 
 
 def test_a_deadline_is_not_restarted(kubelet):

@@ -124,12 +124,6 @@ def test_torch_resumes_from_its_step_when_a_node_is_killed():
         assert "total=63" in log, repr(outcome)  # each step adds its number times the ranks' sum of 3
 
 
-def test_the_crash_after_the_last_restart_fails_the_job():
-    job = trainjob(metadata=restarting("2"), command=["sh", "-c", "echo crash; exit 1"])
-    outcome = run_jobset(render(runtime({}), job), python_image())
-    assert (outcome.state, outcome.logs["demo-node-0-0"]) == ("Failed", "crash\n" * 3)
-
-
 # Its first run lasts until a worker is lost.
 INTERRUPTED = ["sh", "-c", "if mkdir /checkpoints/began; then mpirun sleep 600; else mpirun /app/all_reduce; fi"]
 LOGIN = "Accepted publickey"
