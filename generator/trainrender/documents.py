@@ -12,6 +12,7 @@ Move = tuple[FieldPath, FieldPath]  # where a field is now, and where the user w
 
 SOURCE = "trainrender/source"
 LOCK = "trainrender/lock"
+PREVIOUS_NAMES = "internal.config.kubernetes.io/previousNames"
 LOCAL_CONFIG = "config.kubernetes.io/local-config"
 PLACEHOLDER = r"\$\{\w+[^}]{0,80}\}|\{\{.{0,80}?\}\}|\A\$\w+\Z"
 EXPAND_FIRST = "run envsubst or helm template first, and pipe the result to trainrender"
@@ -43,6 +44,8 @@ class Document:
     The data may be anything that the user wrote, so a name or kind of the wrong type reads as empty here.
     """
 
+    renamed_from: Sequence[str] = ()  # set where we have run kustomize ourselves, which leaves no annotation of that
+
     def __init__(self, data: Object, file: str = "", origin: Origin | None = None, moves: Sequence[Move] = ()) -> None:
         self.data = data
         self.file = file
@@ -65,6 +68,11 @@ class Document:
         """Return the file and line, as a message names them."""
         line = self.origin and self.origin.line(())
         return f"{self.file}:{line}" if line else self.file or "the input"
+
+    @property
+    def former_names(self) -> Sequence[str]:
+        """List what it was called before kustomize renamed it. A job's references still have those names."""
+        return self.renamed_from or list(filter(None, self.annotation(PREVIOUS_NAMES).split(",")))
 
     def annotation(self, key: str) -> str:
         """Return an annotation's value, or an empty string."""
@@ -97,6 +105,11 @@ class Trial(Document):
         super().__init__(data, sweep.file, sweep.origin, sweep.moves)
         self.sweep = sweep
         self.values = values
+
+
+def as_written(job: Document) -> Document:
+    """Return the document of the input that a job came from, which for a trial is its sweep."""
+    return job.sweep if isinstance(job, Trial) else job
 
 
 def is_tool_annotation(key: str) -> bool:

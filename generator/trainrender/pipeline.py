@@ -92,7 +92,7 @@ class Pipeline:
         self._budget.spend_on_jobset(plan)
         form_gang(plan)
         finish_jobset(plan)
-        check_jobset(plan, job.sweep.name if isinstance(job, Trial) else job.name)
+        check_jobset(plan)
         check_features(plan, job)
         rendered = self._objects(job, plan, self._context.keys)
         self._budget.spend(plan, [made.data for made in rendered.objects[:-1]])

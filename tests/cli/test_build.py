@@ -49,6 +49,7 @@ def test_other_paths_remove_nothing_without_prune(teams, cli, folder):
     folder({"a/trainrender.yaml": locked_config(runtimes=[], paths=["more"]), "a/more/none.yaml": ""})
     assert "[stale-files]" in cli("build", "a").err
     assert jobset_in("a/out/a/job-a.yaml")
+    assert cli("build", "a", "--check").code == 1
     assert "removed a/out/a/job-a.yaml" in cli("build", "a", "--prune").err
 
 
@@ -69,3 +70,14 @@ def test_the_hook_fails_until_the_outputs_are_staged(teams, cli):
     assert cli("hook-build", "a", "b").code == 1
     git("add", "--all")
     assert cli("hook-build", "a", "b") == (0, "", "")
+
+
+def test_a_project_does_not_replace_the_locked_job_of_another(teams, cli, folder):
+    for team, nodes in (("a", 1), ("b", 2)):
+        shared = locked_config(runtimes=["../runtime.yaml"], outputDir="../out")
+        folder({f"{team}/trainrender.yaml": shared, f"{team}/jobs/job.yaml": dump(trainjob(numNodes=nodes))})
+    cli("build", "a")
+    before = tree()
+    assert "was rendered from a/jobs" in cli("build", "b").err
+    assert tree() == before
+    assert "changed out/demo.yaml" in cli("build", "b", "--prune").err

@@ -11,6 +11,7 @@ from tests.manifests import (
     ROOT,
     dump,
     env_of,
+    legacy,
     load,
     main_of,
     only,
@@ -229,3 +230,23 @@ def test_a_locked_job_keeps_the_generated_config_map_that_it_reads(cli, folder, 
     assert cli("build", "--update=*").code == 0
     assert len(tree()) == len(before)
     assert "1 refused" in cli("diff", "--base=HEAD").out
+
+
+def test_a_sweep_gets_the_config_map_of_its_own_base(plugin):
+    sweep = job("settings", annotations={"trainrender/sweep": "LR: [1]"})
+    files = base("app/a", f"namePrefix: a-\n{SETTINGS}", sweep) | base("app/b", "", named("settings"))
+    (names,) = names_read(plugin(files | {"app/kustomization.yaml": "resources: [a, b]"})).values()
+    assert re.fullmatch(r"a-settings-\w{10}", *names)
+
+
+def test_a_renamed_claim_is_counted(plugin):
+    objects = plugin(base("app", "namePrefix: prod-", *load((ROOT / "examples/accelerators/claim.yaml").read_text())))
+    assert env_of(main_of(objects))["DMLC_NUM_WORKER"] == "8"
+
+
+@pytest.mark.parametrize("prefix", ["", "prod-"])
+def test_an_mpijobs_own_generated_config_is_not_taken_for_the_operators(prefix, plugin):
+    source = legacy("MPIJob", container={"envFrom": [{"configMapRef": {"name": "demo-config"}}]}, Launcher=1, Worker=1)
+    rules = f"namePrefix: '{prefix}'\nnamespace: ml\n{SETTINGS.replace('settings', 'demo-config')}"
+    (read,) = main_of(plugin(base("app", rules, source)), "launcher")["envFrom"]
+    assert re.fullmatch(rf"{prefix}demo-config-\w{{10}}", read["configMapRef"]["name"])

@@ -182,3 +182,18 @@ def test_explain_shows_one_table_of_trials(cli):
     table = [line.split() for line in cli("explain", stdin=job).out.partition("\n\n")[2].splitlines()]
     assert [row[1:] for row in table] == [["LR", "pods", "GPUs"], ["1e-4", "2", "2"], ["@a|b", "2", "2"], ["4", "4"]]
     assert "| `@a?b` |" in cli("explain", "--format=markdown", stdin=job).out
+
+
+def test_a_legacy_trial_still_knows_the_names_that_the_operator_gave_its_job():
+    def swept(job):
+        return job | {"metadata": job["metadata"] | {"annotations": {SWEEP: "LR: [1]"}}}
+
+    elastic = render(swept(legacy("PyTorchJob", {"elasticPolicy": {"rdzvHost": "demo-worker-0"}}, Worker=2)))
+    assert env_of(main_of(elastic, "head"))["PET_RDZV_ENDPOINT"] == "demo-cbtdy-head-0-0.demo-cbtdy:23456"
+    pod = {"volumes": [{"name": "key", "secret": {"secretName": "demo-ssh"}}]}
+    assert "demo-ssh" not in dump(*render(swept(legacy("MPIJob", pod=pod, Launcher=1, Worker=1))))
+    assert codes(swept(legacy("JAXJob", container={"args": ["demo-worker-0:80"]}, Worker=2))) == ["legacy-address"]
+
+
+def test_names_that_no_variable_may_have_are_one_error():
+    assert refusal(runtime(), sweep("{A=1: [1, 2], B=1: [1]}")).code == "invalid-name"

@@ -224,3 +224,10 @@ def test_explain_shows_the_slices_even_of_a_held_job(cli, folder):
     for table in (fresh, held):
         assert "2 x tpu-v6e-slice/4x4" in table
         assert table.splitlines()[-1].split()[:4] == ["total", "8", "8", "32"]
+
+
+def test_a_template_that_takes_the_training_container_away_is_an_error(folder):
+    pod = "{containers: [{name: node, $patch: delete}, {name: other, image: a}]}"
+    jobs = "[{name: node, template: {spec: {template: {spec: POD}}}}]".replace("POD", pod)
+    folder({"t/patches/a.yaml.j2": f"spec:\n  replicatedJobs: {jobs}"})
+    assert "has no container named node" in refusal(on(), templates="t").message

@@ -64,3 +64,20 @@ def test_outputs_that_could_be_any_of_several_jobs_are_not_guessed_at(unlocked, 
     assert tree() == before
     build(flags=["--update=trial"])
     assert len(tree()) == len(before)
+
+
+@pytest.mark.parametrize("job", [trainjob(), trainjob(metadata=HASHED), TRIALS[0]])
+def test_an_output_keeps_the_namespace_that_a_flag_gave_it(job, build, cli, folder):
+    folder({"jobs/all.yaml": dump(job)})
+    cli("render", "jobs", "--runtimes=runtime.yaml", "--output-dir=out", "--namespace=ml")
+    before = tree()
+    assert "[not-locked]" in build()
+    build(flags=["--adopt"])
+    assert unsealed(tree()) == before
+
+
+def test_a_job_with_no_namespace_does_not_take_the_output_of_its_namesake(unlocked, build):
+    namesake = trainjob(metadata={"namespace": "ml"})
+    unlocked(namesake)
+    build(trainjob(), namesake, flags=["--adopt"])
+    assert tree().keys() == {".trainrender", "demo.yaml", "ml/demo.yaml"}

@@ -71,3 +71,14 @@ def test_a_new_label_overrules_only_a_default(first, later, expected, build, fol
         folder({"t/patches/a.yaml.j2": f"metadata:\n  labels:\n    queue: {value}"})
         build(trainjob(metadata={"labels": labels}))
     assert jobset_in("out/demo.yaml")["metadata"]["labels"] == {"queue": expected}
+
+
+def test_an_edit_that_a_template_overrules_gets_a_note(build, folder):
+    folder({"t/patches/a.yaml.j2": "", "trainrender.yaml": locked_config(templates="t")})
+    build(trainjob(spec={"suspend": True}))
+    folder({"t/patches/a.yaml.j2": "{metadata: {labels: {queue: gpu}}, spec: {suspend: true}}"})
+    notes = build(trainjob(metadata={"labels": {"queue": "vip", "a": "b"}})).splitlines()
+    assert [note.split(": ")[3] for note in notes if "is not applied" in note] == [
+        "metadata.labels.queue",
+        "spec.suspend",
+    ]

@@ -248,3 +248,16 @@ def test_no_sequence_of_platform_edits_changes_a_locked_job(build, folder, seede
 def test_a_run_without_the_lock_says_that_it_replaces_locked_outputs(build, cli):
     build(FIXED)
     assert "[lock-off]" in cli("render", "jobs", "--runtimes=runtime.yaml", "--output-dir=out").err
+
+
+@pytest.mark.parametrize("annotations", [HASHED["annotations"], {"trainrender/sweep": "LR: [1, 2]"}])
+@pytest.mark.parametrize(("cpus_today", "outcome"), [(4, "[migrated]"), (8, "[no-migration]")])
+def test_migrate_writes_no_count_that_a_held_job_does_not_have(annotations, cpus_today, outcome, build, cli, folder):
+    def with_cpus(cpus):
+        folder({"runtime.yaml": dump(runtime(jobs=[replicated(container={"resources": {"limits": {"cpu": cpus}}})]))})
+
+    with_cpus(4)
+    build(trainjob(metadata={"annotations": annotations}, numProcPerNode="cpu"))
+    with_cpus(cpus_today)
+    assert outcome in cli("migrate", "jobs", "--config=trainrender.yaml").err
+    build(flags=["--check"])

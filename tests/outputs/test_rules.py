@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.manifests import ROOT, attempt, codes, dump, legacy, only, render, replicated, runtime, trainjob
-from tests.repositories import commit, config, edit, locked_config, runtime_with
+from tests.repositories import commit, config, edit, jobset_in, locked_config, runtime_with
+from trainrender.documents import Document
+from trainrender.lock.seal import read_seal, seal_of, with_seal
 
 JOB = """\
 apiVersion: trainer.kubeflow.org/v1alpha1
@@ -253,3 +255,27 @@ class TestUnderTheLock:
         run = cli(*self.GATE)
         assert (run.code, run.err.count("[rule:registry]")) == (1, 1)
         assert "TrainJob grid:" in run.err
+
+    def test_a_forged_seal_cannot_hide_a_second_jobset(self, cli, folder):
+        jobset = Document(jobset_in("out/demo.yaml"))
+        seal = read_seal(jobset)
+        forged = with_seal(jobset, seal_of([jobset], seal.source, seal.entries, keyed="JobSet/extra"))
+        extra = jobset.data | {"metadata": {"name": "extra"}}
+        folder({"out/demo.yaml": dump(extra, forged.data)})
+        assert cli(*self.GATE).code == 1
+
+
+@pytest.mark.parametrize(
+    "example",
+    [*sorted((ROOT / "examples/legacy").glob("*.yaml")), ROOT / "examples/tpu/job.yaml"],
+    ids=lambda path: path.stem,
+)
+def test_the_gate_tells_rules_the_same_of_a_job_that_is_held_back(example, cli, folder):
+    facts = "{{ warn([framework, nodes, procs_per_node, port, trainers, total_gpus] | tojson) }}"
+    settings = config(paths=["jobs"], outputDir="out", lock=True, namespace="ml", rules=["rules"], templates="t")
+    folder({})
+    commit()
+    folder({"trainrender.yaml": settings, "rules/facts.j2": facts, "jobs/a.yaml": example.read_text(), "t/.keep": ""})
+    afresh = [line for line in cli("build").err.splitlines() if "[rule:facts]" in line]
+    folder({"t/patches/a.yaml.j2": "metadata: {labels: {a: b}}"})
+    assert [line for line in cli("diff", "--base=HEAD").err.splitlines() if "[rule:facts]" in line] == afresh != []

@@ -143,3 +143,13 @@ def test_where_no_count_fits_it_is_an_error(patch, folder):
     assert render(elastic, trainjob(numNodes=3, numProcPerNode=2), **patch(resources=GPUS))
     folder({"t/patches/a.yaml.j2": for_trainers("resources: {limits: {cpu: {{ procs_per_node * 2 }} }}")})
     assert "from its process count" in refusal(runtime(), trainjob(), templates="t").message
+
+
+@pytest.mark.parametrize("job", ["launcher", "node"])
+def test_gpus_for_only_some_of_mpis_hosts_are_an_error_unless_the_slots_are_given(job, patch):
+    base, options = mpi_runtime(runLauncherAsNode=True), patch(job=job, resources=GPUS)
+    assert "launcher and node unlike GPUs" in refusal(base, trainjob(numNodes=2), **options).message
+    assert (
+        "slots=8"
+        in only(render(base, trainjob(numNodes=2, numProcPerNode=8), **options), "ConfigMap")["data"]["hostfile"]
+    )

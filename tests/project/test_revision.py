@@ -136,3 +136,24 @@ def test_the_change_that_restores_an_edited_output_is_compared(old, new, expecte
     commit()
     cli("build", "team", "--update=fixed")
     assert verdicts("--base=HEAD", "team") == expected
+
+
+def test_a_folder_that_was_empty_has_no_jobs_unless_git_ignores_it(cli, folder, verdicts):
+    folder({"trainrender.yaml": locked_config(), "runtime.yaml": runtime_with("image:1")})
+    commit()
+    folder({"jobs/a.yaml": dump(trainjob())})
+    assert verdicts("--base=HEAD") == {"demo": "new"}
+    folder({".gitignore": "jobs/\n"})
+    assert "HEAD:jobs: error" in cli("diff", "--base=HEAD").err
+
+
+@pytest.mark.parametrize("lock", [None, False])
+def test_the_change_that_turns_the_lock_on_is_held_against_the_outputs(lock, cli, folder, verdicts):
+    folder({"trainrender.yaml": locked_config(lock=lock), "jobs/a.yaml": dump(trainjob())})
+    folder({"runtime.yaml": runtime_with("image:1")})
+    cli("build")
+    folder({"runtime.yaml": runtime_with("image:2")})
+    commit()
+    folder({"trainrender.yaml": locked_config()})
+    cli("build", "--adopt")
+    assert verdicts("--base=HEAD") == {}

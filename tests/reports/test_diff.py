@@ -188,3 +188,10 @@ def test_a_suspended_jobs_pods_can_gain_entries_but_not_lose_them(part, field, o
 def test_a_changed_toleration_would_leave_the_old_one_behind(in_place_when):
     sides = ([runtime(), trainjob(spec=patched({"tolerations": [{"key": "a", "value": value}]}))] for value in "xy")
     assert in_place_when(*sides) == NEVER
+
+
+def test_a_rendered_trial_is_not_taken_for_another_under_a_new_hash(cli, folder):
+    for name, values in (("old", "LR: [1]"), ("new", "LR: [2]")):
+        job = trainjob(metadata={"annotations": {"trainrender/sweep": values}})
+        folder({f"{name}.yaml": cli(stdin=dump(runtime(), job)).out})
+    assert cli("diff", "old.yaml", "new.yaml").out.endswith("1 started anew, 1 removed\n")

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from trainrender.project.folder_files import SEAL, our_files
 from trainrender.project.folder_guard import guarded
 from trainrender.project.folder_store import make_store
 from trainrender.project.output_folder import OutputFolder, Update, apply_updates
+from trainrender.project.writing import Content
 
 
 class _Outcome(NamedTuple):
@@ -103,17 +104,29 @@ def _work_out(invocation: Invocation, path: str, arguments: Arguments) -> _Outco
 
     invocation.log.add(*(_secrets_to_make(rendering, invocation) if without_keys else ()))
     update = folder.compare(rendering, present, arguments.prune)
-    if (is_locked or invocation.request.project) and (update.created or update.removed):
+    _check_update(update, present, invocation, arguments)
+    return _Outcome(update, set(rendering.updated))
+
+
+def _check_update(update: Update, present: Mapping[str, Content], invocation: Invocation, arguments: Arguments) -> None:
+    """Log what the update would do to jobs that nobody asked to change, and which stale files it keeps."""
+    log, is_locked, is_project = invocation.log, invocation.options.lock, bool(invocation.request.project)
+    if (is_locked or is_project) and (update.created or update.removed):
         from trainrender.project.sparse import sparse_errors
 
-        invocation.log.add(*sparse_errors(update, invocation.sources.inputs, arguments.prune))
-    if not is_locked and (unsealed := [path for path in update.changed if SEAL.search(present[path].data)]):
-        message = f"the lock is off, so it doesn't hold {first_of(unsealed)}"
-        invocation.log.add(finding("lock-off", message, "to keep them, restore them from git and pass --lock"))
+        log.add(*sparse_errors(update, invocation.sources.inputs, arguments.prune))
+    if sealed := [path for path in update.changed if SEAL.search(present[path].data)]:
+        if is_project and update.other_sources:
+            message = f"was rendered from {first_of(update.other_sources)}, which is no source of this project"
+            fix = "give each project a folder of its own, or pass --prune to take this one over"
+            log.add(finding("output-collision", message, fix, sealed[0]))
+        if not is_locked:
+            message = f"the lock is off, so it doesn't hold {first_of(sealed)}"
+            log.add(finding("lock-off", message, "to keep them, restore them from git and pass --lock"))
     if note := update.kept_note:
-        fails_check = arguments.check and update.keeps_deleted_job  # that job would go on running
-        invocation.log.add(note._replace(severity="error") if fails_check else note)
-    return _Outcome(update, set(rendering.updated))
+        # A deleted job would go on running. A project's config names all its sources, so any stale job is deleted.
+        fails_check = arguments.check and (update.keeps_deleted_job or is_project)
+        log.add(note._replace(severity="error") if fails_check else note)
 
 
 def _secrets_to_make(rendering: Rendering, invocation: Invocation) -> list[Finding]:

@@ -16,7 +16,7 @@ from trainrender.kube.accelerators import Accelerators
 from trainrender.lock.recovery import normalized_jobset, recover_plan
 from trainrender.options import Options
 from trainrender.outputs.inventory import RenderedJob
-from trainrender.plan.plan import Plan, without_bookkeeping
+from trainrender.plan.plan import Plan, own_labels, without_bookkeeping
 from trainrender.project.templates import load_rules
 
 
@@ -46,5 +46,5 @@ def _recovered(job: RenderedJob, jobset: Document, options: Options, accelerator
         raise Refusal(jobset.finding("invalid-value", (), "is no valid JobSet, so the rules can't be run on it"))
     source = job.plan.source if job.held else jobset
     plan = recover_plan(source, normalized, job.objects, options, FindingLog(), accelerators)
-    plan.labels, plan.annotations = without_bookkeeping(jobset.labels), without_bookkeeping(jobset.annotations)
+    plan.labels, plan.annotations = own_labels(jobset), without_bookkeeping(jobset.annotations)
     return plan

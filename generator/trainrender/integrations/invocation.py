@@ -82,7 +82,7 @@ class Invocation:
         if self.is_refused:
             return Rendering()
         try:
-            context = self._load_context(keys or KeySettings(self.options.ssh_keys), seed, store or self._load_store())
+            context = self._load_context(keys or KeySettings(self.options.ssh_keys), seed, store or self.load_store())
         except Refusal as refusal:
             self.log.add(*refusal.findings)
             return Rendering()
@@ -110,6 +110,22 @@ class Invocation:
     def load_catalog(self) -> Catalog:
         """Read the runtimes that the options name, and return them together with those of the input."""
         return Catalog(self.documents, self.files.documents(self.options.runtimes), self.options)
+
+    def load_store(self) -> "Store | None":
+        """Read the earlier outputs, if the lock is on. Raises Refusal."""
+        if not self.options.lock:
+            if self.request.lock.update or self.request.lock.adopt:
+                raise UsageError("--update and --adopt need the lock: pass --lock, or set `lock: true` in the config")
+            return None
+
+        from trainrender.lock.stored import package_store
+        from trainrender.project.folder_store import read_store
+
+        if self.options.output_dir:
+            return read_store(self.options.output_dir, self.files)
+        if self._is_package or self.sources.has_kptfile:
+            return package_store(self.documents, is_written=self._is_package)
+        raise UsageError("the lock needs the earlier outputs: pass --output-dir DIR, or set `outputDir` in the config")
 
     @property
     def _is_package(self) -> bool:
@@ -160,22 +176,6 @@ class Invocation:
                 self.options = config.combine(*self.request.defaults, own, *layers)
         if self.options.inputs == "auto" and resource_list.is_package:  # kpt deletes the file of a dropped item
             self.options = self.options._replace(inputs="keep")
-
-    def _load_store(self) -> "Store | None":
-        """Read the earlier outputs, if the lock is on. Raises Refusal."""
-        if not self.options.lock:
-            if self.request.lock.update or self.request.lock.adopt:
-                raise UsageError("--update and --adopt need the lock: pass --lock, or set `lock: true` in the config")
-            return None
-
-        from trainrender.lock.stored import package_store
-        from trainrender.project.folder_store import read_store
-
-        if self.options.output_dir:
-            return read_store(self.options.output_dir, self.files)
-        if self._is_package or self.sources.has_kptfile:
-            return package_store(self.documents, is_written=self._is_package)
-        raise UsageError("the lock needs the earlier outputs: pass --output-dir DIR, or set `outputDir` in the config")
 
     def _load_context(self, keys: KeySettings, seed: bytes | str | None, store: "Store | None") -> RunContext:
         templates, catalog = load_templates(self.options.templates, self.files), self.load_catalog()

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from trainrender.documents import Document, Object, dig
 
 _GROUP = "resource.k8s.io"
-_PREVIOUS_NAMES = "internal.config.kubernetes.io/previousNames"
 _CLAIM, _TEMPLATE = "ResourceClaim", "ResourceClaimTemplate"
 _MOST_REQUESTS, _MOST_CHOICES = 32, 8  # the API server refuses more
 
@@ -35,7 +34,7 @@ class Claims:
             if document.kind in (_CLAIM, _TEMPLATE) and document.group == _GROUP:
                 scope, requests = (document.kind, document.namespace or default_namespace), _read(document)
                 _add(current, (*scope, document.name), requests)
-                for name in filter(None, document.annotation(_PREVIOUS_NAMES).split(",")):
+                for name in document.former_names:
                     _add(former, (*scope, name), requests)
         self._requests = former | current
 

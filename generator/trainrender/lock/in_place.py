@@ -54,15 +54,27 @@ def follow_edits(
     return [made.revised(data) for made, data in zip(objects, copies, strict=True)]
 
 
+def overruled(job: Document, before: Mapping[str, str], jobset: Document) -> list[FieldPath]:
+    """Return the job's paths of the edits that its JobSet has not followed. What it removed may have a default."""
+    entries = _entries(job)
+    return [
+        _suspend_path(job) if key == _SUSPEND else _path(key)
+        for key in sorted(entries.keys() | ({_SUSPEND} & before.keys()))
+        if _fingerprint(entries.get(key)) not in (before.get(key, ""), _fingerprint(dig(jobset.data, *_path(key))))
+    ]
+
+
 def _entries(job: Document) -> Object:
     entries = {
         f"{field}:{key}": value
         for field, own in (("labels", job.labels), ("annotations", job.annotations))
         for key, value in without_bookkeeping(own).items()
     }
-    spec = job.data["spec"]
-    is_suspended = spec.get("suspend") if job.kind == "TrainJob" else dig(spec, "runPolicy", "suspend")
-    return entries | ({_SUSPEND: True} if is_suspended else {})
+    return entries | ({_SUSPEND: True} if dig(job.data, *_suspend_path(job)) else {})
+
+
+def _suspend_path(job: Document) -> FieldPath:
+    return ("spec", "suspend") if job.kind == "TrainJob" else ("spec", "runPolicy", "suspend")
 
 
 def _path(key: str) -> FieldPath:

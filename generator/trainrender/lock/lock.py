@@ -74,6 +74,9 @@ class Lock:
         edited[-1] = with_seal(edited[-1], seal_of(edited, stored.seal.source, entries, stored.seal.keyed))
         held = self._hold(job, stored, edited, fresh, log)
         check_metadata(held.plan)
+        for path in in_place.overruled(canonical, stored.seal.entries, edited[-1]):
+            message = "this edit is not applied, as the runtime or a template has set the field"
+            log.add(job.finding("value-replaced", path, message, f"once neither does, pass {_update_flag(job)}"))
         return held
 
     def note_held_back(self, jobs: Sequence[RenderedJob], log: FindingLog) -> None:
@@ -117,8 +120,8 @@ class Lock:
                 finding("lock-modified", f"the output of {job}{others} {stored.damage}", fix, stored.files[0])
             )
         if candidates[1:]:
-            message = f"its output has no lock, and could be any of {first_of([each.name for each in candidates])}"
-            fix = f"run --adopt with the runtime that they were rendered with, or pass {_update_flag(job)}"
+            message = f"its output has no lock, and could be any of {first_of([each.files[0] for each in candidates])}"
+            fix = f"run --adopt with the runtime and namespace that they had, or pass {_update_flag(job)}"
             raise Refusal(job.finding("output-collision", ("metadata",), message, fix))
         return stored
 

@@ -18,7 +18,7 @@ class Match(NamedTuple):
     """A Match is what the lock knows of one job."""
 
     canonical: Document | None  # None if the job is faulty
-    stored: Sequence[StoredJob] = ()  # several only where jobs share a generateName
+    stored: Sequence[StoredJob] = ()  # several only if it is in doubt which are its own
     has_same_source: bool = False
 
 
@@ -42,23 +42,37 @@ def match_jobs(
     names = {job: _name(job, namespace) for job in jobs}
     matches = {job: _by_source(job, names[job], by_source, by_name) for job in jobs}
 
-    # The other jobs are matched by name, to outputs that have no seal or were edited.
+    # Outputs that are sealed and intact belong to another source, and may simply be replaced.
+    _match_by_name(matches, names, by_name, lambda each: bool(each.damage or not each.seal), name_today)
+    # The outputs of a job that names no namespace may have been given another one by the option.
+    anywhere = {job: name._replace(namespace=_ANY) for job, name in names.items() if not job.namespace}
+    _match_by_name(matches, anywhere, by_name, lambda each: not each.seal, name_today)
+    return matches
+
+
+def _match_by_name(
+    matches: dict[Document, Match],
+    names: dict[Document, _Name],
+    by_name: dict[_Name, list[StoredJob]],
+    may_match: Callable[[StoredJob], bool],
+    name_today: Callable[[Document], str],
+) -> None:
+    """Give each of these jobs that has no outputs yet the unclaimed ones of its name."""
     claimed = {each for match in matches.values() for each in match.stored}
     unmatched: dict[_Name, list[Document]] = {}
-    for job in (job for job in jobs if not matches[job].stored):
+    for job in (job for job in names if not matches[job].stored):
         unmatched.setdefault(names[job], []).append(job)
     for name, namesakes in unmatched.items():
-        # Outputs that are sealed and intact belong to another source, and may simply be replaced.
-        left = {
-            each.name: each for each in by_name.get(name, ()) if each not in claimed and (each.damage or not each.seal)
-        }
+        left: dict[str, list[StoredJob]] = {}  # by the JobSet's name
+        for each in dict.fromkeys(by_name.get(name, ())):
+            if each not in claimed and may_match(each):
+                left.setdefault(each.name, []).append(each)
         # Of the jobs that share a generateName, each takes the output that has its hash. The others get all the rest.
         is_in_doubt = left and max(len(namesakes), len(left)) > 1
         exact = {job: left.pop(name_today(job), None) for job in namesakes} if is_in_doubt else {}
-        rest = list(left.values())
+        rest = [each for alike in left.values() for each in alike]
         for job in namesakes:
-            matches[job] = matches[job]._replace(stored=[own] if (own := exact.get(job)) else rest)
-    return matches
+            matches[job] = matches[job]._replace(stored=exact.get(job) or rest)
 
 
 def _by_source(

@@ -7,12 +7,13 @@ from types import MappingProxyType
 from trainrender.documents import Document, Object, dig
 from trainrender.findings.log import FindingLog
 from trainrender.frameworks.steps.mpirun import OPEN_MPI, object_names
+from trainrender.frameworks.steps.trainer import PORT
 from trainrender.kube.accelerators import TPU_CHIPS, Accelerators
 from trainrender.kube.normalize import normalize_leniently
 from trainrender.kube.tpu import ACCELERATOR_LABEL, TOPOLOGY_LABEL, Slice
 from trainrender.options import Options
 from trainrender.plan.plan import JOBSET, Hostfile, Plan
-from trainrender.plan.replicated_job import INITIALIZERS, POD, ReplicatedJob
+from trainrender.plan.replicated_job import INITIALIZERS, POD, TRAINER, ReplicatedJob
 
 # Each of these variables tells of its framework.
 _SIGNS = MappingProxyType(
@@ -26,7 +27,14 @@ _SIGNS = MappingProxyType(
         "TF_CONFIG": "tensorflow",
     }
 )
-_PORTS = ("PET_MASTER_PORT", "MASTER_PORT", "DMLC_TRACKER_PORT", "COORDINATOR_PORT")
+_PORTS = (
+    "PET_MASTER_PORT",
+    "MASTER_PORT",
+    "DMLC_TRACKER_PORT",
+    "COORDINATOR_PORT",
+    "PADDLE_MASTER",
+    "PET_RDZV_ENDPOINT",
+)
 
 
 def normalized_jobset(jobset: Document) -> Object | None:
@@ -57,10 +65,12 @@ def recover_plan(
         each.main_name = (each.main or each.pod["containers"][0])["name"]
     variables = {entry["name"]: entry.get("value", "") for each in plan.nodes for entry in each.main.get("env", ())}
     plan.framework = next((framework for sign, framework in _SIGNS.items() if sign in variables), "plain")
-    plan.port = next(filter(None, (_number(variables.get(name, "")) for name in _PORTS)), None)
     plan.procs_per_node = _number(variables.get("PET_NPROC_PER_NODE", ""))
     if any(_mounts_secret(each, object_names(plan.name)[0]) for each in plan.jobs):
         _recover_hostfile(plan, objects, variables)
+    else:
+        plan.nodes = _training(plan) or plan.nodes
+        plan.port = _port(plan, variables)
     plan.main_job = max(plan.nodes, key=lambda each: each.pods, default=None)
     if plan.main_job:
         plan.tpu = _slice(plan.main_job)
@@ -68,6 +78,19 @@ def recover_plan(
             plan.procs_per_node = plan.procs_per_node or plan.main_job.devices.processes
     plan.procs_per_node = plan.procs_per_node or 1
     return plan
+
+
+def _training(plan: Plan) -> list[ReplicatedJob]:
+    """Return the jobs that train, where some others only serve or watch them."""
+    if plan.framework == "tensorflow":
+        return [each for each in plan.nodes if each.name not in ("ps", "evaluator")]
+    return plan.with_role(TRAINER)
+
+
+def _port(plan: Plan, variables: Object) -> int | None:
+    named = (_number(variables.get(name, "").rpartition(":")[2]) for name in _PORTS)
+    declared = (port["containerPort"] for each in plan.nodes for port in each.main.get("ports", ()))
+    return next(filter(None, (*named, PORT if plan.source.kind == "TrainJob" else None, *declared)), None)
 
 
 def _slice(job: ReplicatedJob) -> Slice | None:

@@ -28,7 +28,10 @@ class StoredJob:
         self.files = [file] if file else sorted({made.file for made in objects})
         keyed = self.seal.keyed.split(",") if self.seal else []
         self.ssh_secrets = [
-            made for made in objects if _is_ssh_secret(made, self.name) or _kind_and_name(made) in keyed
+            made
+            for made in objects
+            # A forged seal could otherwise hide a JobSet from `diff`, and so from the rules.
+            if _is_ssh_secret(made, self.name) or (_kind_and_name(made) in keyed and made not in jobsets)
         ]
         others = (made for made in objects if made is not self.jobset and made not in self.ssh_secrets)
         self.keyless_objects = [*others, self.jobset]

@@ -34,7 +34,7 @@ def migrate(text: str, file: str, catalog: Catalog, scope: Scope) -> tuple[str, 
             if note := scope.exclusion(document):
                 found.append(note)
             else:
-                edits += ((path, edit) for edit in _edits(document, catalog, found))
+                edits += ((path, edit) for edit in _edits(document, catalog, scope, found))
         if edits and (result := edited("".join(old := lines[origin.span]), value, partial(_apply, edits))):
             lines[origin.span] = [result, *[""] * (len(old) - 1)]  # as many as before, so that line numbers stay true
         elif edits:
@@ -53,13 +53,13 @@ def _apply(edits: list[tuple[FieldPath, Edit]], root: Any) -> None:
         edit(dig(root, *path))
 
 
-def _edits(document: Document, catalog: Catalog, findings: list[Finding]) -> Iterator[Edit]:
+def _edits(document: Document, catalog: Catalog, scope: Scope, findings: list[Finding]) -> Iterator[Edit]:
     is_job = (document.kind, document.api_version) == ("TrainJob", API_VERSION)
     if is_runtime(document):
         yield from _runtime_edits(document, findings)
     elif is_job and isinstance(document.data.get("spec"), dict):
         yield from _override_edits(document, findings)
-        yield from _process_edits(document, catalog, findings)
+        yield from _process_edits(document, catalog, scope.held_jobset(document), findings)
 
 
 def _runtime_edits(runtime: Document, findings: list[Finding]) -> Iterator[Edit]:
@@ -101,7 +101,7 @@ def _move_overrides(job: Object) -> None:
         spec.insert(position, "runtimePatches", spec.pop("runtimePatches"))
 
 
-def _process_edits(job: Document, catalog: Catalog, findings: list[Finding]) -> Iterator[Edit]:
+def _process_edits(job: Document, catalog: Catalog, held: Object | None, findings: list[Finding]) -> Iterator[Edit]:
     if not isinstance(word := dig(job.data, *JOB_PROCESSES), str):
         return
     try:
@@ -123,6 +123,9 @@ def _process_edits(job: Document, catalog: Catalog, findings: list[Finding]) -> 
         findings.append(
             _left(job, JOB_PROCESSES, "write the number" + ("" if runtime else ", or pass its runtime with --runtimes"))
         )
+    elif held and modern != older_fields.modern_processes(trainer, {"spec": {"template": held}}):
+        message = "is left as it is, since the job would train again: the lock holds it with other resources"
+        findings.append(job.finding("no-migration", JOB_PROCESSES, message, "migrate it once it has been updated"))
     else:
         findings.append(job.finding("migrated", JOB_PROCESSES, f"{word} is now {modern or 'left out'}"))
         if not runtime and not modern:

@@ -1,8 +1,8 @@
 """Tell which jobs and runtimes `migrate` leaves alone, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from trainrender.documents import Document
+from trainrender.documents import Document, Object
 from trainrender.findings import Finding
 from trainrender.inputs.annotations import SKIP
 from trainrender.inputs.kinds import KINDS
@@ -10,11 +10,16 @@ from trainrender.inputs.trainjob.catalog import Catalog, is_runtime
 
 
 class Scope:
-    """A Scope knows what the input leaves to Trainer. The Trainer in the cluster may need the older fields."""
+    """A Scope knows what the input leaves to Trainer, which may need the older fields, and what the lock holds."""
 
-    def __init__(self, documents: Sequence[Document], catalog: Catalog) -> None:
+    def __init__(self, documents: Sequence[Document], catalog: Catalog, held: Mapping[Document, Object]) -> None:
+        self._jobsets = {(job.file, str(job)): jobset for job, jobset in held.items()}
         skipped = (document for document in documents if document.kind == "TrainJob" and _is_skipped(document))
         self._users = {_identity(runtime): job for job in skipped for runtime in catalog.candidates(job)}
+
+    def held_jobset(self, job: Document) -> Object | None:
+        """Return the JobSet that the lock holds for this job, if it holds one."""
+        return self._jobsets.get((job.file, str(job)))
 
     def exclusion(self, document: Document) -> Finding | None:
         """Return the note that says why this job or runtime is left alone, or None if there is no such reason."""

@@ -17,14 +17,11 @@ from trainrender.plan.replicated_job import INITIALIZERS, POD, ReplicatedJob
 _SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 
 
-def check_jobset(plan: Plan, written_name: str) -> None:
-    """Add a finding for each such field, at the place where the user set it.
-
-    `written_name` is the name that the user wrote, without the characters of a trial or a hash.
-    """
+def check_jobset(plan: Plan) -> None:
+    """Add a finding for each such field, at the place where the user set it."""
     too_new = _refuse_newer_fields(plan)
     refused = set()
-    for fault in admit(plan.jobset, len(plan.name) - len(written_name)):
+    for fault in admit(plan.jobset, len(plan.name) - len(plan.written_name)):
         is_allowed = fault.code == "not-supported" and fault.path[-1] in plan.options.allow_fields
         if not is_allowed and fault.path not in too_new:
             plan.add_jobset_finding(*fault)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from trainrender.documents import SOURCE, Document, Trial
+from trainrender.documents import SOURCE, Document, as_written
 from trainrender.findings import Finding
 from trainrender.findings.log import FindingLog
 from trainrender.options import Options
@@ -28,11 +28,6 @@ class RenderedJob(NamedTuple):
     objects: list[Document]
     ssh_secrets: list[Document]  # those of the objects that were made with a private key
     held: Held | None = None
-
-    @property
-    def written(self) -> Document:
-        """Return the document of the input that it came from, which for a trial is its sweep."""
-        return self.source.sweep if isinstance(self.source, Trial) else self.source
 
     @property
     def keyless_objects(self) -> list[Document]:
@@ -101,7 +96,7 @@ class Inventory:
         """
         outputs: dict[Document, list[Document]] = {}
         for job in jobs:
-            outputs.setdefault(job.written, []).extend((*self._kept_secrets(job), *job.objects))
+            outputs.setdefault(as_written(job.source), []).extend((*self._kept_secrets(job), *job.objects))
         replaced = {self.identity(output) for objects in outputs.values() for output in objects}
         arranged = []
         for document in self._documents:

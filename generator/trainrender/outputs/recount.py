@@ -15,6 +15,8 @@ from trainrender.plan.replicated_job import ReplicatedJob
 from trainrender.templating.remote import Question
 from trainrender.templating.templates import Templates
 
+_Amounts = dict[str, tuple[Devices, int]]  # by the name of the job
+
 
 def apply_templates_and_recount(
     plan: Plan, templates: Templates, question: Question | None, replan: Callable[[PatchedResources], Plan]
@@ -26,13 +28,12 @@ def apply_templates_and_recount(
         return plan
 
     patched = {job.origin: job for job in plan.nodes}
-    unlike = [job for job in plan.nodes if _differ(job, patched[job.origin])]
-    alternatives = [replan({**patched, job.origin: job}) for job in unlike]
+    unlike = [(job, lead) for job, lead in _sharing_a_count(plan, counted) if _differ(job, lead)]
+    alternatives = [replan({**patched, lead.origin: job}) for job, lead in unlike]
     plan = replan(patched)
     if any(other.spec != plan.spec for other in alternatives):
-        message = (
-            f"templates give the parts of the job {unlike[0].origin} unlike GPUs or CPUs, and no process count fits all"
-        )
+        names = " and ".join(job.name for job in unlike[0])
+        message = f"templates give the jobs {names} unlike GPUs or CPUs, and no process count fits all"
         raise _refusal(plan, message, "patch every job in `trainers` alike")
     apply_user_templates(plan, templates, ask_for_patches(plan, templates))
     if _amounts(plan) != amounts:
@@ -41,11 +42,22 @@ def apply_templates_and_recount(
     return plan
 
 
+def _sharing_a_count(plan: Plan, counted: _Amounts) -> list[tuple[ReplicatedJob, ReplicatedJob]]:
+    """Pair each job with the one whose resources decide its process count.
+
+    The parts of a split job share a count. So do all of MPI's hosts, unless they were unlike before any template.
+    """
+    if plan.hostfile and (lead := plan.main_job) and lead.name in counted:
+        return [(job, lead) for job in plan.nodes if counted[job.name] == counted[lead.name]]
+    last_parts = {job.origin: job for job in plan.nodes}
+    return [(job, last_parts[job.origin]) for job in plan.nodes]
+
+
 def _differ(job: ReplicatedJob, other: ReplicatedJob) -> bool:
     return job.final_resources != other.final_resources or job.devices != other.devices
 
 
-def _amounts(plan: Plan) -> dict[str, tuple[Devices, int]]:
+def _amounts(plan: Plan) -> _Amounts:
     return {job.name: _amount(job) for job in plan.nodes}
 
 

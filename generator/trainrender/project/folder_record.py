@@ -63,6 +63,15 @@ def covers(inputs: Collection[str], recorded: Iterable[str], folder: str) -> boo
     return all(map(is_covered, recorded))
 
 
+def apart_from(inputs: Collection[str], recorded: Collection[str], folder: str) -> list[str]:
+    """Return the recorded inputs as paths from the working folder, unless one is a pipe or overlaps these inputs."""
+    real = os.path.realpath(folder)
+    ours = [PurePath(os.path.normpath(os.path.join(real, path))) for path in inputs]
+    theirs = [PurePath(os.path.normpath(os.path.join(real, path))) for path in recorded]
+    overlap = any(one.is_relative_to(other) or other.is_relative_to(one) for one in ours for other in theirs)
+    return [] if overlap or any(map(_is_pipe, recorded)) else sorted(map(os.path.relpath, theirs))
+
+
 def _is_pipe(path: str) -> bool:
     """Tell whether the input was standard input, or the shell's `<(command)`."""
     return path == "-" or bool(re.search(r"(^|/)(proc/\d+|dev)/fd/", path))

@@ -58,6 +58,14 @@ def not_checked_out(folder: str) -> set[str]:
     return {path for path in skipped if not os.path.lexists(path)}
 
 
+def is_ignored(top: str, path: str) -> bool:
+    """Tell whether git ignores this path of the working tree."""
+    try:
+        return bool(git(top, "check-ignore", "--", path))
+    except GitError:  # which is how it says no
+        return False
+
+
 def untracked(folder: str, paths: Collection[str]) -> list[str]:
     """Return those of the folder's paths that git neither tracks nor ignores. Raises Refusal."""
     try:

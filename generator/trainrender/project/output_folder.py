@@ -24,6 +24,7 @@ class Update(NamedTuple):
     exposed: list[str]  # private files that others can read, as git does not keep their mode
     kept_note: Finding | None  # says that files stay which these inputs don't give
     keeps_deleted_job: bool  # whether one of those may be a deleted job's
+    other_sources: list[str]  # those that the folder was rendered from, if they exist and share no file with these
 
     @property
     def differences(self) -> list[tuple[str, str]]:
@@ -72,6 +73,7 @@ class OutputFolder:
             exposed=[path for path, old in existing.items() if files[path].mode == PRIVATE != old.mode],
             kept_note=self._note_on(kept, gone) if kept else None,
             keeps_deleted_job=bool(kept and (gone or folder_record.covers(self._inputs, recorded, self._folder))),
+            other_sources=[] if may_remove or gone else folder_record.apart_from(self._inputs, recorded, self._folder),
         )
 
     def _refuse_to_overwrite(self, paths: Collection[str], ours: Collection[str]) -> None:

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from trainrender.documents import Document
 from trainrender.findings import Finding, Refusal, finding
 from trainrender.findings.log import FindingLog
 from trainrender.findings.wording import shown
 from trainrender.project.files import RECORD, SUFFIXES, Files
-from trainrender.project.git import GitError, git, not_checked_out, top_of
+from trainrender.project.git import GitError, git, is_ignored, not_checked_out, top_of
 from trainrender.project.sparse import left_out
 
 # These are the endings of all that we read in a folder. Any other file is checked out only when it is named.
@@ -101,6 +102,15 @@ class RevisionFiles(Files):
             fix = "fetch that revision whole, with its submodules"
             raise Refusal(finding("unreadable", f"can't be checked out: {error}", fix, path)) from None
         return True
+
+    def documents(self, paths: Iterable[str], config_file: str | None = None) -> list[Document]:
+        """Read the objects of these files and folders. A folder that git lacks for having been empty has none."""
+        return super().documents([path for path in paths if not self._was_empty(path)], config_file)
+
+    def _was_empty(self, path: str) -> bool:
+        if not Path(path).is_relative_to(self._tree) or (self.allows(path) and os.path.lexists(path)):
+            return False
+        return not is_ignored(self._top, os.path.relpath(path, self._tree)) and not path.lower().endswith(SUFFIXES)
 
     def read_bytes(self, path: str) -> bytes:
         """Return a file's bytes. Raises Refusal, also if a sparse checkout keeps that file from the other side."""

@@ -14,6 +14,8 @@ from trainrender.project.files import Files
 if TYPE_CHECKING:
     from trainrender.project.kustomize.former_names import FormerNames
 
+KPTFILE = "Kptfile"
+
 
 class Sources(NamedTuple):
     """The Sources are the documents of a run, with where they came from."""
@@ -31,7 +33,7 @@ class Sources(NamedTuple):
     @property
     def has_kptfile(self) -> bool:
         """Tell whether a folder that was read is a kpt package."""
-        return any(os.path.isfile(os.path.join(path, "Kptfile")) for path in self.paths)
+        return any(os.path.isfile(os.path.join(path, KPTFILE)) for path in self.paths)
 
 
 def load_sources(options: Options, files: Files, project: str | None) -> Sources:

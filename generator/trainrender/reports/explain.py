@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from trainrender.documents import Trial, dig
+from trainrender.documents import Trial, as_written, dig
 from trainrender.findings.wording import describe, printable
 from trainrender.inputs.trainjob.catalog import BUNDLED
 from trainrender.kube import resources
@@ -27,7 +27,7 @@ class _Table(NamedTuple):
 def explain(jobs: Sequence[RenderedJob], markdown: bool) -> str:
     """Return the facts and the table of each job or sweep, as text or as Markdown."""
     layout = _markdown if markdown else _text
-    sources = (list(group) for _, group in groupby(jobs, key=lambda job: job.written))
+    sources = (list(group) for _, group in groupby(jobs, key=lambda job: as_written(job.source)))
     return "\n".join(
         layout(_sweep_table(each) if isinstance(each[0].source, Trial) else _job_table(each[0])) for each in sources
     )
@@ -48,7 +48,7 @@ def _sweep_table(jobs: Sequence[RenderedJob]) -> _Table:
     for job, own, counts in zip(jobs, values, figures, strict=True):
         rows.append((job.plan.name, *(own.get(name, "-") for name in names), *map(str, counts)))
     rows.append(("total", *("" for _ in names), *(str(sum(column)) for column in zip(*figures, strict=True))))
-    title = describe(jobs[0].source.kind, jobs[0].plan.namespace, jobs[0].written.name)
+    title = describe(jobs[0].source.kind, jobs[0].plan.namespace, as_written(jobs[0].source).name)
     return _Table(title, facts | {"trials": str(len(jobs))}, rows, 1 + len(names))
 
 

@@ -42,7 +42,9 @@ def warn_of_renamed_references(jobs: Sequence[RenderedJob], documents: Sequence[
         keys = _keys(job, reference)
         if any(key in objects for key in keys):
             continue
-        if renamed := next(filter(None, (_choose(lookalikes.get(key, {}), job.source) for key in keys)), None):
+        if renamed := next(
+            filter(None, (_choose(lookalikes.get(key, {}), job.plan.written_name) for key in keys)), None
+        ):
             message = (
                 f"names the {reference.kind} {reference.name}, which is not in the input, "
                 f"but {renamed.name} is, as if kustomize had renamed it"
@@ -83,11 +85,11 @@ def _affixes(name: str) -> Iterator[tuple[str, str]]:
             yield name[: first.start()], name[last.end() :]
 
 
-def _choose(lookalikes: _ByAffixes, job: Document) -> Document | None:
+def _choose(lookalikes: _ByAffixes, job_name: str) -> Document | None:
     """Return one whose prefix and suffix the job has too. In a pipe any will do, as a base may have its own."""
     if not lookalikes:
         return None
-    if alike := next((lookalikes[affixes] for affixes in _affixes(job.name) if affixes in lookalikes), None):
+    if alike := next((lookalikes[affixes] for affixes in _affixes(job_name) if affixes in lookalikes), None):
         return alike
     first = next(iter(lookalikes.values()))
     return first if _is_piped(first) or re.search(_HASH, first.name) else None

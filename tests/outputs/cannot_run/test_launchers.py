@@ -63,6 +63,7 @@ def test_torchruns_flags_on_four_nodes_of_two_gpus(line, code):
         "torchrun --nnodes=1 prepare.py; torchrun train.py",
         "torchrun --standalone --nnodes=1 test_nccl.py && ./train.sh",
         "torchrun --nnodes=1 prepare.py && accelerate launch train.py",
+        "torchrun --nnodes=1 prepare.py && llamafactory-cli train a.yaml",
         "python train.py; torchrun --nnodes=1 evaluate.py",
         "# torchrun --nnodes=1 a.py\ntrain",
         "cat <<END\ntorchrun --nnodes=1 a.py\nEND",

@@ -16,6 +16,7 @@ from trainrender.pipeline import Rendering
 from trainrender.project import config
 from trainrender.project.files import Files
 from trainrender.project.revision import RevisionFiles
+from trainrender.project.sources import KPTFILE
 from trainrender.reports.diff.comparison import REMOVED, Comparison, compare
 from trainrender.reports.diff.json_format import as_json
 from trainrender.reports.diff.markdown import as_markdown
@@ -90,11 +91,15 @@ def _is_project(folder: str) -> bool:
 
 
 def _render_old_project(arguments: Arguments, folder: str, files: Files, after: Invocation | None) -> _Old:
-    """Render a project's old side. If the change turns the lock on, what runs is what its output folder held."""
+    """Render a project's old side. If the change turns the lock on, what runs is what its outputs were."""
     request = arguments.project_request(folder)
-    if after and after.options.lock and after.options.output_dir:
-        output_dir = os.path.relpath(after.options.output_dir, after.request.project)
-        request = request._replace(defaults=[{"lock": True, "output_dir": os.path.join(folder, output_dir)}])
+    if after and after.options.lock:
+        locked = request._replace(overrides=[*request.overrides, {"lock": True}])
+        if after.options.output_dir:
+            output_dir = os.path.relpath(after.options.output_dir, after.request.project)
+            request = locked._replace(defaults=[{"output_dir": os.path.join(folder, output_dir)}])
+        elif files.allows(kptfile := os.path.join(folder, KPTFILE)) and os.path.isfile(kptfile):
+            request = locked
     return _render_old(request, files)
 
 

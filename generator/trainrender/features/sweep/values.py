@@ -8,6 +8,7 @@ from typing import Any
 from trainrender.documents import Document
 from trainrender.findings import Refusal
 from trainrender.findings.wording import shown
+from trainrender.kube.names import env_name
 from trainrender.plan.features import SWEEP
 from trainrender.yamlio.loader import AliasBudget
 from trainrender.yamlio.reader import read_as_written
@@ -27,6 +28,8 @@ def read_trials(job: Document, aliases: AliasBudget) -> list[Values]:
     if not sweep or not isinstance(sweep, dict | list):
         raise _refusal(job, "lists no trials", _SHAPE)
     trials = _grid(job, sweep) if isinstance(sweep, dict) else _listed(job, sweep)
+    if problem := next(filter(None, (env_name(name) for values in trials for name in values)), None):
+        raise _refusal(job, problem, "", "invalid-name")
     seen = set()
     for values in trials:
         if (key := tuple(values.items())) in seen:

@@ -27,7 +27,7 @@ def redirect_reads(plan: Plan, catalog: Catalog) -> None:
 
     The object is the user's own if the input has it, or if the pod asks for a key that the operator's lacks.
     """
-    secret, config_map = f"{plan.source.name}-ssh", f"{plan.source.name}-config"
+    secret, config_map = f"{plan.written_name}-ssh", f"{plan.written_name}-config"
     secret_name, configmap_name = mpirun.object_names(plan.name)
     if not catalog.has_secret(plan.namespace, secret):
         _redirect(plan, "secret", secret, secret_name, _SECRET_KEYS)

@@ -40,7 +40,7 @@ class _RoleSearch:
         env = [entry for container in self._jobs[0].containers for entry in container.get("env", ())]
         self._pod_name_variables = {entry["name"] for entry in env if _field_path(entry) == "metadata.name"}
         self._job_name_variables = {
-            entry["name"] for entry in env if entry.get("value") == plan.source.name or _field_path(entry) == _JOB_NAME
+            entry["name"] for entry in env if entry.get("value") == plan.written_name or _field_path(entry) == _JOB_NAME
         }
 
     def search_template(self) -> None:
@@ -65,7 +65,7 @@ class _RoleSearch:
         for read in pod_reads.reads(job.pod, "configMap"):
             if not (config_map := catalog.config_map(plan.namespace, read.name)):
                 continue
-            named = pod_names.old_hosts_by_job(config_map).get(plan.source.name, ())
+            named = pod_names.old_hosts_by_job(config_map).get(plan.written_name, ())
             hosts = ((key, host) for key, host in named if self._is_ours(host) and read.includes(key))
             for key, host in islice(hosts, _MOST_HOSTS):
                 self._warn_of_host(config_map, ("data", key), host)
@@ -74,11 +74,11 @@ class _RoleSearch:
                     self._warn_of_name_uses(config_map, ("data", key), script)
 
     def _is_ours(self, host: OldHost) -> bool:
-        return host.job == self._plan.source.name and host.role in self._roles
+        return host.job == self._plan.written_name and host.role in self._roles
 
     def _with_job_name(self, prefix: re.Match[str]) -> str:
         holders = (HOSTNAME, *self._pod_name_variables) if prefix["cut"] else self._job_name_variables
-        return self._plan.source.name if prefix["variable"] in holders else prefix[0]
+        return self._plan.written_name if prefix["variable"] in holders else prefix[0]
 
     def _warn_of_host(self, document: Document, path: FieldPath, host: OldHost) -> None:
         plan = self._plan
@@ -130,8 +130,8 @@ class _RoleSearch:
         if found.use is Use.LAST_NUMBER:
             return is_pod_name or annotation != replica_index.POD_INDEX
         if found.use is Use.FIELD:
-            is_job_index = len(self._jobs) == 1 and job.count == 1 and plan.name == plan.source.name
-            return found.field == plan.source.name.count("-") + 3 and not is_job_index
+            is_job_index = len(self._jobs) == 1 and job.count == 1 and plan.name == plan.written_name
+            return found.field == plan.written_name.count("-") + 3 and not is_job_index
         return True
 
 

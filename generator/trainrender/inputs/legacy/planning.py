@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from trainrender.documents import Document, Object
+from trainrender.documents import Document, Object, as_written
 from trainrender.findings import Refusal
 from trainrender.findings.log import FindingLog
 from trainrender.inputs.legacy import accelerators, roles, runpolicy
@@ -41,13 +41,14 @@ class LegacyPlanner:
     ) -> Plan:
         """Validate the job and make its plan. Raises Refusal if its faults leave nothing to plan."""
         definition = self._definition
-        written, repeats = normalize_job(written, definition)
-        job, faults = validate(written, self.schema, options.allow_fields)
+        respelt, repeats = normalize_job(written, definition)
+        job, faults = validate(respelt, self.schema, options.allow_fields)
         try:
             plan = roles.start_plan(job, rendered_name(job), definition, options, log)
         except Refusal as refusal:
             raise Refusal(*(faults or refusal.findings)) from None  # a misspelt role is also a missing one
         log.add(*repeats, *faults)
+        plan.written_name = as_written(written).name
         plan.count_devices_by(catalog.accelerators, patched)
         if tpu := plan.feature(TPU):
             fix = "write a TrainJob on the runtime jax-tpu, or set the node selectors and google.com/tpu yourself"

@@ -48,6 +48,7 @@ _FOLLOWED_BY = (
         Use.LAST_NUMBER,
         r"##\*-\}|/\*-/?\}|: -1\}"
         rf"|{_SPLIT}\[-1\]"
+        r"""|["'\])]{0,3}\.rsplit\(["']-["'], *1\)\[1\]"""
         rf"|{_PIPE}(?:awk -F{_DASH}[^|]*\$NF|rev *\| *cut -d{_DASH}-f *1\b)"
         rf"|{_PIPE}(?:sed [^|;]*\.\*-//|e?grep [^|;]*[]d]\\?[+*]\$)"
         rf"|{_PIPE}sed [^|;]*\.\*-\\?\(\[0-9\]"
@@ -62,6 +63,7 @@ _BEFORE_ADDRESS = re.compile(
     r"""(?:(?:tcp|https?|grpc)://|--[\w-]*(?:addr|address|endpoint)[= ]|--(?:master-|master_)?host[= ]"""
     r"""|(?:_ADDR|_ADDRESS|_ENDPOINT|MASTER_HOST)=)["']?\Z"""
 )
+_AFTER_LAST_FIELD = re.compile(rf"""awk -F{_DASH}[^|;]*\$NF[^|;]*<<< *"?\Z""")
 _ASSIGNED_TO = re.compile(r"""\b(\w+) ?= ?["']?(?:socket\.|os\.)?\Z""")
 _NOTHING_MORE = re.compile(r"""[\])}`"']{0,3}(?:\s*(?:[;&\n]|\Z))""")
 
@@ -83,9 +85,14 @@ class NameUse(NamedTuple):
     field: int = 0  # which one it cuts, counted from 1
 
 
+def without_comments(script: str) -> str:
+    """Return a script without its lines of comment."""
+    return re.sub(r"(?m)^[ \t]*#.*", "", script)
+
+
 def old_hosts(text: str) -> Iterator[OldHost]:
     """Yield each such name in the text."""
-    for match in _OLD_HOST.finditer(text):
+    for match in _OLD_HOST.finditer(without_comments(text)):
         index = match["index"] if match["role"] else "0"
         yield OldHost(match[0], match["job"], match["role"] or "launcher", int(index) if index else None)
 
@@ -106,6 +113,7 @@ def name_uses(text: str) -> tuple[NameUse, ...]:
     """Return the different uses in the text. A variable that is assigned another's value stands for that one."""
     found: dict[NameUse, None] = {}
     sources: dict[str, str] = {}
+    text = without_comments(text)
     for match in _VALUE.finditer(text):
         variable = match["variable"] or HOSTNAME
         variable = sources.get(variable, variable)
@@ -123,5 +131,7 @@ def _use(variable: str, before: str, after: str) -> NameUse | None:
             numbers = match.groupdict()
             field = int(numbers["offset"]) + 1 if "offset" in numbers else int(numbers.get("field", 0))
             return NameUse(variable, use, field)
+    if _AFTER_LAST_FIELD.search(before):
+        return NameUse(variable, Use.LAST_NUMBER)
     is_whole = not after.startswith(("%", "#", "/"))
     return NameUse(variable, Use.ADDRESS) if is_whole and _BEFORE_ADDRESS.search(before) else None

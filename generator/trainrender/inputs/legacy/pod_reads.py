@@ -12,7 +12,8 @@ class Read(NamedTuple):
 
     path: FieldPath  # of the name, within the pod's spec
     selector: Object  # which holds the name
-    shadowed: frozenset[str] = frozenset()  # the keys of an envFrom that lose to the container's env
+    prefix: str = ""  # that an envFrom gives its keys
+    own_env: frozenset[str] = frozenset()  # the container's variables, to which an envFrom loses
 
     @property
     def name(self) -> str:
@@ -27,7 +28,7 @@ class Read(NamedTuple):
     def includes(self, key: str) -> bool:
         """Tell whether the value of this key reaches the pod."""
         keys = self.keys
-        return key in keys if keys else key not in self.shadowed
+        return key in keys if keys else self.prefix + key not in self.own_env
 
 
 def containers(pod: Object) -> Iterator[tuple[FieldPath, Object]]:
@@ -47,11 +48,11 @@ def reads(pod: Object, kind: str) -> Iterator[Read]:
         for index, entry in enumerate(env):
             if selector := dig(entry, "valueFrom", f"{kind}KeyRef"):
                 yield Read((*path, "env", index, "valueFrom", f"{kind}KeyRef", "name"), selector)
+        own_env = frozenset(entry["name"] for entry in env)
         for index, entry in enumerate(container.get("envFrom", ())):
             if selector := entry.get(f"{kind}Ref"):
-                prefix = entry.get("prefix", "")
-                shadowed = frozenset(own["name"].removeprefix(prefix) for own in env if own["name"].startswith(prefix))
-                yield Read((*path, "envFrom", index, f"{kind}Ref", "name"), selector, shadowed)
+                at = (*path, "envFrom", index, f"{kind}Ref", "name")
+                yield Read(at, selector, entry.get("prefix", ""), own_env)
 
 
 def field_refs(pod: Object) -> list[Object]:

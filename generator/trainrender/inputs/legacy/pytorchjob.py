@@ -93,7 +93,7 @@ def _apply_elastic(
     plan: Plan, policy: Object, master: ReplicatedJob | None, workers: ReplicatedJob, variables: list[Object]
 ) -> None:
     bounds, host = _bounds(plan, policy, workers), policy.get("rdzvHost")
-    on_head = not host or bool(re.match(rf"{re.escape(plan.source.name)}-(master|worker)-[0-9]+(\.|$)", host))
+    on_head = not host or bool(re.match(rf"{re.escape(plan.written_name)}-(master|worker)-[0-9]+(\.|$)", host))
     # torchrun ranks nodes by name, and rank 0 belongs to the Master if there is one.
     name = "store" if master else HEAD
     port = policy.get("rdzvPort") or roles.port_of(workers, DEFINITION)

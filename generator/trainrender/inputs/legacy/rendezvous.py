@@ -3,11 +3,11 @@
 import re
 
 from trainrender.documents import Object, dig
+from trainrender.inputs.legacy.pod_names import without_comments
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.plan.plan import Plan
 
 _TORCHRUN = re.compile(r"(?<![\w.-])(?:torchrun|torch\.distributed\.(?:run|launch))(?![\w./-])")
-_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _VARIABLES = ("PET_RDZV_ENDPOINT", "PET_MASTER_ADDR", "PET_STANDALONE")
 # A flag or variable that says where to meet, or that each node is alone. A variable in place of flags may hold one.
 _SETTLED = re.compile(
@@ -21,7 +21,7 @@ def warn_if_missing(plan: Plan, catalog: Catalog) -> None:
         return
     workers = plan.jobs[0]
     main = workers.main
-    command = " ".join(_COMMENT.sub("", word) for word in (*main.get("command", ()), *main.get("args", ())))
+    command = " ".join(without_comments(word) for word in (*main.get("command", ()), *main.get("args", ())))
     env = (f"{entry['name']}={entry.get('value', '')}" for entry in main.get("env", ()))
     if not _TORCHRUN.search(command) or any(map(_SETTLED.search, (command, *env))):
         return

@@ -1,5 +1,6 @@
 """Find a job's runtime: in the input, then among --runtimes, then among the bundled ones."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
@@ -13,6 +14,7 @@ from trainrender.findings.wording import nearest, shown
 from trainrender.inputs.trainjob.runtime import Runtime, prepare
 from trainrender.inputs.trainjob.schemas import CLUSTER_RUNTIME, GROUP, RUNTIME_KINDS
 from trainrender.kube.accelerators import Accelerators
+from trainrender.kube.names import KUSTOMIZE_HASH
 from trainrender.options import Options
 from trainrender.yamlio.reader import read
 
@@ -20,7 +22,6 @@ BUNDLED = bundled.PLACE
 
 _REFERENCE = ("spec", "runtimeRef", "name")
 _KUSTOMIZE = "internal.config.kubernetes.io/"
-PREVIOUS_NAMES = f"{_KUSTOMIZE}previousNames"
 _MOST_SEARCHES = 20  # for a misspelt name. Each one goes through all the runtimes
 
 
@@ -45,9 +46,9 @@ class Catalog:
         self._levels = [[document for document in level if is_runtime(document)] for level in (inputs, library)]
         self._options = options
         self.accelerators = Accelerators(options, inputs)
-        self._config_maps = {(self._namespace(each), each.name): each for each in inputs if each.kind == "ConfigMap"}
+        self._config_maps = self._by_name([each for each in inputs if each.kind == "ConfigMap"])
         # An ExternalSecret or a SealedSecret stands for the Secret of its name.
-        self._secrets = {(self._namespace(each), each.name) for each in inputs if each.kind.endswith("Secret")}
+        self._secrets = self._by_name([each for each in inputs if each.kind.endswith("Secret")])
         self._prepared: dict[Document, Runtime] = {}
         self._used: set[Document] = set()
         self._bundled: dict[str, Document] = {}
@@ -59,7 +60,7 @@ class Catalog:
         for level, index in zip(self._levels, self._indexes, strict=True):
             for document in level:
                 namespace = "" if document.kind == CLUSTER_RUNTIME else self._namespace(document)
-                for name in dict.fromkeys((document.name, *_renames(document, "previousNames"))):
+                for name in dict.fromkeys((document.name, *document.former_names)):
                     index.setdefault((document.kind, name), {}).setdefault(namespace, []).append(document)
 
     def config_map(self, namespace: str, name: str) -> Document | None:
@@ -132,6 +133,15 @@ class Catalog:
                     self._matches[reference] = _closest(found, reference)
                     break
         return self._matches[reference]
+
+    def _by_name(self, objects: Sequence[Document]) -> dict[tuple[str, str], Document]:
+        """Index objects by namespace and name, and by the names that they had before kustomize, as jobs use those."""
+        former = {
+            (self._namespace(each), name): each
+            for each in objects
+            for name in (*each.former_names, re.sub(rf"{KUSTOMIZE_HASH}\Z", "", each.name))
+        }
+        return former | {(self._namespace(each), each.name): each for each in objects}
 
     def _namespace(self, document: Document) -> str:
         return document.namespace or self._options.namespace or ""

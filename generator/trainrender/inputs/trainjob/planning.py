@@ -1,6 +1,6 @@
 """Make the plan for a TrainJob, in the order of Trainer's own steps."""
 
-from trainrender.documents import Document, Object, clone, dig
+from trainrender.documents import Document, Object, as_written, clone, dig
 from trainrender.findings import Refusal, has_errors
 from trainrender.findings.log import FindingLog
 from trainrender.frameworks import FRAMEWORKS, load_framework
@@ -44,6 +44,7 @@ class TrainJobPlanner:
         job, warnings = upgrade_job(job, runtime.document.data, options.allow_fields)
         log.add(*warnings)
         plan = _start_plan(job, runtime, options, log)
+        plan.written_name = as_written(written).name
         plan.count_devices_by(catalog.accelerators, patched)
         plan.one_process_per_cpu = dig(written.data, "spec", "trainer", "numProcPerNode") == "cpu"  # before its upgrade
         spec = job.data["spec"]

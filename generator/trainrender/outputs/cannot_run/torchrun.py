@@ -8,7 +8,10 @@ from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
 
 _MODULES = ("torch.distributed.run", "torch.distributed.launch")
-_OTHER_LAUNCHERS = ("accelerate", "deepspeed", "tune", "composer", "horovodrun", "mpirun")
+_CHORES = """
+    echo printf set export unset source . cd pwd ls cat mkdir cp mv rm ln chmod tee tar sleep wait true exit date
+    hostname ulimit nvidia-smi pip pip3 conda apt apt-get git curl wget
+"""
 _SWITCHES = "standalone m module no-python run-path virtual-local-rank use-env"
 _VALUED = """
     nnodes nproc-per-node node-rank master-addr master-port local-addr rdzv-backend rdzv-endpoint rdzv-id rdzv-conf
@@ -64,7 +67,7 @@ def _may_train(call: list[Word]) -> bool:
     name, arguments = program(call), [word.text for word in call[1:]]
     if name.startswith("python"):
         return arguments[:2] != ["-m", "pip"] and arguments[:1] != ["-c"]
-    return name in (*_OTHER_LAUNCHERS, "sh", "bash") or name.endswith((".sh", ".py"))
+    return name not in _CHORES.split()
 
 
 def _may_hide_torchrun(found: list[list[Word]]) -> bool:

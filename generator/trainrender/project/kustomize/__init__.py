@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from trainrender.documents import Document
+from trainrender.kube.references import is_referable
 from trainrender.project.files import Files
 from trainrender.project.kustomize.audit import NAMES, Audit
 from trainrender.project.kustomize.former_names import FormerNames
@@ -30,4 +31,6 @@ def build(folder: str, files: Files) -> Build:
     program = Program(audit)
     documents = program.build(audit.folder)
     histories = read_histories(documents, audit, program)
+    for history in (each for each in histories if is_referable(each.document)):
+        history.document.renamed_from = [name for name in history.names if name != history.document.name]
     return Build(with_written_names(documents, audit.runtime_names), FormerNames(histories))

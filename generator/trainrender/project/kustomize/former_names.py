@@ -79,7 +79,7 @@ class FormerNames:
         """Choose those that were renamed most like the job or runtime that holds the reference."""
         origins = {job.name: job.origin for job in plan.jobs}
         holder, _ = trace(plan.jobset, plan.overlays, reference.path, (), origins)
-        if not (referrer := self._history(holder) or self._history(plan.source)):
+        if not (referrer := self._history(holder, plan) or self._history(plan.source, plan)):
             return found
         if reference.name in referrer.mended:
             return []
@@ -87,8 +87,9 @@ class FormerNames:
         best = max(ranks)
         return [history for history, rank in zip(found, ranks, strict=True) if rank == best]
 
-    def _history(self, source: Document) -> History | None:
-        return self._sources.get((source.kind, source.namespace, source.name))
+    def _history(self, source: Document, plan: Plan) -> History | None:
+        name = plan.written_name if source is plan.source else source.name
+        return self._sources.get((source.kind, source.namespace, name))
 
 
 def _likeness(history: History, referrer: History) -> tuple[int, bool]:

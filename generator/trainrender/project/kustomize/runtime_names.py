@@ -1,8 +1,8 @@
 """Let a job find a runtime that kustomize has renamed."""
 
-from trainrender.documents import Document
+from trainrender.documents import PREVIOUS_NAMES, Document
 from trainrender.findings import Refusal, finding
-from trainrender.inputs.trainjob.catalog import PREVIOUS_NAMES, is_runtime
+from trainrender.inputs.trainjob.catalog import is_runtime
 from trainrender.yamlio.annotate import annotated
 
 

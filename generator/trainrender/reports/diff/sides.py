@@ -11,6 +11,7 @@ from trainrender.lock.stored import StoredJob, group_by_source
 from trainrender.options import Options
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.pipeline import Rendering
+from trainrender.plan.features import SWEEP
 
 
 class Side(NamedTuple):
@@ -37,4 +38,6 @@ def side_of(rendering: Rendering) -> Side:
 
 def _source_name(jobset: Document) -> str:
     """Take the hash off a JobSet's name. In an output folder, a name without one is also the name of its file."""
-    return jobset.name if jobset.file.endswith(f"/{jobset.name}.yaml") else re.sub(r"-[a-z2-7]{5}\Z", "", jobset.name)
+    is_trial = jobset.name.rpartition("-")[0] == jobset.labels.get(SWEEP)
+    has_no_hash = is_trial or jobset.file.endswith(f"/{jobset.name}.yaml")
+    return jobset.name if has_no_hash else re.sub(r"-[a-z2-7]{5}\Z", "", jobset.name)

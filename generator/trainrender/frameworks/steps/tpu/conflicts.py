@@ -57,7 +57,10 @@ def _placement_faults(plan: Plan, job: ReplicatedJob, tpu: Slice) -> Iterator[Fa
 
 def _chip_faults(plan: Plan, job: ReplicatedJob, tpu: Slice) -> Iterator[Fault]:
     own = job.main.get("resources", {})
-    if chips_of(own) != tpu.chips // job.count:
+    if not job.main:
+        message = f"has no container named {job.main_name}, which {TPU} gives the chips to"
+        yield Fault(_CODE, plan.path(job, *POD, "containers"), message, "keep that container")
+    elif chips_of(own) != tpu.chips // job.count:
         side = "requests" if TPU_CHIPS in own.get("requests", ()) else "limits"
         sizes = " or ".join(map(str, tpu.host_sizes))
         message = f"is {chips_of(own)}, but a pod must take all the chips of its host, and one of {tpu} has {sizes}"
