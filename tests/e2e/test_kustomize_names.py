@@ -9,6 +9,7 @@ from tests.e2e.hosts import argocd, environment
 from tests.e2e.tools import program, run
 from tests.manifests import (
     ROOT,
+    SEED,
     dump,
     env_of,
     legacy,
@@ -57,7 +58,7 @@ def base(name, rules, *documents):
 @pytest.fixture
 def plugin(folder):
     def build(files):
-        return load(argocd(folder(files) / "app").stdout)
+        return load(argocd(folder(files) / "app", TRAINRENDER_SSH_SEED=SEED).stdout)
 
     return build
 
