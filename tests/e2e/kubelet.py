@@ -69,12 +69,17 @@ class Kubelet:
         if at_once:
             self._report(pod, "Failed" if code else "Succeeded", code, is_disrupted=True)
             return
+        owner = pod["metadata"]["ownerReferences"][0]["name"]
+
+        def is_seen_stopping():
+            return any(job["status"].get("terminating") for job in self.jobs() if name_of(job) == owner)
+
+        self.until(lambda: not is_seen_stopping())  # the count may still be that of an earlier eviction
         self.slow_to_stop.add(name_of(pod))
         self._report(pod, "Running", is_ready=False)
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(pod)}}
         assert self._send("POST", pod, "/eviction", eviction) == 201
-        owner = pod["metadata"]["ownerReferences"][0]["name"]
-        self.until(lambda: any(job["status"].get("terminating") for job in self.jobs() if name_of(job) == owner))
+        self.until(is_seen_stopping)
         self._report(pod, "Failed" if code else "Succeeded", code, is_disrupted=True)
         self.slow_to_stop.remove(name_of(pod))
 
