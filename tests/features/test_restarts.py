@@ -257,3 +257,13 @@ def test_a_runtimes_deadline_ends_the_job_unless_it_has_a_rule_for_that(reason, 
     rule = {"name": "own", "action": "FailJobSet", "onJobFailureReasons": [reason]}
     base = runtime(jobs=[replicated(job={"activeDeadlineSeconds": 60})], failurePolicy={"rules": [rule]})
     assert [rule["name"] for rule in policy_of(render(base, trainjob(metadata=asking())))["rules"]] == names
+
+
+@pytest.mark.parametrize("reasons", [["DeadlineExceeded"], None])
+def test_a_rule_for_another_jobs_deadline_is_kept_and_the_trainer_gets_its_own(reasons):
+    timed = {"activeDeadlineSeconds": 60}
+    own = {"name": "own", "action": "RestartJobSet", "onJobFailureReasons": reasons, "targetReplicatedJobs": ["fetch"]}
+    base = runtime(jobs=[replicated("fetch", None, job=timed), replicated(job=timed)], failurePolicy={"rules": [own]})
+    first, *others = policy_of(render(base, trainjob(metadata=asking())))["rules"]
+    assert (first["action"], first["targetReplicatedJobs"]) == ("FailJobSet", ["node"])
+    assert {rule["name"] for rule in others} == {"own", "trainrender_eviction"}

@@ -1,9 +1,13 @@
 """Enforce activeDeadlineSeconds without a controller to watch the clock."""
 
+from collections.abc import Sequence
+
 from trainrender.documents import Object, dig
 from trainrender.findings import FieldPath
 from trainrender.plan.plan import Plan
 from trainrender.plan.tracing import Overlay
+
+DEADLINE_EXCEEDED = "DeadlineExceeded"  # the reason of a Job that has run out of time
 
 
 def set_deadline(plan: Plan, source: FieldPath) -> None:
@@ -16,9 +20,11 @@ def set_deadline(plan: Plan, source: FieldPath) -> None:
         fail_at_deadline(failure)
 
 
-def fail_at_deadline(failure: Object) -> None:
+def fail_at_deadline(failure: Object, targets: Sequence[str] = ()) -> None:
     """Put a rule first in a JobSet's failurePolicy, which would otherwise restart the job at its deadline."""
-    rule = {"name": "deadline", "action": "FailJobSet", "onJobFailureReasons": ["DeadlineExceeded"]}
+    rule = {"name": "deadline", "action": "FailJobSet", "onJobFailureReasons": [DEADLINE_EXCEEDED]}
+    if targets:
+        rule["targetReplicatedJobs"] = list(targets)
     rules = [other for other in failure.get("rules", ()) if other != rule]
     if any(other["name"] == "deadline" for other in rules):
         rule["name"] = "trainrender_deadline"
@@ -27,4 +33,4 @@ def fail_at_deadline(failure: Object) -> None:
 
 def is_deadline_rule(rule: Object) -> bool:
     """Tell whether a rule of a JobSet's failurePolicy is about deadlines alone."""
-    return rule.get("onJobFailureReasons") == ["DeadlineExceeded"]
+    return rule.get("onJobFailureReasons") == [DEADLINE_EXCEEDED]

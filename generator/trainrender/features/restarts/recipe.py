@@ -10,7 +10,7 @@ from trainrender.findings.wording import shown
 from trainrender.frameworks.steps.mpirun import OPEN_MPI
 from trainrender.kube.limits import MAX_INT32
 from trainrender.plan import layout
-from trainrender.plan.deadline import fail_at_deadline, is_deadline_rule
+from trainrender.plan.deadline import DEADLINE_EXCEEDED, fail_at_deadline, is_deadline_rule
 from trainrender.plan.features import MAX_RESTARTS, Feature
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD, ReplicatedJob
@@ -72,15 +72,24 @@ def _replace_default(plan: Plan, path: FieldPath, field: str, value: str) -> Non
 
 def _restart_all(plan: Plan, limit: int) -> None:
     policy, rule = plan.spec.setdefault("failurePolicy", {}), rules.jobset_rule(plan)
-    says_what_to_do = any("DeadlineExceeded" in each.get("onJobFailureReasons", ()) for each in policy.get("rules", ()))
-    if any("activeDeadlineSeconds" in job.spec for job in plan.jobs) and not says_what_to_do:
-        fail_at_deadline(policy)
+    timed = [job for job in plan.jobs if "activeDeadlineSeconds" in job.spec]
+    if unruled := [job.name for job in timed if not _has_rule_for_deadline(plan, job)]:
+        fail_at_deadline(policy, targets=unruled if len(unruled) < len(timed) else ())
     policy["maxRestarts"] = policy.get("maxRestarts") or limit
     if policy.get("restartStrategy", "Recreate") == "Recreate":
         policy["restartStrategy"] = rules.STRATEGY
     others = [other for other in policy.get("rules", ()) if other != rule]
     deadlines = list(takewhile(is_deadline_rule, others))
     policy["rules"] = [*deadlines, rule, *others[len(deadlines) :]]
+
+
+def _has_rule_for_deadline(plan: Plan, job: ReplicatedJob) -> bool:
+    """Tell whether a rule says what to do at this job's deadline. One for any reason does only if it names the job."""
+    for _, rule in rules.jobset_rules(plan, job):
+        reasons = rule.get("onJobFailureReasons", ())
+        if DEADLINE_EXCEEDED in reasons or (not reasons and "targetReplicatedJobs" in rule):
+            return True
+    return False
 
 
 def _start_launcher_last(plan: Plan) -> None:
