@@ -13,13 +13,14 @@ _NEEDED_BY_PYTHON = ("SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME")
 class ChildProcess:
     """A ChildProcess runs a module's `serve`. It has none of our memory or environment, so it never sees the seed.
 
-    multiprocessing won't do: a fork would copy both, and a spawn would run the caller's script again.
+    It knows only what it is sent, which is why keys and users' templates never share one. multiprocessing won't do: a
+    fork would copy memory and environment, and a spawn would run the caller's script again.
     """
 
     def __init__(self, module: str) -> None:
         environment = {name: os.environ[name] for name in _NEEDED_BY_PYTHON if name in os.environ}
         self._process = subprocess.Popen(
-            [sys.executable, "-S", "-c", _START.format(module=module), *filter(None, sys.path)],
+            [sys.executable or "", "-S", "-c", _START.format(module=module), *filter(None, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

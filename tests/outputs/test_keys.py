@@ -145,3 +145,10 @@ def test_a_large_run_has_its_keys_even_if_the_second_process_ends(monkeypatch):
 def test_under_helm_a_missing_seed_is_an_error_as_helm_would_hide_a_warning(cli):
     assert "[ssh-seed]" in cli("helm", stdin=dump(JOB)).err
     assert cli("helm", "--ssh-keys=random", stdin=dump(JOB)).code == 0
+
+
+@pytest.mark.parametrize("program", [None, "", "no-such-python"])
+def test_an_embedded_python_derives_the_keys_itself(program, monkeypatch):
+    expected = render(*many_jobs(60))
+    monkeypatch.setattr("sys.executable", program)
+    assert render(*many_jobs(60)) == expected

@@ -24,14 +24,14 @@ class KeyWorker:
         self._asked.append(secret)
         self._process.send(str(secret))
 
-    def make_pair(self, secret: int) -> tuple[str, str]:
-        """Return the pair for this private number, and drop those before it, whose jobs have not needed theirs."""
+    def take(self, secret: int) -> tuple[str, str] | None:
+        """Return the pair for this private number if it was made. Drop those before it, which no job has needed."""
         while secret in self._asked:
             asked, answer = self._next_answer()
             if asked == secret and answer:
                 private, public = json.loads(answer)
                 return private, public
-        return make_pair(secret)
+        return None
 
     def close(self) -> None:
         """End the process."""

@@ -1,5 +1,6 @@
 """Decide which SSH key each MPI job gets, if any."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -100,14 +101,16 @@ class Keys:
         return _random_pair()
 
     def _derived_pair(self, plan: Plan) -> KeyPair:
-        from trainrender.outputs import key_pairs
+        from trainrender.outputs.key_pairs import make_pair
 
         self._derived += 1
         if self._derived == _KEYS_BEFORE_A_WORKER:
             from trainrender.outputs.key_worker import KeyWorker
 
-            self._worker = KeyWorker()
-        return KeyPair(*(self._worker or key_pairs).make_pair(self._private_number(plan)))
+            with suppress(OSError):  # an embedded Python has no program to start, and only speed is lost
+                self._worker = KeyWorker()
+        secret = self._private_number(plan)
+        return KeyPair(*((self._worker and self._worker.take(secret)) or make_pair(secret)))
 
     def _private_number(self, plan: Plan) -> int:
         from trainrender.outputs.key_pairs import derive_secret
