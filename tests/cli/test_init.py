@@ -40,7 +40,7 @@ def test_it_overwrites_nothing_and_writes_all_or_none(flags, cli, folder):
 
 
 def test_it_joins_a_repository_that_has_hooks_and_ci(cli, folder):
-    folder({".gitlab-ci.yml": "mine", ".pre-commit-config.yaml": "mine"})
+    folder({".gitlab-ci.yml": "mine", ".pre-commit-config.yaml": "mine", "jobs/.gitkeep": ""})
     run = cli("init", "--ci=gitlab")
     assert (run.code, cli("build").code) == (0, 0)
     assert Path(".gitlab-ci.yml").read_text() == Path(".pre-commit-config.yaml").read_text() == "mine"

@@ -77,7 +77,12 @@ def test_a_script_that_leaves_doubt(script):
 
 
 @pytest.mark.parametrize(
-    "script", ["python -m pip install a && torchrun --nnodes=1 a.py", "torchrun --standalone prepare.py && ./train.sh"]
+    "script",
+    [
+        "python -m pip install a && torchrun --nnodes=1 a.py",
+        "torchrun --nnodes=1 a.py | grep loss; touch /done",
+        "torchrun --standalone prepare.py && ./train.sh",
+    ],
 )
 def test_other_commands_that_leave_no_doubt(script):
     assert codes(runtime(), trainjob(numNodes=4, command=["sh", "-c", script])) == ["launcher-flag"]

@@ -22,7 +22,7 @@ def run(arguments: Arguments) -> int:
         path = os.path.join(folder, name).removeprefix("./")
         if name in SHARED_FILES and os.path.lexists(path):
             additions[path] = text
-        else:
+        elif text or not os.path.lexists(path):  # an empty file only has to exist
             files[path] = Content(text.encode(), usual_mode())
     _refuse_existing(*files)
     change_files(files, check=_refuse_existing)

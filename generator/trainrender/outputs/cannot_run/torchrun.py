@@ -10,7 +10,8 @@ from trainrender.plan.replicated_job import ReplicatedJob
 _MODULES = ("torch.distributed.run", "torch.distributed.launch")
 _CHORES = """
     echo printf set export unset source . cd pwd ls cat mkdir cp mv rm ln chmod tee tar sleep wait true exit date
-    hostname ulimit nvidia-smi pip pip3 conda apt apt-get git curl wget
+    hostname ulimit nvidia-smi pip pip3 conda apt apt-get git curl wget touch grep sed awk head tail find du df free
+    sync unzip rsync aws gsutil gcloud hf huggingface-cli
 """
 _SWITCHES = "standalone m module no-python run-path virtual-local-rank use-env"
 _VALUED = """
