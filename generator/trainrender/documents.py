@@ -44,13 +44,12 @@ class Document:
     The data may be anything that the user wrote, so a name or kind of the wrong type reads as empty here.
     """
 
-    renamed_from: Sequence[str] = ()  # set where we have run kustomize ourselves, which leaves no annotation of that
-
     def __init__(self, data: Object, file: str = "", origin: Origin | None = None, moves: Sequence[Move] = ()) -> None:
         self.data = data
         self.file = file
         self.origin = origin
         self.moves = moves
+        self.renamed_from: Sequence[str] = ()  # set by our own run of kustomize, which leaves no annotation of that
         self.metadata = metadata = _mapping(data.get("metadata"))
         self.api_version = _text(data.get("apiVersion"))
         self.kind = _text(data.get("kind"))

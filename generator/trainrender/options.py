@@ -35,7 +35,7 @@ class LockRequest(NamedTuple):
 
     update: Sequence[str] = ()  # the patterns of the jobs to render afresh
     adopt: bool = False
-    takes_edits: bool = False  # whether an edited output counts as it stands, as on the old side of a comparison
+    takes_edits: bool = False  # whether an edited or unsealed output counts as it stands, as on a diff's old side
 
 
 SSH_KEY_MODES = ("auto", "derived", "random", "external")

@@ -63,6 +63,7 @@ class Rendering(NamedTuple):
     updated: Collection[str] = ()  # the patterns of --update that matched a job
     accelerators: Accelerators | None = None  # what the jobs' devices were counted by
     trials: Sequence[Trial] = ()  # all that had their turn, even if they were refused
+    unclaimed: Sequence[Document] = ()  # the stored outputs that belong to none of the jobs, if the lock is on
 
     @property
     def passed_through(self) -> list[Document]:
@@ -116,10 +117,12 @@ class Pipeline:
         self._inventory.check_clashes(rendered, log)
         consumed = {*sources.jobs, *sources.runtimes}
         documents = self._inventory.arrange(rendered, consumed, options.inputs == "keep")
-        if lock:
-            lock.note_held_back(rendered, log)
-            documents += lock.still_needed(rendered, documents)
-        return Rendering(documents, rendered, consumed, lock.updated if lock else (), self.accelerators, self._trials)
+        rendering = Rendering(documents, rendered, consumed, accelerators=self.accelerators, trials=self._trials)
+        if not lock:
+            return rendering
+        lock.note_held_back(rendered, log)
+        documents += lock.still_needed(rendered, documents)
+        return rendering._replace(documents=documents, updated=lock.updated, unclaimed=lock.unclaimed)
 
     def try_job(self, job: Document) -> RenderedJob | None:
         """Render a job only to compare it, with no checks and no key. Return None if it can't be rendered."""

@@ -81,3 +81,24 @@ def test_a_project_does_not_replace_the_locked_job_of_another(teams, cli, folder
     assert "was rendered from a/jobs" in cli("build", "b").err
     assert tree() == before
     assert "changed out/demo.yaml" in cli("build", "b", "--prune").err
+
+
+def test_a_project_adds_no_job_that_the_folders_own_project_would_remove(teams, cli, folder):
+    for team in "ab":
+        shared = locked_config(paths=["jobs", "../runtime.yaml"], runtimes=[], outputDir="../out")
+        folder({f"{team}/trainrender.yaml": shared})
+    cli("build", "a")
+    before = tree()
+    assert "[output-collision]" in cli("build", "b").err
+    assert tree() == before
+
+
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_a_project_may_move_its_sources_and_leave_their_folder(nodes, cli, folder):
+    folder({"runtime.yaml": runtime_with("image:1"), "jobs/job.yaml": dump(trainjob(numNodes=1))})
+    folder({"trainrender.yaml": locked_config()})
+    cli("build")
+    folder({"trainrender.yaml": locked_config(paths=["moved"]), "moved/job.yaml": dump(trainjob(numNodes=nodes))})
+    assert cli("build").code == 0
+    folder({"moved/job.yaml": ""})
+    assert "removed out/demo.yaml" in cli("build").err

@@ -81,3 +81,10 @@ def test_a_job_with_no_namespace_does_not_take_the_output_of_its_namesake(unlock
     unlocked(namesake)
     build(trainjob(), namesake, flags=["--adopt"])
     assert tree().keys() == {".trainrender", "demo.yaml", "ml/demo.yaml"}
+
+
+def test_a_run_on_some_of_the_sources_does_not_adopt_another_teams_output(unlocked, cli, folder):
+    theirs = unlocked(trainjob(metadata={"namespace": "a"}))
+    folder({"b/job.yaml": dump(trainjob(numNodes=3))})
+    cli("render", "b", "--namespace=b", "--runtimes=runtime.yaml", "--output-dir=out", "--lock", "--adopt")
+    assert tree() == theirs | {"b/demo.yaml": tree()["b/demo.yaml"]}

@@ -251,13 +251,19 @@ def test_a_run_without_the_lock_says_that_it_replaces_locked_outputs(build, cli)
 
 
 @pytest.mark.parametrize("annotations", [HASHED["annotations"], {"trainrender/sweep": "LR: [1, 2]"}])
-@pytest.mark.parametrize(("cpus_today", "outcome"), [(4, "[migrated]"), (8, "[no-migration]")])
-def test_migrate_writes_no_count_that_a_held_job_does_not_have(annotations, cpus_today, outcome, build, cli, folder):
+@pytest.mark.parametrize(("cpus_today", "outcome"), [(4, "[migrated]"), (8, "write 4 to keep")])
+@pytest.mark.parametrize("flag", ["--config=trainrender.yaml", "--runtimes=runtime.yaml"])
+def test_migrate_writes_no_count_that_a_held_job_lacks(annotations, cpus_today, outcome, flag, build, cli, folder):
     def with_cpus(cpus):
         folder({"runtime.yaml": dump(runtime(jobs=[replicated(container={"resources": {"limits": {"cpu": cpus}}})]))})
 
     with_cpus(4)
     build(trainjob(metadata={"annotations": annotations}, numProcPerNode="cpu"))
     with_cpus(cpus_today)
-    assert outcome in cli("migrate", "jobs", "--config=trainrender.yaml").err
+    assert outcome in cli("migrate", "jobs", flag).err
     build(flags=["--check"])
+
+
+def test_migrate_needs_no_output_folder(build, cli, folder):
+    folder({"trainrender.yaml": locked_config(outputDir=None), "jobs/a.yaml": dump(trainjob(numProcPerNode="auto"))})
+    assert "[migrated]" in cli("migrate", "jobs", "--config=trainrender.yaml").err

@@ -157,3 +157,25 @@ def test_the_change_that_turns_the_lock_on_is_held_against_the_outputs(lock, cli
     folder({"trainrender.yaml": locked_config()})
     cli("build", "--adopt")
     assert verdicts("--base=HEAD") == {}
+
+
+@pytest.mark.parametrize(("metadata", "verdict"), [({}, "refused"), (HASHED, "restarted")])
+def test_a_job_whose_source_git_ignores_is_held_against_its_output(metadata, verdict, cli, folder, verdicts):
+    folder({"trainrender.yaml": locked_config(), "runtime.yaml": runtime_with("image:1"), ".gitignore": "jobs/*.yaml"})
+    folder({"jobs/.gitkeep": "", "jobs/a.yaml": dump(trainjob(metadata=metadata))})
+    cli("build")
+    commit()
+    assert verdicts("--base=HEAD") == {}
+    folder({"jobs/a.yaml": dump(trainjob(metadata=metadata, numNodes=2))})
+    assert verdicts("--base=HEAD") == {"demo": verdict}
+
+
+def test_adopting_a_job_that_can_no_longer_be_rendered_passes_the_gate(cli, folder, verdicts):
+    folder({"trainrender.yaml": locked_config(lock=None), "jobs/a.yaml": dump(trainjob())})
+    folder({"runtime.yaml": runtime_with("image:1")})
+    cli("build")
+    folder({"runtime.yaml": ""})
+    commit()
+    folder({"trainrender.yaml": locked_config()})
+    cli("build", "--adopt")
+    assert verdicts("--base=HEAD") == {}

@@ -91,13 +91,14 @@ def _output_folders(invocations: Sequence[Invocation]) -> list[str]:
 
 def _work_out(invocation: Invocation, path: str, arguments: Arguments) -> _Outcome:
     """Render one invocation, and compare the result with its folder. Raises Refusal."""
-    folder, is_locked = OutputFolder(path, invocation.sources.inputs), invocation.options.lock
-    if invocation.sources.inputs == ["-"] and not (invocation.documents or invocation.failed):
+    inputs, is_locked = invocation.sources.inputs, invocation.options.lock
+    folder = OutputFolder(path, inputs, invocation.request.project)
+    if inputs == ["-"] and not (invocation.documents or invocation.failed):
         message = "is empty, as when the command before a pipe has failed, so the output folder is left as it is"
         raise Refusal(finding("no-input", message, file=STDIN))
     present = our_files(path, is_locked=is_locked)
     without_keys = invocation.options.ssh_keys == "auto"  # the folder is for committing
-    store = make_store(path, present, is_written=True) if is_locked else None
+    store = make_store(path, inputs, present, is_written=True) if is_locked else None
     rendering = invocation.render(KeySettings("external") if without_keys else None, store=store)
     if invocation.failed:
         return _Outcome(None, set())
@@ -115,14 +116,15 @@ def _check_update(update: Update, present: Mapping[str, Content], invocation: In
         from trainrender.project.sparse import sparse_errors
 
         log.add(*sparse_errors(update, invocation.sources.inputs, arguments.prune))
-    if sealed := [path for path in update.changed if SEAL.search(present[path].data)]:
-        if is_project and update.other_sources:
-            message = f"was rendered from {first_of(update.other_sources)}, which is no source of this project"
-            fix = "give each project a folder of its own, or pass --prune to take this one over"
-            log.add(finding("output-collision", message, fix, sealed[0]))
-        if not is_locked:
-            message = f"the lock is off, so it doesn't hold {first_of(sealed)}"
-            log.add(finding("lock-off", message, "to keep them, restore them from git and pass --lock"))
+    sealed = [path for path in update.changed if SEAL.search(present[path].data)]
+    # The other project's next build would remove a file that this one adds beside its own.
+    if update.other_sources and (sealed or (update.kept_note and update.created)):
+        message = f"was rendered from {first_of(update.other_sources)}, which is no source of this project"
+        fix = "give each project a folder of its own, or pass --prune to take this one over"
+        log.add(finding("output-collision", message, fix, update.folder))
+    if sealed and not is_locked:
+        message = f"the lock is off, so it doesn't hold {first_of(sealed)}"
+        log.add(finding("lock-off", message, "to keep them, restore them from git and pass --lock"))
     if note := update.kept_note:
         # A deleted job would go on running. A project's config names all its sources, so any stale job is deleted.
         fails_check = arguments.check and (update.keeps_deleted_job or is_project)

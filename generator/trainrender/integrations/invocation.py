@@ -122,7 +122,7 @@ class Invocation:
         from trainrender.project.folder_store import read_store
 
         if self.options.output_dir:
-            return read_store(self.options.output_dir, self.files)
+            return read_store(self.options.output_dir, self.sources.inputs, self.files)
         if self._is_package or self.sources.has_kptfile:
             return package_store(self.documents, is_written=self._is_package)
         raise UsageError("the lock needs the earlier outputs: pass --output-dir DIR, or set `outputDir` in the config")

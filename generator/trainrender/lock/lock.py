@@ -51,14 +51,16 @@ class Lock:
         self._request = request
         self._renderer = renderer
         self._options = options
-        self._matches = match_jobs(jobs, store.jobs, options.namespace or "", self._name_today)
+        self._matches = match_jobs(jobs, store, options.namespace or "", self._name_today)
+        claimed = {each for match in self._matches.values() for each in match.stored}
+        self.unclaimed = [made for each in store.jobs if each not in claimed for made in each.keyless_objects]
 
     def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
         """Return the job's objects, sealed unless they are left alone. Raises Refusal."""
         canonical, candidates, has_same_source = self._matches.pop(job)
         if self._is_updated(job, candidates) or not (canonical and candidates):
             return self._afresh(job, log)
-        if self._request.takes_edits and any(each.damage for each in candidates):
+        if self._request.takes_edits and any(each.damage or not each.seal for each in candidates):
             return self._as_it_stands(job, candidates, log)
         stored = self._trusted(job, candidates)
         if not stored.seal:

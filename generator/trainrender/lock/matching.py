@@ -8,7 +8,7 @@ from trainrender.inputs.annotations import has_hashed_name
 from trainrender.inputs.kinds import KINDS
 from trainrender.inputs.trainjob.older_fields import JOB_PROCESSES
 from trainrender.lock.digests import source_digest
-from trainrender.lock.stored import StoredJob
+from trainrender.lock.stored import Store, StoredJob
 
 _HASH_LENGTH = 5
 _ANY = "*"  # namespace
@@ -29,12 +29,12 @@ class _Name(NamedTuple):
 
 
 def match_jobs(
-    jobs: Sequence[Document], stored: Sequence[StoredJob], namespace: str, name_today: Callable[[Document], str]
+    jobs: Sequence[Document], store: Store, namespace: str, name_today: Callable[[Document], str]
 ) -> dict[Document, Match]:
     """Match each job. `namespace` is for a job that names none, and `name_today` gives its JobSet's name today."""
     by_source: dict[str, list[StoredJob]] = {}
     by_name: dict[_Name, list[StoredJob]] = {}
-    for each in stored:
+    for each in store.jobs:
         by_source.setdefault(each.seal.source if each.seal else "", []).append(each)
         for name in _possible_names(each):
             for namespace_or_any in (name.namespace, _ANY):
@@ -43,25 +43,35 @@ def match_jobs(
     matches = {job: _by_source(job, names[job], by_source, by_name) for job in jobs}
 
     # Outputs that are sealed and intact belong to another source, and may simply be replaced.
-    _match_by_name(matches, names, by_name, lambda each: bool(each.damage or not each.seal), name_today)
-    # The outputs of a job that names no namespace may have been given another one by the option.
-    anywhere = {job: name._replace(namespace=_ANY) for job, name in names.items() if not job.namespace}
-    _match_by_name(matches, anywhere, by_name, lambda each: not each.seal, name_today)
+    matches |= _by_name(matches, names, by_name, _is_unsealed_or_damaged, name_today)
+    if not store.is_shared:  # or a namesake in another namespace may be another team's job
+        # The outputs of a job that names no namespace may have been given another one by the option.
+        anywhere = {job: name._replace(namespace=_ANY) for job, name in names.items() if not job.namespace}
+        matches |= _by_name(matches, anywhere, by_name, _is_unsealed, name_today)
     return matches
 
 
-def _match_by_name(
+def _is_unsealed(stored: StoredJob) -> bool:
+    return not stored.seal
+
+
+def _is_unsealed_or_damaged(stored: StoredJob) -> bool:
+    return not stored.seal or bool(stored.damage)
+
+
+def _by_name(
     matches: dict[Document, Match],
     names: dict[Document, _Name],
     by_name: dict[_Name, list[StoredJob]],
     may_match: Callable[[StoredJob], bool],
     name_today: Callable[[Document], str],
-) -> None:
-    """Give each of these jobs that has no outputs yet the unclaimed ones of its name."""
+) -> dict[Document, Match]:
+    """Match each of these jobs that has no outputs yet with the unclaimed ones of its name."""
     claimed = {each for match in matches.values() for each in match.stored}
     unmatched: dict[_Name, list[Document]] = {}
     for job in (job for job in names if not matches[job].stored):
         unmatched.setdefault(names[job], []).append(job)
+    found = {}
     for name, namesakes in unmatched.items():
         left: dict[str, list[StoredJob]] = {}  # by the JobSet's name
         for each in dict.fromkeys(by_name.get(name, ())):
@@ -72,7 +82,8 @@ def _match_by_name(
         exact = {job: left.pop(name_today(job), None) for job in namesakes} if is_in_doubt else {}
         rest = [each for alike in left.values() for each in alike]
         for job in namesakes:
-            matches[job] = matches[job]._replace(stored=exact.get(job) or rest)
+            found[job] = matches[job]._replace(stored=exact.get(job) or rest)
+    return found
 
 
 def _by_source(

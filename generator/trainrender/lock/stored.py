@@ -56,6 +56,7 @@ class Store(NamedTuple):
     jobs: Sequence[StoredJob]
     is_written: bool  # whether this run's outputs go back into it
     generated: Sequence[Document] = ()  # the ConfigMaps and Secrets that kustomize has named by their content
+    is_shared: bool = False  # whether it may also hold the outputs of sources that this run doesn't have
 
 
 def package_store(documents: Iterable[Document], *, is_written: bool) -> Store:

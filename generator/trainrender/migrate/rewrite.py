@@ -123,9 +123,10 @@ def _process_edits(job: Document, catalog: Catalog, held: Object | None, finding
         findings.append(
             _left(job, JOB_PROCESSES, "write the number" + ("" if runtime else ", or pass its runtime with --runtimes"))
         )
-    elif held and modern != older_fields.modern_processes(trainer, {"spec": {"template": held}}):
+    elif held and modern != (running := older_fields.modern_processes(trainer, {"spec": {"template": held}})):
         message = "is left as it is, since the job would train again: the lock holds it with other resources"
-        findings.append(job.finding("no-migration", JOB_PROCESSES, message, "migrate it once it has been updated"))
+        fix = f"write {running} to keep the count that it runs with" if isinstance(running, int) else ""
+        findings.append(job.finding("no-migration", JOB_PROCESSES, message, fix))
     else:
         findings.append(job.finding("migrated", JOB_PROCESSES, f"{word} is now {modern or 'left out'}"))
         if not runtime and not modern:

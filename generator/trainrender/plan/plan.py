@@ -47,7 +47,7 @@ class Plan:
 
     def __init__(self, source: Document, name: str, spec: Object, options: Options, log: FindingLog) -> None:
         self.source = source
-        self.written_name = source.name  # without the characters of a trial or a hash
+        self.written_name = source.name  # without a hash. For a trial, its planner sets the sweep's name here
         self.options = options
         self.name = name
         self.namespace = source.namespace or options.namespace or ""

@@ -3,33 +3,81 @@
 import json
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePath
 
 from trainrender.documents import dig
 from trainrender.findings.log import FindingLog
-from trainrender.project.files import Files
+from trainrender.project.files import RECORD, Files, is_within
 from trainrender.project.folder_files import HEADER
+from trainrender.project.writing import Content
 from trainrender.yamlio.reader import read_values
 
 
-def as_recorded(paths: Iterable[str], folder: str) -> set[str]:
-    """Spell input paths as the record does: relative to the folder, with links followed, and `-` as it is."""
-    real = os.path.realpath(folder)
-    return {
-        path if path == "-" else PurePath(os.path.relpath(os.path.realpath(path), real)).as_posix() for path in paths
-    }
+class Record:
+    """A Record holds the paths that a folder was rendered from, beside the inputs of this run.
+
+    It spells both relative to the folder, with links followed, and `-` as it is.
+    """
+
+    def __init__(self, folder: str, inputs: Sequence[str], present: Mapping[str, Content]) -> None:
+        self.path = os.path.join(folder, RECORD)
+        self._folder = os.path.realpath(folder)
+        self._recorded = _read(present[self.path].data) if self.path in present else set()
+        self._inputs = {path if path == "-" else self._relative(os.path.realpath(path)) for path in inputs}
+
+    @property
+    def is_empty(self) -> bool:
+        """Tell whether the folder has no record, or a damaged one."""
+        return not self._recorded
+
+    @property
+    def has_same_inputs(self) -> bool:
+        """Tell whether the folder was rendered from just the inputs of this run."""
+        return self._recorded == self._inputs
+
+    @property
+    def beyond_inputs(self) -> list[str]:
+        """List the recorded paths that lie in none of the inputs. This doesn't look at the disk."""
+        others = sorted(self._recorded - self._inputs)
+        return [path for path in others if _is_pipe(path) or not self._is_input(self._absolute(path))]
+
+    def gone(self) -> list[str]:
+        """List the recorded paths that no longer exist, as paths from the working folder."""
+        paths = (self._absolute(path) for path in sorted(self._recorded) if not _is_pipe(path))
+        return [os.path.relpath(path) for path in paths if not os.path.exists(path)]
+
+    def is_covered(self) -> bool:
+        """Tell whether the inputs take in every file of the recorded paths."""
+        return not any(_is_pipe(path) or self._has_other_files(self._absolute(path)) for path in self.beyond_inputs)
+
+    def outside(self, project: str) -> list[str]:
+        """List the recorded paths outside this project that hold other sources, as paths from the working folder."""
+        paths = (self._absolute(path) for path in self.beyond_inputs if not _is_pipe(path))
+        foreign = (path for path in paths if os.path.exists(path) and not is_within(path, os.path.realpath(project)))
+        return [os.path.relpath(path) for path in foreign if self._has_other_files(path)]
+
+    def renewed(self) -> bytes:
+        """Return the text of a record of this run's inputs."""
+        listed = "".join(f"- {json.dumps(path)}\n" for path in sorted(self._inputs))
+        return f"{HEADER}\ninputs:\n{listed}".encode()
+
+    def _has_other_files(self, path: str) -> bool:
+        return not all(self._is_input(os.path.realpath(file)) for file, _ in Files(FindingLog()).walk([path]))
+
+    def _is_input(self, path: str) -> bool:
+        return any(self._relative(each) in self._inputs for each in (PurePath(path), *PurePath(path).parents))
+
+    def _absolute(self, recorded: str) -> str:
+        return os.path.normpath(os.path.join(self._folder, recorded))
+
+    def _relative(self, path: str | PurePath) -> str:
+        return PurePath(os.path.relpath(path, self._folder)).as_posix()
 
 
-def write_record(inputs: Iterable[str]) -> bytes:
-    """Return the record of these inputs."""
-    listed = "".join(f"- {json.dumps(path)}\n" for path in sorted(inputs))
-    return f"{HEADER}\ninputs:\n{listed}".encode()
-
-
-def read_record(data: bytes) -> set[str]:
-    """Return the inputs of a record, however a formatter has spelt it. A damaged record has none."""
+def _read(data: bytes) -> set[str]:
+    """Return the paths of a record, however a formatter has spelt it. A damaged record has none."""
     text = data.decode(errors="replace")
     if entries := re.findall(r"(?m)^- (.*)", text):
         with suppress(ValueError):  # we write JSON's strings, and libyaml refuses some of their escapes
@@ -37,39 +85,6 @@ def read_record(data: bytes) -> set[str]:
     values, findings = read_values(text, "")
     inputs = dig(values[0][0], "inputs") if values and not findings else None
     return set(map(str, inputs)) if isinstance(inputs, list) else set()
-
-
-def missing(inputs: Iterable[str], folder: str) -> list[str]:
-    """Return those of the recorded inputs that no longer exist, as paths from the working folder."""
-    real = os.path.realpath(folder)
-    paths = (os.path.normpath(os.path.join(real, path)) for path in sorted(inputs) if not _is_pipe(path))
-    return [os.path.relpath(path) for path in paths if not os.path.exists(path)]
-
-
-def covers(inputs: Collection[str], recorded: Iterable[str], folder: str) -> bool:
-    """Tell whether each of the recorded inputs is among these inputs, or is a folder whose files all are."""
-    real = os.path.realpath(folder)
-
-    def is_among_inputs(path: str) -> bool:
-        return any(os.path.relpath(each, real) in inputs for each in (PurePath(path), *PurePath(path).parents))
-
-    def is_covered(entry: str) -> bool:
-        if _is_pipe(entry):
-            return entry in inputs
-        path = os.path.normpath(os.path.join(real, entry))
-        files = (os.path.realpath(file) for file, _ in Files(FindingLog()).walk([path]))
-        return is_among_inputs(path) or all(map(is_among_inputs, files))
-
-    return all(map(is_covered, recorded))
-
-
-def apart_from(inputs: Collection[str], recorded: Collection[str], folder: str) -> list[str]:
-    """Return the recorded inputs as paths from the working folder, unless one is a pipe or overlaps these inputs."""
-    real = os.path.realpath(folder)
-    ours = [PurePath(os.path.normpath(os.path.join(real, path))) for path in inputs]
-    theirs = [PurePath(os.path.normpath(os.path.join(real, path))) for path in recorded]
-    overlap = any(one.is_relative_to(other) or other.is_relative_to(one) for one in ours for other in theirs)
-    return [] if overlap or any(map(_is_pipe, recorded)) else sorted(map(os.path.relpath, theirs))
 
 
 def _is_pipe(path: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from trainrender.documents import Document
 from trainrender.findings import Refusal
@@ -11,6 +11,7 @@ from trainrender.lock.stored import Store, StoredJob
 from trainrender.project.files import RECORD, Files
 from trainrender.project.folder_files import HEADER, our_files
 from trainrender.project.folder_guard import guarded
+from trainrender.project.folder_record import Record
 from trainrender.project.writing import Content
 from trainrender.yamlio.loader import AliasBudget
 from trainrender.yamlio.reader import decode, read
@@ -19,15 +20,15 @@ _JOB_FILE = r"[^._][^_]*\.yaml"  # any other object's file has an underscore aft
 _GENERATED_FILE = rf"(configmap|secret)_.*{KUSTOMIZE_HASH}\.yaml"
 
 
-def read_store(folder: str, files: Files) -> Store:
+def read_store(folder: str, inputs: Sequence[str], files: Files) -> Store:
     """Read the store of a folder that this run won't write. Raises Refusal."""
     files.confine(folder)
     with guarded(folder, to_write=False):
-        return make_store(folder, our_files(folder, is_locked=True), is_written=False)
+        return make_store(folder, inputs, our_files(folder, is_locked=True), is_written=False)
 
 
-def make_store(folder: str, present: Mapping[str, Content], *, is_written: bool) -> Store:
-    """Make the store from our files in the folder."""
+def make_store(folder: str, inputs: Sequence[str], present: Mapping[str, Content], *, is_written: bool) -> Store:
+    """Make the store from our files in the folder, for a run on these inputs."""
     jobs, generated, aliases = [], [], AliasBudget()
     top = os.path.dirname(os.path.join(folder, RECORD))  # without any slash at its end
     for path, content in present.items():
@@ -37,7 +38,7 @@ def make_store(folder: str, present: Mapping[str, Content], *, is_written: bool)
             jobs.append(StoredJob(_objects(path, content, aliases), namespace, path))
         elif re.fullmatch(_GENERATED_FILE, name):
             generated += _passed_through(path, content, aliases)
-    return Store(jobs, is_written, generated)
+    return Store(jobs, is_written, generated, is_shared=bool(Record(folder, inputs, present).beyond_inputs))
 
 
 def _objects(path: str, content: Content, aliases: AliasBudget) -> list[Document]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from trainrender.findings import Finding, Refusal, finding
 from trainrender.findings.wording import first_of
 from trainrender.pipeline import Rendering
-from trainrender.project import folder_record
 from trainrender.project.files import RECORD, is_within
 from trainrender.project.folder_layout import PRIVATE, lay_out
+from trainrender.project.folder_record import Record
 from trainrender.project.writing import Content, change_files, is_temporary, remove_if_empty, usual_mode
 
 
@@ -24,7 +24,7 @@ class Update(NamedTuple):
     exposed: list[str]  # private files that others can read, as git does not keep their mode
     kept_note: Finding | None  # says that files stay which these inputs don't give
     keeps_deleted_job: bool  # whether one of those may be a deleted job's
-    other_sources: list[str]  # those that the folder was rendered from, if they exist and share no file with these
+    other_sources: list[str]  # of another project, which the folder was rendered from
 
     @property
     def differences(self) -> list[tuple[str, str]]:
@@ -39,29 +39,27 @@ class OutputFolder:
     The caller holds the folder's guard from listing `our_files` until the update is applied.
     """
 
-    def __init__(self, folder: str, inputs: Sequence[str]) -> None:
+    def __init__(self, folder: str, inputs: Sequence[str], project: str | None) -> None:
         real = os.path.realpath(folder)
         for path in inputs:
             if path != "-" and is_within(path, real):
                 message = f"the output folder {folder} is never read as input"
                 raise Refusal(finding("output-collision", message, "keep the sources outside it", path))
-        self._folder = folder
-        self._record_path = os.path.join(folder, RECORD)
-        self._top = os.path.dirname(self._record_path)  # without any slash at its end
-        self._inputs = folder_record.as_recorded(inputs, folder)
+        self._folder, self._inputs, self._project = folder, inputs, project
+        self._top = os.path.dirname(os.path.join(folder, RECORD))  # without any slash at its end
 
     def compare(self, rendering: Rendering, present: Mapping[str, Content], prune: bool) -> Update:
         """Work out the update from our files that are present, and touch nothing. Raises Refusal."""
-        record = present.get(self._record_path)
-        recorded = folder_record.read_record(record.data) if record else set()
-        may_remove = prune or recorded == self._inputs
-        gone = [] if may_remove else folder_record.missing(recorded, self._folder)
+        record = Record(self._folder, self._inputs, present)
+        may_remove = prune or record.has_same_inputs
+        gone = [] if may_remove else record.gone()
         files = lay_out(self._folder, rendering, present, keeps_others=not may_remove)
-        unwanted = [path for path in present if path not in files and path != self._record_path]
+        unwanted = [path for path in present if path not in files and path != record.path]
         removed = [path for path in unwanted if may_remove or is_temporary(path)]
         kept = [path for path in unwanted if not (may_remove or is_temporary(path))]
-        if may_remove or (not kept and (gone or not recorded)):
-            files[self._record_path] = Content(folder_record.write_record(self._inputs), usual_mode())
+        # Other paths that happen to give every file are only some of the sources, unless a project's config names them.
+        if may_remove or (not kept and (self._project or gone or record.is_empty)):
+            files[record.path] = Content(record.renewed(), usual_mode())
         self._refuse_to_overwrite(files, present)
         existing = {path: present[path] for path in files if path in present}
         return Update(
@@ -72,8 +70,8 @@ class OutputFolder:
             removed=removed,
             exposed=[path for path, old in existing.items() if files[path].mode == PRIVATE != old.mode],
             kept_note=self._note_on(kept, gone) if kept else None,
-            keeps_deleted_job=bool(kept and (gone or folder_record.covers(self._inputs, recorded, self._folder))),
-            other_sources=[] if may_remove or gone else folder_record.apart_from(self._inputs, recorded, self._folder),
+            keeps_deleted_job=bool(kept and (gone or record.is_covered())),
+            other_sources=record.outside(self._project) if self._project and not may_remove else [],
         )
 
     def _refuse_to_overwrite(self, paths: Collection[str], ours: Collection[str]) -> None:

@@ -20,7 +20,7 @@ from trainrender.project.sources import KPTFILE
 from trainrender.reports.diff.comparison import REMOVED, Comparison, compare
 from trainrender.reports.diff.json_format import as_json
 from trainrender.reports.diff.markdown import as_markdown
-from trainrender.reports.diff.sides import side_of
+from trainrender.reports.diff.sides import old_side_of, side_of
 from trainrender.reports.diff.text import as_text
 
 
@@ -38,7 +38,8 @@ def run(arguments: Arguments) -> int:
     if old.errors or (after and after.failed):
         return console.print_findings([*old.errors, *(after.findings if after else ())])
 
-    comparison = compare(side_of(old.rendering), side_of(new))
+    new_side = side_of(new)
+    comparison = compare(old_side_of(old.rendering, new_side), new_side)
     if after:
         checked = {job.jobset for job in new.jobs if not job.held}
         changed = [each.job for each in comparison.jobs if each.verdict != REMOVED and each.job.jobset not in checked]

@@ -13,7 +13,7 @@ from trainrender.lock.digests import without_seal
 from trainrender.options import VERDICTS
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.reports.diff.secrets import without_secrets
-from trainrender.reports.diff.sides import Side
+from trainrender.reports.diff.sides import Side, unhashed
 
 NEW, RESTARTED, IN_PLACE, REFUSED, REMOVED = VERDICTS
 
@@ -76,14 +76,10 @@ def _pairs(old: Sequence[RenderedJob], new: Sequence[RenderedJob]) -> Iterator[t
     same_name = [unmatched.pop((job.plan.namespace, job.plan.name), None) for job in new]
     former: dict[tuple[str, str], list[RenderedJob]] = {}
     for job in reversed(unmatched.values()):
-        former.setdefault(_unhashed(job), []).append(job)
+        former.setdefault(unhashed(job), []).append(job)
     for before, job in zip(same_name, new, strict=True):
-        candidates = former.get(_unhashed(job))
+        candidates = former.get(unhashed(job))
         yield before or (candidates.pop() if candidates else None), job
-
-
-def _unhashed(job: RenderedJob) -> tuple[str, str]:
-    return job.plan.namespace, job.source.name.removesuffix("-")
 
 
 def _judge(old: RenderedJob, new: RenderedJob) -> JobDiff:

@@ -36,6 +36,23 @@ def side_of(rendering: Rendering) -> Side:
     return Side(jobs, list(others))
 
 
+def old_side_of(rendering: Rendering, new: Side) -> Side:
+    """Return the old side, with the stored outputs of the jobs whose source only the new side has.
+
+    Such a job is deployed all the same, as when its source is generated and git ignores it.
+    """
+    old = side_of(rendering)
+    if not (rendering.unclaimed and (lacking := set(map(unhashed, new.jobs)) - set(map(unhashed, old.jobs)))):
+        return old
+    stored = side_of(Rendering(rendering.unclaimed, accelerators=rendering.accelerators))
+    return old._replace(jobs=[*old.jobs, *(job for job in stored.jobs if unhashed(job) in lacking)])
+
+
+def unhashed(job: RenderedJob) -> tuple[str, str]:
+    """Return the namespace and name that a job keeps when its hash changes."""
+    return job.plan.namespace, job.source.name.removesuffix("-")
+
+
 def _source_name(jobset: Document) -> str:
     """Take the hash off a JobSet's name. In an output folder, a name without one is also the name of its file."""
     is_trial = jobset.name.rpartition("-")[0] == jobset.labels.get(SWEEP)
