@@ -4,6 +4,7 @@ import contextlib
 import os
 import subprocess
 import sys
+import weakref
 
 # The path is set before any import, so that nothing comes from the working folder, which is the user's.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from {module} import serve; serve()"
@@ -26,6 +27,7 @@ class ChildProcess:
             stderr=subprocess.DEVNULL,
             env={**environment, "PYTHONHASHSEED": "0"},
         )
+        self._end = weakref.finalize(self, _end, self._process)  # a run that is refused early never closes it
 
     def send(self, line: str) -> None:
         """Write a line to its standard input."""
@@ -41,5 +43,9 @@ class ChildProcess:
 
     def close(self) -> None:
         """End the process."""
-        with contextlib.suppress(OSError), self._process:
-            self._process.kill()
+        self._end()
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(OSError), process:
+        process.kill()

@@ -1,5 +1,6 @@
 """The user's own Jinja."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -382,3 +383,13 @@ def test_many_slow_templates_are_stopped_though_none_runs_too_long_alone(templat
     jobs = [trainjob(metadata={"name": f"job-{index}"}) for index in range(100)]
     found = refusal(runtime(), *jobs, **templates({f"patches/{index}.yaml.j2": slow for index in range(20)}))
     assert "take too long together" in found.message
+
+
+def test_a_run_that_is_refused_early_leaves_no_sandbox_running(cli, folder, monkeypatch):
+    started = []
+    popen = subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
+    folder({"t/patches/a.yaml.j2": "", "job.yaml": dump(trainjob("torch-distributed"))})
+    assert cli("render", "job.yaml", "--templates=t", "--lock").code == 2
+    gc.collect()
+    assert [process.poll() is not None for process in started] == [True]

@@ -34,7 +34,8 @@ class Arguments(NamedTuple):
     def request(self) -> Request:
         """Ask for the paths, with the config and the flags."""
         overrides = {**self.flags, **({"paths": self.paths} if self.paths else {})}
-        return Request(self.config, [overrides], lock=LockRequest(self.update, self.adopt), track=console.with_progress)
+        lock = LockRequest(self.update, self.adopt)
+        return Request(self.config, [overrides], lock=lock, track=console.with_progress, renders_at_once=True)
 
     def project_request(self, folder: str) -> Request:
         """Ask for the project in this folder, with its own config and the flags."""

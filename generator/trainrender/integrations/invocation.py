@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document
@@ -16,10 +17,12 @@ from trainrender.project.files import Files
 from trainrender.project.seed import load_seed
 from trainrender.project.sources import Sources, load_sources
 from trainrender.project.templates import load_rules, load_templates
+from trainrender.templating.templates import Templates
 
 if TYPE_CHECKING:
     from trainrender.integrations.resourcelist import ResourceList
     from trainrender.lock.stored import Store
+    from trainrender.outputs.rules import Rules
 
 
 class Request(NamedTuple):
@@ -36,6 +39,7 @@ class Request(NamedTuple):
     defaults: Sequence[config.Settings] = ()
     is_whole: bool = True  # whether it has all the jobs that `lock` may ask for
     track: Tracker = iter  # which sees each job as its turn comes
+    renders_at_once: bool = False  # whether it is rendered as soon as it is read, so that its sandboxes may start first
 
 
 class Invocation:
@@ -54,6 +58,8 @@ class Invocation:
 
         layers = self._read_layers()
         self.options = config.combine(*request.defaults, *layers)
+        if request.renders_at_once:
+            self._start_sandboxes()
         self._read_sources()
         if self.resource_list:
             self._take_function_config(self.resource_list, layers)
@@ -131,6 +137,25 @@ class Invocation:
     def _is_package(self) -> bool:
         return bool(self.resource_list and self.resource_list.is_package)
 
+    @cached_property
+    def _templates(self) -> Templates:
+        return load_templates(self.options.templates, self.files)
+
+    @cached_property
+    def _rules(self) -> "Rules | None":
+        return load_rules(self.options.rules, self.files)
+
+    def _start_sandboxes(self) -> None:
+        """Let the processes for templates and rules start while the sources are read.
+
+        A functionConfig is not known yet, but it can't overrule folders that are already named.
+        """
+        with suppress(Refusal):  # `render` meets it again, and reports it
+            if self.options.templates:
+                self._templates.start()
+            if self.options.rules and self._rules:
+                self._rules.start()
+
     @contextmanager
     def _step(self) -> Iterator[None]:
         """Log a Refusal instead of raising it, so that a ResourceList still gets its answer."""
@@ -178,12 +203,12 @@ class Invocation:
             self.options = self.options._replace(inputs="keep")
 
     def _load_context(self, keys: KeySettings, seed: bytes | str | None, store: "Store | None") -> RunContext:
-        templates, catalog = load_templates(self.options.templates, self.files), self.load_catalog()
+        templates, catalog = self._templates, self.load_catalog()
         loaded_seed = load_seed(seed) if keys.mode in ("auto", "derived") and not keys.dry_run else None
         made_keys = Keys(keys._replace(into_package=self._is_package), loaded_seed)
         follow_renames = self.sources.former_names.mend if self.sources.former_names else None
-        rules = load_rules(self.options.rules, self.files)
-        return RunContext(self.options, catalog, templates, made_keys, follow_renames, store, self.request.lock, rules)
+        lock, rules = self.request.lock, self._rules
+        return RunContext(self.options, catalog, templates, made_keys, follow_renames, store, lock, rules)
 
     def _warn_of_renames(self, rendering: Rendering) -> None:
         """Warn of references to what kustomize has renamed, where neither we nor kustomize itself will mend them."""

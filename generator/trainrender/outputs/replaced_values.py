@@ -34,9 +34,10 @@ def _replacements(old: Any, new: Any, path: FieldPath, patch_path: FieldPath) ->
     if isinstance(old, dict) and (isinstance(new, dict) or new is None):
         new = {"$patch": "delete"} if new is None else new
         directive = new.get("$patch")
-        for key in old if directive in ("delete", "replace") else [key for key in new if key in old]:
-            kept = None if directive == "delete" else new.get(key)
-            if not (key == "name" and len(old) > 1 and isinstance(field, int)):  # its value speaks for the entry
+        is_entry = len(old) > 1 and isinstance(field, int)  # whose other fields speak for its name
+        for key in old if directive in ("delete", "replace") else new:
+            if key in old and not (is_entry and key == "name"):
+                kept = None if directive == "delete" else new.get(key)
                 lost += _replacements(old[key], kept, (*path, key), (*patch_path, key))
     elif isinstance(old, list) and new is None and field in MERGE_KEYS:
         for index, entry in enumerate(old):

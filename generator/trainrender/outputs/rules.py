@@ -24,12 +24,15 @@ class Rules:
 
     def __init__(self, folders: Sequence[Folder]) -> None:
         self._templates = Templates(folders, for_rules=True)
-        self._templates.start()
         self._submitted: list[tuple[Question, Document, FindingLog]] = []
         names = {key: key.partition(":")[2] for key in self._templates.sources}
         self._codes = {
             key: RULE + posixpath.basename(name).removesuffix(".j2") for key, name in names.items() if is_rule(name)
         }
+
+    def start(self) -> None:
+        """Start the sandbox's process now, so that it is ready by the first job."""
+        self._templates.start()
 
     def submit(self, plan: Plan, log: FindingLog) -> None:
         """Have the rules run on a finished plan, while the caller goes on. Raises Refusal."""

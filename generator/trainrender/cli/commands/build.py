@@ -24,5 +24,6 @@ def build(arguments: Arguments) -> list[Update]:
     if missing := [file for file in map(config.file_in, folders) if not os.path.lexists(file)]:
         fix = "name the folder that holds the project's config"
         raise Refusal(*(finding("unreadable", "there is no such config", fix, file) for file in missing))
-    requests = (arguments.project_request(folder)._replace(is_whole=False) for folder in folders)
+    is_alone = len(folders) == 1  # several are all read before the first is rendered
+    requests = (arguments.project_request(each)._replace(is_whole=False, renders_at_once=is_alone) for each in folders)
     return update_folders([load(arguments, request) for request in requests], arguments)

@@ -14,7 +14,7 @@ def run(arguments: Arguments) -> int:
     """Rewrite every file that has older fields, or none if any has an error."""
     if "-" in arguments.paths:
         raise UsageError(f"migrate rewrites files in place, so it can't read {STDIN}")
-    invocation = load(arguments)
+    invocation = load(arguments, arguments.request()._replace(renders_at_once=False))
     catalog = invocation.load_catalog()
     scope = Scope(invocation.documents, catalog, held_jobsets(invocation))
     texts = {}
