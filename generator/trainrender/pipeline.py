@@ -35,17 +35,18 @@ Tracker = Callable[[Sequence[Document]], Iterable[Document]]
 _MOST_FAILED_TRIALS = 100  # of one sweep. The others would only take time to say the same
 
 
-class RunContext(NamedTuple):
+class RunContext:
     """A RunContext holds what all the jobs of one run share. The caller has loaded it from the user's files."""
 
-    options: Options
-    catalog: Catalog
-    templates: Templates
-    keys: Keys
-    follow_renames: Callable[[RenderedJob], None] | None = None  # if we have run kustomize ourselves
-    store: "Store | None" = None  # the earlier outputs, if the lock is on
-    lock_request: LockRequest = LockRequest()
-    rules: "Rules | None" = None
+    def __init__(self, options: Options, catalog: Catalog, templates: Templates, keys: Keys) -> None:
+        self.options = options
+        self.catalog = catalog
+        self.templates = templates
+        self.keys = keys
+        self.rules: Rules | None = None
+        self.store: Store | None = None  # the earlier outputs, if the lock is on
+        self.lock_request = LockRequest()
+        self.follow_renames: Callable[[RenderedJob], None] | None = None  # if we have run kustomize ourselves
 
     def close(self) -> None:
         """End the processes that the templates, rules and keys have started."""

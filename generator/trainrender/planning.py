@@ -1,7 +1,7 @@
 """Make each job's plan, as its kind, framework and features want it, and apply the user's templates to it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from trainrender.documents import Document
 from trainrender.features import apply_features
@@ -20,12 +20,13 @@ if TYPE_CHECKING:
 _AHEAD = 32  # jobs: two of the sandbox's batches
 
 
-class _Started(NamedTuple):
+class _Started:
     """A _Started is a plan that still lacks the user's templates."""
 
-    plan: Plan | None  # None if the job was refused
-    log: FindingLog  # its own, so that findings reach the run's log only when the job's turn comes
-    question: "Question | None" = None  # for its patches
+    def __init__(self) -> None:
+        self.log = FindingLog()  # its own, so that findings reach the run's log only when the job's turn comes
+        self.plan: Plan | None = None  # which it stays if the job is refused
+        self.question: Question | None = None  # for its patches
 
 
 class Planning:
@@ -79,21 +80,21 @@ class Planning:
         position = self._positions[job]
         coming = self._jobs[position : position + _AHEAD]
         self._started = {each: self._started.get(each) or self._start(each) for each in coming}
-        plan, own_log, question = self._started.pop(job)
-        log.take_over(own_log)
-        if not plan:
+        started = self._started.pop(job)
+        log.take_over(started.log)
+        if not started.plan:
             raise Refusal  # whose findings are in the log by now
-        plan.log = log
-        return plan, question
+        started.plan.log = log
+        return started.plan, started.question
 
     def _start(self, job: Document) -> _Started:
         from trainrender.outputs.user_templates import ask_for_patches
 
-        log = FindingLog()
+        started = _Started()
         try:
-            plan = self._untemplated(job, log, {})
+            plan = self._untemplated(job, started.log, {})
             self._keys.expect(plan)
-            return _Started(plan, log, ask_for_patches(plan, self._templates))
+            started.plan, started.question = plan, ask_for_patches(plan, self._templates)
         except Refusal as refusal:
-            log.add(*refusal.findings)
-            return _Started(None, log)
+            started.log.add(*refusal.findings)
+        return started

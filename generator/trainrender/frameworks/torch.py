@@ -4,19 +4,25 @@ from collections.abc import Iterator
 
 from trainrender.documents import Object, dig
 from trainrender.findings.wording import did_you_mean, shown
-from trainrender.frameworks.steps import containers, elastic_policy, torchtune, trainer
+from trainrender.frameworks.steps import containers, torchtune, trainer
 from trainrender.frameworks.steps.trainer import PORT, TRAINER_PATH, Request
 from trainrender.kube import resources
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
-from trainrender.kube.schema import COUNT_OR_WORD, array, older, record, text
+from trainrender.kube.limits import POD_COUNT
+from trainrender.kube.schema import ANYTHING, COUNT_OR_WORD, NATURAL, array, choice, older, record, text
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import MAIN_CONTAINER, POD, ReplicatedJob
 from trainrender.plan.tracing import Overlay
 
+# A PyTorchJob's elasticPolicy has these too.
+ELASTIC_FIELDS = {"successPolicy": choice(("", "AllWorkers"), ""), "failurePolicy": choice(("", "ByMinReplicas"), "")}
+_ELASTIC = record(
+    minNodes=POD_COUNT, maxNodes=POD_COUNT, maxRestarts=NATURAL, metrics=array(ANYTHING), **ELASTIC_FIELDS
+)
 _CONTAINER_NAMES = array(text(63), minItems=1, maxItems=8, uniqueItems=True)
 _TARGET = record("jobName", "containerNames", jobName=text(253, 1), containerNames=_CONTAINER_NAMES)
 SCHEMA = record(
-    elasticPolicy=elastic_policy.SCHEMA,
+    elasticPolicy=_ELASTIC,
     numProcPerNode=older(COUNT_OR_WORD),
     envInjection=record(targets=array(_TARGET, "jobName", maxItems=16)),
 )
@@ -28,10 +34,12 @@ def apply(plan: Plan, request: Request) -> None:
     """Give the trainer torchrun's variables, for a plain, an elastic or a torchtune job."""
     tune, elastic = request.trainer.get("command") == torchtune.COMMAND, request.settings.get("elasticPolicy")
     tune_overrides = torchtune.runtime_overrides(plan) if tune else []  # before the TrainJob's command replaces them
-    job = trainer.assign(plan, request, elastic_policy.default_nodes(elastic or {}))
+    job = trainer.assign(plan, request, dig(elastic, "maxNodes") or dig(elastic, "minNodes") or 1)
     processes = _processes(plan, request, job) if job else 1
     targets = list(_injection_targets(plan, request))
     if job and elastic is not None:
+        from trainrender.frameworks.steps import elastic_policy
+
         if tune:
             plan.add_job_finding(
                 "not-supported", (*TRAINER_PATH, "command"), "`tune run` can't be elastic", "use another runtime"

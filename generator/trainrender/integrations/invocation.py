@@ -206,9 +206,11 @@ class Invocation:
         templates, catalog = self._templates, self.load_catalog()
         loaded_seed = load_seed(seed) if keys.mode in ("auto", "derived") and not keys.dry_run else None
         made_keys = Keys(keys._replace(into_package=self._is_package), loaded_seed)
-        follow_renames = self.sources.former_names.mend if self.sources.former_names else None
-        lock, rules = self.request.lock, self._rules
-        return RunContext(self.options, catalog, templates, made_keys, follow_renames, store, lock, rules)
+        context = RunContext(self.options, catalog, templates, made_keys)
+        context.rules, context.store, context.lock_request = self._rules, store, self.request.lock
+        if self.sources.former_names:
+            context.follow_renames = self.sources.former_names.mend
+        return context
 
     def _warn_of_renames(self, rendering: Rendering) -> None:
         """Warn of references to what kustomize has renamed, where neither we nor kustomize itself will mend them."""

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from trainrender.documents import Document
 from trainrender.findings import UsageError
@@ -17,13 +17,14 @@ if TYPE_CHECKING:
 KPTFILE = "Kptfile"
 
 
-class Sources(NamedTuple):
+class Sources:
     """The Sources are the documents of a run, with where they came from."""
 
-    documents: Sequence[Document] = ()
-    paths: Sequence[str] = ()  # `-` is standard input
-    kustomization: str | None = None  # the folder that was built
-    former_names: "FormerNames | None" = None  # of what kustomize renamed there
+    def __init__(self, documents: Sequence[Document] = (), paths: Sequence[str] = ()) -> None:
+        self.documents = documents
+        self.paths = paths  # `-` is standard input
+        self.kustomization: str | None = None  # the folder that was built
+        self.former_names: FormerNames | None = None  # of what kustomize renamed there
 
     @property
     def inputs(self) -> list[str]:
@@ -41,14 +42,13 @@ def load_sources(options: Options, files: Files, project: str | None) -> Sources
     paths, kustomization = options.paths, options.kustomize
     if not (paths or kustomization):
         paths, kustomization = _default_sources(files, project)
-    documents = files.documents(paths, project and config.file_in(project))
-    if not kustomization:
-        return Sources(documents, paths)
+    sources = Sources(files.documents(paths, project and config.file_in(project)), paths)
+    if kustomization:
+        from trainrender.project import kustomize
 
-    from trainrender.project import kustomize
-
-    built, former_names = kustomize.build(kustomization, files)
-    return Sources([*documents, *built], paths, kustomization, former_names)
+        built, sources.former_names = kustomize.build(kustomization, files)
+        sources.documents, sources.kustomization = [*sources.documents, *built], kustomization
+    return sources
 
 
 def _default_sources(files: Files, project: str | None) -> tuple[list[str], str | None]:

@@ -3,8 +3,6 @@
 Jinja is imported when the first is used.
 """
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,12 +14,12 @@ from trainrender import bundled
 from trainrender.documents import Document, Object
 from trainrender.findings import Finding, Refusal
 from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX, make_key
-from trainrender.templating.templated import Templated
 
 if TYPE_CHECKING:
     from trainrender.templating.draft import Draft
     from trainrender.templating.remote import Question, RemoteSandbox
     from trainrender.templating.sandbox import Sandbox
+    from trainrender.templating.templated import Templated
 
 
 class Folder(NamedTuple):
@@ -66,16 +64,16 @@ class Templates:
 
         return fill(self._draft(name, context), self.file(name))
 
-    def ask(self, keys: Sequence[str], context: Object) -> Question:
+    def ask(self, keys: Sequence[str], context: Object) -> "Question":
         """Ask for several of the user's templates, to be rendered while the caller goes on."""
         return self._theirs.ask(keys, {name: value for name, value in context.items() if name in self._words})
 
-    def answers(self, question: Question) -> list[Draft | Finding]:
+    def answers(self, question: "Question") -> "list[Draft | Finding]":
         """Wait for each template's draft or its fault. This never raises."""
         answers = self._theirs.answers(question)
         return [self._once(each, each, question.job_name) if isinstance(each, Finding) else each for each in answers]
 
-    def patches_of(self, key: str, answer: Draft | Finding) -> list[Document]:
+    def patches_of(self, key: str, answer: "Draft | Finding") -> list[Document]:
         """Return the documents of a patch template's draft. Jobs share them, so don't change them."""
         from trainrender.templating.slots import fill
 
@@ -89,7 +87,7 @@ class Templates:
         """Return the path of a user's template, or the name of one of ours."""
         return self._files.get(self._key(name), name)
 
-    def evaluate(self, text: Templated, runtime: Document, context: Object) -> str:
+    def evaluate(self, text: "Templated", runtime: Document, context: Object) -> str:
         """Render one string of a templated runtime."""
         (answer,) = self._theirs.answers(self._theirs.ask([""], context, str(text)))
         if isinstance(answer, Finding):
@@ -115,7 +113,7 @@ class Templates:
         if self._remote:
             self._remote.close()
 
-    def _draft(self, name: str, context: Object) -> Draft:
+    def _draft(self, name: str, context: Object) -> "Draft":
         if not self.is_users(name):
             return self._ours.draft(name, context)
         (answer,) = self.answers(self.ask([self._key(name)], context))
@@ -138,13 +136,13 @@ class Templates:
         return frozenset(("name", "namespace", *re.findall(r"\w+", "\n".join(self.sources.values()))))
 
     @cached_property
-    def _ours(self) -> Sandbox:
+    def _ours(self) -> "Sandbox":
         from trainrender.templating.sandbox import Sandbox
 
         return Sandbox({name: bundled.read("templates", name) for name in bundled.names("templates")})
 
     @property
-    def _theirs(self) -> RemoteSandbox:
+    def _theirs(self) -> "RemoteSandbox":
         from trainrender.templating.remote import RemoteSandbox
 
         self._remote = self._remote or RemoteSandbox(self.sources, self._for_rules)

@@ -5,13 +5,16 @@ Nothing here runs for a clean job, so reading needn't record positions.
 
 import re
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import yaml
 
 from trainrender.findings import FieldPath, Refusal
-from trainrender.yamlio.list_items import ItemText, item_texts
 from trainrender.yamlio.loader import Loader, Parsed
 from trainrender.yamlio.outline import outline
+
+if TYPE_CHECKING:
+    from trainrender.yamlio.list_items import ItemText
 
 
 class Stream:
@@ -72,7 +75,9 @@ class DocumentOrigin:
         return self._stream.lines[self.span]
 
     @cached_property
-    def _item_texts(self) -> list[ItemText]:
+    def _item_texts(self) -> list["ItemText"]:
+        from trainrender.yamlio.list_items import item_texts
+
         return item_texts(self._stream.lines, self._parsed.item_marks) if self._keeps_text else []
 
     @cached_property

@@ -8,7 +8,6 @@ import yaml
 
 from trainrender.documents import Document, Object, Origin
 from trainrender.findings import Finding, Refusal, finding
-from trainrender.yamlio.diagnosis import syntax_error
 from trainrender.yamlio.loader import AliasBudget, Loader, Resolver
 from trainrender.yamlio.origins import DocumentOrigin, ItemOrigin, Stream
 from trainrender.yamlio.plain import json_values, plain_data
@@ -61,7 +60,7 @@ def read_values(
     except Refusal as refusal:
         findings += refusal.findings
     except (yaml.YAMLError, UnicodeError) as error:
-        findings.append(syntax_error(error, stream, file))
+        findings.append(_syntax_error(error, stream, file))
     return values, findings
 
 
@@ -72,7 +71,7 @@ def read_as_written(text: str, budget: AliasBudget) -> list[Any]:
         loader = Loader(stream.text, "", str, budget)
         values = [parsed.value for parsed in loader.documents()]
     except (yaml.YAMLError, UnicodeError) as error:
-        raise Refusal(syntax_error(error, stream, "")) from None
+        raise Refusal(_syntax_error(error, stream, "")) from None
     if loader.findings:
         raise Refusal(*loader.findings)
     return values
@@ -119,3 +118,9 @@ def with_plain_line_ends(text: str) -> str:
     if "\ufeff" in text:  # `cat` leaves each file's byte order mark at the start of a line
         text = text.lstrip("\ufeff").replace("\n\ufeff", "\n")
     return text if text.endswith("\n") else f"{text}\n"
+
+
+def _syntax_error(error: yaml.YAMLError | UnicodeError, stream: Stream, file: str) -> Finding:
+    from trainrender.yamlio.diagnosis import syntax_error
+
+    return syntax_error(error, stream, file)

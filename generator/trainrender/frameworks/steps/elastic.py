@@ -6,12 +6,10 @@ from trainrender.documents import Object
 from trainrender.kube.env import variable
 from trainrender.kube.limits import MAX_INT32
 from trainrender.kube.merge import upsert
-from trainrender.kube.schema import choice
 from trainrender.plan import layout
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import HEAD, ReplicatedJob
 
-POLICY_FIELDS = {"successPolicy": choice(("", "AllWorkers"), ""), "failurePolicy": choice(("", "ByMinReplicas"), "")}
 # With the store shared, gloo hangs while the group re-forms after a node is lost.
 DEFAULTS = (variable("TORCH_DISABLE_SHARE_RDZV_TCP_STORE", 1),)
 

@@ -4,22 +4,11 @@ from trainrender.documents import Object
 from trainrender.frameworks.steps import containers, elastic, trainer
 from trainrender.frameworks.steps.trainer import PORT, Request
 from trainrender.kube.env import UNBUFFERED, variable
-from trainrender.kube.limits import POD_COUNT
-from trainrender.kube.schema import ANYTHING, NATURAL, array, record
 from trainrender.plan import layout
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import HEAD, INITIALIZERS, ReplicatedJob
 
-SCHEMA = record(
-    minNodes=POD_COUNT, maxNodes=POD_COUNT, maxRestarts=NATURAL, metrics=array(ANYTHING), **elastic.POLICY_FIELDS
-)
-
 _PATH = ("spec", "mlPolicy", "torch", "elasticPolicy")
-
-
-def default_nodes(settings: Object) -> int:
-    """Return the number of nodes for a job that asks for none."""
-    return int(settings.get("maxNodes") or settings.get("minNodes") or 1)
 
 
 def apply(

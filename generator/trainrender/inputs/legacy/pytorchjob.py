@@ -5,6 +5,7 @@ import re
 from trainrender.documents import Object
 from trainrender.findings.wording import shown
 from trainrender.frameworks.steps import elastic
+from trainrender.frameworks.torch import ELASTIC_FIELDS
 from trainrender.inputs.legacy import rendezvous, roles
 from trainrender.inputs.legacy.definition import Definition, Role
 from trainrender.inputs.legacy.planning import LegacyPlanner
@@ -26,7 +27,7 @@ _ELASTIC = record(
     rdzvConf=array(record(key=STRING, value=STRING)),
     standalone=BOOLEAN,
     metrics=array(ANYTHING),
-    **elastic.POLICY_FIELDS,
+    **ELASTIC_FIELDS,
 )
 DEFINITION = Definition(
     framework="torch",
@@ -132,7 +133,7 @@ def _warn(plan: Plan, policy: Object, master: ReplicatedJob | None, head: Replic
         message = "nothing autoscales a JobSet: the job starts with its replicas, and replaces those that it loses"
         plan.add_job_finding("legacy-field", (*_POLICY, "metrics"), message, "remove it")
     if master:
-        for field in filter(policy.get, elastic.POLICY_FIELDS):
+        for field in filter(policy.get, ELASTIC_FIELDS):
             plan.add_job_finding(
                 "legacy-field", (*_POLICY, field), "has no effect beside a Master, which decides", "remove it"
             )

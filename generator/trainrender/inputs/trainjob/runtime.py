@@ -18,7 +18,6 @@ from trainrender.kube.merge import index_of
 from trainrender.kube.validate import validate
 from trainrender.options import GANG_SCHEDULERS
 from trainrender.plan.replicated_job import INITIALIZERS, MAIN_CONTAINER, POD, ROLE_LABEL, TRAINER
-from trainrender.templating.templated import Templated
 
 JOBSET_SPEC: FieldPath = ("spec", "template", "spec")
 
@@ -73,6 +72,8 @@ def prepare(written: Document, allowed: Collection[str]) -> Runtime:
 
 
 def _mark_templates(runtime: Document) -> None:
+    from trainrender.templating.templated import Templated
+
     for at, container in _containers(runtime):
         for holder, key, place in expandable(container):
             if "{" in holder[key]:
