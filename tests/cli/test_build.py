@@ -102,3 +102,23 @@ def test_a_project_may_move_its_sources_and_leave_their_folder(nodes, cli, folde
     assert cli("build").code == 0
     folder({"moved/job.yaml": ""})
     assert "removed out/demo.yaml" in cli("build").err
+
+
+@pytest.mark.parametrize(("first", "second"), [("a", "."), (".", "a")])
+@pytest.mark.parametrize("lock", [True, False])
+def test_nested_projects_do_not_take_each_others_folder(first, second, lock, cli, folder):
+    for project, top, nodes in ((".", ".", 1), ("a", "..", 2)):
+        own = locked_config(runtimes=[], outputDir=f"{top}/out", lock=lock)
+        job = trainjob("torch-distributed", numNodes=nodes)
+        folder({f"{project}/trainrender.yaml": own, f"{project}/jobs/job.yaml": dump(job)})
+    cli("build", first)
+    before = tree()
+    assert "[output-collision]" in cli("build", second).err
+    assert tree() == before
+
+
+def test_a_project_may_drop_a_source_that_lies_outside_it(teams, cli, folder):
+    folder({"a/trainrender.yaml": locked_config(paths=["jobs", "../runtime.yaml"], runtimes=[])})
+    cli("build", "a")
+    folder({"a/trainrender.yaml": locked_config(runtimes=["../runtime.yaml"]), "a/jobs/new.yaml": dump(trainjob())})
+    assert "created a/out/demo.yaml" in cli("build", "a").err

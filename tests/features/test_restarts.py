@@ -267,3 +267,16 @@ def test_a_rule_for_another_jobs_deadline_is_kept_and_the_trainer_gets_its_own(r
     first, *others = policy_of(render(base, trainjob(metadata=asking())))["rules"]
     assert (first["action"], first["targetReplicatedJobs"]) == ("FailJobSet", ["node"])
     assert {rule["name"] for rule in others} == {"own", "trainrender_eviction"}
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        [{"action": "RestartJobSet", "targetReplicatedJobs": ["node"], "onJobFailureMessagePatterns": ["code 42"]}],
+        [{"action": "RestartJobSet"}, {"action": "RestartJobSet", "targetReplicatedJobs": ["node"]}],
+    ],
+)
+def test_a_rule_that_a_deadline_does_not_reach_is_no_rule_for_it(rules):
+    named = [rule | {"name": f"own{index}"} for index, rule in enumerate(rules)]
+    base = runtime(jobs=[replicated(job={"activeDeadlineSeconds": 60})], failurePolicy={"rules": named})
+    assert policy_of(render(base, trainjob(metadata=asking())))["rules"][0]["name"] == "deadline"

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.manifests import ROOT, dump, trainjob
-from tests.repositories import HASHED, LOCK, config, jobset_in, tree
+from tests.repositories import HASHED, LOCK, config, jobset_in, locked_config, tree
 
 TRIALS = [trainjob(metadata={"name": None, "generateName": "trial-"}, args=[str(n)]) for n in range(3)]
 
@@ -88,3 +88,11 @@ def test_a_run_on_some_of_the_sources_does_not_adopt_another_teams_output(unlock
     folder({"b/job.yaml": dump(trainjob(numNodes=3))})
     cli("render", "b", "--namespace=b", "--runtimes=runtime.yaml", "--output-dir=out", "--lock", "--adopt")
     assert tree() == theirs | {"b/demo.yaml": tree()["b/demo.yaml"]}
+
+
+def test_a_renamed_source_folder_is_no_other_teams(unlocked, build, folder):
+    before = unlocked(trainjob())
+    shutil.move("jobs", "moved")
+    folder({"trainrender.yaml": locked_config(paths=["moved"], namespace="ml")})
+    build(flags=["--adopt"])
+    assert tree().keys() == before.keys()

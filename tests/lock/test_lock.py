@@ -267,3 +267,11 @@ def test_migrate_writes_no_count_that_a_held_job_lacks(annotations, cpus_today, 
 def test_migrate_needs_no_output_folder(build, cli, folder):
     folder({"trainrender.yaml": locked_config(outputDir=None), "jobs/a.yaml": dump(trainjob(numProcPerNode="auto"))})
     assert "[migrated]" in cli("migrate", "jobs", "--config=trainrender.yaml").err
+
+
+@pytest.mark.parametrize("settings", [{"outputDir": None}, {"extends": ["missing.yaml"]}])
+def test_migrate_writes_no_count_if_it_cannot_find_the_lock(settings, build, cli, folder):
+    text = dump(trainjob(numProcPerNode="cpu", resourcesPerNode={"limits": {"cpu": 2}}))
+    folder({"trainrender.yaml": locked_config(**settings), "jobs/a.yaml": text})
+    assert cli("migrate", "jobs").code == 1
+    assert tree("jobs") == {"a.yaml": text.encode()}

@@ -179,3 +179,19 @@ def test_adopting_a_job_that_can_no_longer_be_rendered_passes_the_gate(cli, fold
     folder({"trainrender.yaml": locked_config()})
     cli("build", "--adopt")
     assert verdicts("--base=HEAD") == {}
+
+
+def test_jobs_that_share_a_generated_name_are_found_without_their_source(cli, folder, verdicts):
+    jobs = [trainjob(metadata={"name": None, "generateName": "trial-"}, args=[word]) for word in "ab"]
+    folder({"trainrender.yaml": locked_config(), "runtime.yaml": runtime_with("image:1"), ".gitignore": "jobs/*.yaml"})
+    folder({"jobs/.gitkeep": "", "jobs/a.yaml": dump(*jobs)})
+    cli("build")
+    commit()
+    assert verdicts("--base=HEAD") == {}
+
+
+def test_a_job_is_new_although_a_shared_output_folder_has_it(cli, folder, verdicts):
+    folder({"trainrender.yaml": locked_config(), "runtime.yaml": runtime_with("image:1")})
+    folder({"old/none.yaml": "", "jobs/a.yaml": dump(trainjob())})
+    cli("build")
+    assert verdicts("old", "jobs", "--config=trainrender.yaml") == {"demo": "new"}

@@ -1,10 +1,8 @@
 """Find what the lock holds for the jobs that `migrate` is about to rewrite."""
 
-import os
-from pathlib import Path
-
 from trainrender.documents import Document, Object, as_written, dig
 from trainrender.features.sweep.trials import expand_sweeps
+from trainrender.findings import Refusal, finding
 from trainrender.findings.log import FindingLog
 from trainrender.inputs.trainjob.older_fields import JOB_PROCESSES
 from trainrender.integrations.invocation import Invocation, Request
@@ -20,7 +18,7 @@ def held_jobsets(invocation: Invocation) -> dict[Document, Object]:
     """
     by_config: dict[str | None, list[Document]] = {}
     for job in invocation.documents:
-        if job.kind == "TrainJob" and isinstance(dig(job.data, *JOB_PROCESSES), str):
+        if job.kind == "TrainJob" and dig(job.data, *JOB_PROCESSES) in ("cpu", "gpu"):
             by_config.setdefault(invocation.request.config_file or _config_above(job.file), []).append(job)
     held: dict[Document, Object] = {}
     for config_file, jobs in by_config.items():
@@ -30,14 +28,19 @@ def held_jobsets(invocation: Invocation) -> dict[Document, Object]:
 
 
 def _config_above(file: str) -> str | None:
-    places = (config.file_in(str(folder)) for folder in Path(file).resolve().parents)
-    return next(filter(os.path.isfile, places), None)
+    project = config.project_of(file)
+    return project and config.file_in(project)
 
 
 def _held_in(request: Request, jobs: list[Document]) -> dict[Document, Object]:
     project = Invocation(request, Files(FindingLog()))
-    has_outputs = project.options.output_dir or project.sources.has_kptfile
-    if not (has_outputs and (store := project.load_store())):
+    if project.is_refused:
+        raise Refusal(*project.findings)
+    if project.options.lock and not (project.options.output_dir or project.sources.has_kptfile):
+        message = "turns the lock on but names no outputs, so migrate can't tell how many processes a job runs with"
+        fix = "set outputDir, or give migrate the folder of the kpt package"
+        raise Refusal(finding("invalid-config", message, fix, request.config_file or ""))
+    if not (store := project.load_store()):
         return {}
     trials = expand_sweeps(jobs, FindingLog())  # whose faults are for a render to report
     # Only a match by source counts here, so no job has to be rendered for its name.

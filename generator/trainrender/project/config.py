@@ -69,6 +69,16 @@ def file_in(project: str) -> str:
     return os.path.join(project, FILE).removeprefix("./")
 
 
+def project_of(path: str) -> str | None:
+    """Return the real path of the nearest folder that has a config and holds this path, or is it."""
+    folder = os.path.realpath(path)
+    while not os.path.isfile(file_in(folder)):
+        if folder == os.path.dirname(folder):
+            return None
+        folder = os.path.dirname(folder)
+    return folder
+
+
 def from_file(path: str, files: Files) -> Settings:
     """Read the settings of one config file. Raises Refusal."""
     documents = files.strict_documents(path)

@@ -68,7 +68,7 @@ def _two_paths(arguments: Arguments) -> tuple[_Old, Invocation | None]:
         message = "both sides share this config, so an edit to it or to its runtimes and templates is not seen"
         fix = f"use --base, or compare two folders that each hold a {config.FILE} without --config"
         after.log.add(finding("shared-config", message, fix, arguments.config))
-    return _render_old(old_request, Files(FindingLog())), after
+    return _render_old(old_request, Files(FindingLog()), after), after
 
 
 def _revision_and_working_tree(arguments: Arguments) -> tuple[_Old, Invocation | None]:
@@ -101,12 +101,15 @@ def _render_old_project(arguments: Arguments, folder: str, files: Files, after: 
             request = locked._replace(defaults=[{"output_dir": os.path.join(folder, output_dir)}])
         elif files.allows(kptfile := os.path.join(folder, KPTFILE)) and os.path.isfile(kptfile):
             request = locked
-    return _render_old(request, files)
+    return _render_old(request, files, after)
 
 
-def _render_old(request: Request, files: Files) -> _Old:
+def _render_old(request: Request, files: Files, after: Invocation | None) -> _Old:
     """Render the old side. It is past, so its warnings, the rules and edits to its outputs fail nothing."""
     overrides = [*request.overrides, {"strict": False, "rules": ()}]
     invocation = Invocation(request._replace(overrides=overrides, lock=LockRequest(takes_edits=True)), files)
     rendering = invocation.dry_run()
+    folders = [side.options.output_dir for side in (invocation, after) if side and side.options.output_dir]
+    if len(set(map(os.path.realpath, folders))) < len(folders):  # then the other outputs there are the new side's
+        rendering = rendering._replace(unclaimed=())
     return _Old(rendering, [found for found in invocation.findings if found.severity == "error"])

@@ -87,8 +87,10 @@ def _has_rule_for_deadline(plan: Plan, job: ReplicatedJob) -> bool:
     """Tell whether a rule says what to do at this job's deadline. One for any reason does only if it names the job."""
     for _, rule in rules.jobset_rules(plan, job):
         reasons = rule.get("onJobFailureReasons", ())
-        if DEADLINE_EXCEEDED in reasons or (not reasons and "targetReplicatedJobs" in rule):
+        if DEADLINE_EXCEEDED in reasons:
             return True
+        if not (reasons or "onJobFailureMessagePatterns" in rule):  # so no later rule is reached
+            return "targetReplicatedJobs" in rule
     return False
 
 

@@ -42,15 +42,19 @@ def old_side_of(rendering: Rendering, new: Side) -> Side:
     Such a job is deployed all the same, as when its source is generated and git ignores it.
     """
     old = side_of(rendering)
-    if not (rendering.unclaimed and (lacking := set(map(unhashed, new.jobs)) - set(map(unhashed, old.jobs)))):
+    if not (rendering.unclaimed and (lacking := _names(new.jobs) - _names(old.jobs))):
         return old
     stored = side_of(Rendering(rendering.unclaimed, accelerators=rendering.accelerators))
-    return old._replace(jobs=[*old.jobs, *(job for job in stored.jobs if unhashed(job) in lacking)])
+    return old._replace(jobs=[*old.jobs, *(job for job in stored.jobs if _names([job]) & lacking)])
 
 
 def unhashed(job: RenderedJob) -> tuple[str, str]:
     """Return the namespace and name that a job keeps when its hash changes."""
     return job.plan.namespace, job.source.name.removesuffix("-")
+
+
+def _names(jobs: Sequence[RenderedJob]) -> set[tuple[str, str]]:
+    return {name for job in jobs for name in (unhashed(job), (job.plan.namespace, job.plan.name))}
 
 
 def _source_name(jobset: Document) -> str:
