@@ -78,15 +78,16 @@ def test_a_project_does_not_replace_the_locked_job_of_another(teams, cli, folder
         folder({f"{team}/trainrender.yaml": shared, f"{team}/jobs/job.yaml": dump(trainjob(numNodes=nodes))})
     cli("build", "a")
     before = tree()
-    assert "was rendered from a/jobs" in cli("build", "b").err
+    assert "is the output folder of a/trainrender.yaml" in cli("build", "b").err
     assert tree() == before
     assert "changed out/demo.yaml" in cli("build", "b", "--prune").err
 
 
-def test_a_project_adds_no_job_that_the_folders_own_project_would_remove(teams, cli, folder):
+@pytest.mark.parametrize("runtime", ["runtime.yaml", "b/runtime.yaml"])
+def test_a_project_adds_no_job_that_the_folders_own_project_would_remove(runtime, teams, cli, folder):
+    folder({runtime: runtime_with("image:1"), "platform.yaml": config(outputDir="out", lock=True)})
     for team in "ab":
-        shared = locked_config(paths=["jobs", "../runtime.yaml"], runtimes=[], outputDir="../out")
-        folder({f"{team}/trainrender.yaml": shared})
+        folder({f"{team}/trainrender.yaml": config(extends=["../platform.yaml"], paths=["jobs", f"../{runtime}"])})
     cli("build", "a")
     before = tree()
     assert "[output-collision]" in cli("build", "b").err
@@ -122,3 +123,18 @@ def test_a_project_may_drop_a_source_that_lies_outside_it(teams, cli, folder):
     cli("build", "a")
     folder({"a/trainrender.yaml": locked_config(runtimes=["../runtime.yaml"]), "a/jobs/new.yaml": dump(trainjob())})
     assert "created a/out/demo.yaml" in cli("build", "a").err
+
+
+@pytest.mark.parametrize("recorded", [["jobs", "runtime.yaml"], ["."]])
+@pytest.mark.parametrize(
+    "above", [None, config(outputDir="elsewhere"), config(outputDir="deploy/out", paths=["x"]), "["]
+)
+def test_a_project_takes_a_folder_that_no_other_has_built(recorded, above, cli, folder):
+    folder({"runtime.yaml": runtime_with("image:1"), "jobs/a.yaml": dump(trainjob())})
+    assert cli("render", *recorded, "--output-dir=deploy/out").code == 0
+    folder({"deploy/trainrender.yaml": locked_config(paths=["../jobs"], runtimes=["../runtime.yaml"])})
+    folder({"trainrender.yaml": above} if above else {})
+    assert cli("build", "deploy", "--adopt").code == 0
+    folder({"jobs/a.yaml": dump(trainjob(metadata={"name": "other"}))})
+    assert cli("build", "deploy").code == 0
+    assert tree("deploy/out").keys() == {".trainrender", "other.yaml"}

@@ -280,3 +280,10 @@ def test_a_rule_that_a_deadline_does_not_reach_is_no_rule_for_it(rules):
     named = [rule | {"name": f"own{index}"} for index, rule in enumerate(rules)]
     base = runtime(jobs=[replicated(job={"activeDeadlineSeconds": 60})], failurePolicy={"rules": named})
     assert policy_of(render(base, trainjob(metadata=asking())))["rules"][0]["name"] == "deadline"
+
+
+def test_a_rule_that_knows_a_deadline_by_its_message_is_a_rule_for_it():
+    own = {"name": "own", "action": "RestartJobSet", "onJobFailureMessagePatterns": ["longer than specified deadline"]}
+    base = runtime(jobs=[replicated(job={"activeDeadlineSeconds": 60})], failurePolicy={"rules": [own]})
+    rules = policy_of(render(base, trainjob(metadata=asking())))["rules"]
+    assert [rule["name"] for rule in rules] == ["trainrender_eviction", "own"]

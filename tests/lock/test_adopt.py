@@ -83,16 +83,19 @@ def test_a_job_with_no_namespace_does_not_take_the_output_of_its_namesake(unlock
     assert tree().keys() == {".trainrender", "demo.yaml", "ml/demo.yaml"}
 
 
-def test_a_run_on_some_of_the_sources_does_not_adopt_another_teams_output(unlocked, cli, folder):
+@pytest.mark.parametrize("are_theirs_gone", [False, True])
+def test_a_run_on_some_of_the_sources_does_not_adopt_another_teams_output(are_theirs_gone, unlocked, cli, folder):
     theirs = unlocked(trainjob(metadata={"namespace": "a"}))
+    if are_theirs_gone:
+        shutil.rmtree("jobs")
     folder({"b/job.yaml": dump(trainjob(numNodes=3))})
     cli("render", "b", "--namespace=b", "--runtimes=runtime.yaml", "--output-dir=out", "--lock", "--adopt")
     assert tree() == theirs | {"b/demo.yaml": tree()["b/demo.yaml"]}
 
 
-def test_a_renamed_source_folder_is_no_other_teams(unlocked, build, folder):
+def test_prune_says_that_a_renamed_source_folder_is_no_other_teams(unlocked, build, folder):
     before = unlocked(trainjob())
     shutil.move("jobs", "moved")
     folder({"trainrender.yaml": locked_config(paths=["moved"], namespace="ml")})
-    build(flags=["--adopt"])
+    build(flags=["--adopt", "--prune"])
     assert tree().keys() == before.keys()

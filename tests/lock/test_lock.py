@@ -275,3 +275,15 @@ def test_migrate_writes_no_count_if_it_cannot_find_the_lock(settings, build, cli
     folder({"trainrender.yaml": locked_config(**settings), "jobs/a.yaml": text})
     assert cli("migrate", "jobs").code == 1
     assert tree("jobs") == {"a.yaml": text.encode()}
+
+
+def test_migrate_looks_past_a_file_that_only_has_a_configs_name(build, cli, folder):
+    def with_cpus(cpus):
+        folder({"runtime.yaml": dump(runtime(jobs=[replicated(container={"resources": {"limits": {"cpu": cpus}}})]))})
+
+    application = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "trainrender"}}
+    with_cpus(4)
+    folder({"jobs/trainrender.yaml": dump(application)})
+    build(trainjob(numProcPerNode="cpu"))
+    with_cpus(8)
+    assert "write 4 to keep" in cli("migrate", "jobs", "--runtimes=runtime.yaml").err

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.manifests import dump, load, mpi_runtime, only, runtime, trainjob
+from tests.manifests import dump, load, mpi_runtime, only, replicated, runtime, trainjob
 from tests.repositories import HASHED, LOCK
 
 CONFIG = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"lock": "true", "sshKeys": "external"}}
@@ -53,3 +53,14 @@ def test_a_command_finds_the_lock_in_a_packages_folder(function, cli, folder, se
     folder({"Kptfile": "", "all.yaml": dump(runtime(), JOB, *made)})
     (secret,) = load(cli("ssh-secret", ".", "--lock").out)
     assert secret["metadata"]["name"] == only(made, "JobSet")["metadata"]["name"] + "-mpi-ssh-auth"
+
+
+@pytest.mark.parametrize("path", ["package", "package/job.yaml", "."])
+def test_migrate_finds_the_lock_of_the_package_that_holds_a_job(path, function, cli, folder):
+    def with_cpus(cpus):
+        return runtime(jobs=[replicated(container={"resources": {"limits": {"cpu": cpus}}})])
+
+    made = outputs(function([with_cpus(4), trainjob(numProcPerNode="cpu")])[0])
+    folder({"package/Kptfile": "", "package/trainrender.yaml": dump(CONFIG), "package/outputs.yaml": dump(*made)})
+    folder({"package/job.yaml": dump(with_cpus(8), trainjob(numProcPerNode="cpu"))})
+    assert "write 4 to keep" in cli("migrate", path).err

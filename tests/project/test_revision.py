@@ -195,3 +195,14 @@ def test_a_job_is_new_although_a_shared_output_folder_has_it(cli, folder, verdic
     folder({"old/none.yaml": "", "jobs/a.yaml": dump(trainjob())})
     cli("build")
     assert verdicts("old", "jobs", "--config=trainrender.yaml") == {"demo": "new"}
+
+
+@pytest.mark.parametrize("lock", [True, False])
+@pytest.mark.parametrize("outputs", ["out", "out/ml"])
+def test_the_output_folder_can_be_compared_with_its_sources(lock, outputs, cli, folder, verdicts):
+    folder({"trainrender.yaml": locked_config(lock=lock, namespace="ml"), "runtime.yaml": runtime_with("image:1")})
+    folder({"jobs/a.yaml": dump(trainjob(numNodes=1))})
+    cli("build")
+    assert verdicts(outputs, "jobs", "--config=trainrender.yaml") == {}
+    folder({"jobs/a.yaml": dump(trainjob(numNodes=2))})
+    assert verdicts(outputs, "jobs", "--config=trainrender.yaml") == {"demo": "refused"}

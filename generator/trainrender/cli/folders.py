@@ -98,7 +98,7 @@ def _work_out(invocation: Invocation, path: str, arguments: Arguments) -> _Outco
         raise Refusal(finding("no-input", message, file=STDIN))
     present = our_files(path, is_locked=is_locked)
     without_keys = invocation.options.ssh_keys == "auto"  # the folder is for committing
-    store = make_store(path, inputs, present, invocation.files, is_written=True) if is_locked else None
+    store = make_store(path, inputs, present, is_written=True, prune=arguments.prune) if is_locked else None
     rendering = invocation.render(KeySettings("external") if without_keys else None, store=store)
     if invocation.failed:
         return _Outcome(None, set())
@@ -116,10 +116,6 @@ def _check_update(update: Update, present: Mapping[str, Content], invocation: In
         from trainrender.project.sparse import sparse_errors
 
         log.add(*sparse_errors(update, invocation.sources.inputs, arguments.prune))
-    if update.other_sources and (update.created or update.changed):  # which the other project would undo
-        message = f"was rendered from {first_of(update.other_sources)}, which is no source of this project"
-        fix = "give each project a folder of its own, or pass --prune to take this one over"
-        log.add(finding("output-collision", message, fix, update.folder))
     if not is_locked and (sealed := [path for path in update.changed if SEAL.search(present[path].data)]):
         message = f"the lock is off, so it doesn't hold {first_of(sealed)}"
         log.add(finding("lock-off", message, "to keep them, restore them from git and pass --lock"))

@@ -1,14 +1,18 @@
 """Find what the lock holds for the jobs that `migrate` is about to rewrite."""
 
+import os
+from functools import cache
+
 from trainrender.documents import Document, Object, as_written, dig
 from trainrender.features.sweep.trials import expand_sweeps
 from trainrender.findings import Refusal, finding
 from trainrender.findings.log import FindingLog
 from trainrender.inputs.trainjob.older_fields import JOB_PROCESSES
-from trainrender.integrations.invocation import Invocation, Request
+from trainrender.integrations.invocation import Invocation
 from trainrender.lock.matching import match_jobs
 from trainrender.project import config
 from trainrender.project.files import Files
+from trainrender.project.sources import KPTFILE
 
 
 def held_jobsets(invocation: Invocation) -> dict[Document, Object]:
@@ -16,30 +20,39 @@ def held_jobsets(invocation: Invocation) -> dict[Document, Object]:
 
     Unless a config was given, each job's lock is that of the project in whose folder it lies.
     """
+    may_be_config = cache(_may_be_config)
     by_config: dict[str | None, list[Document]] = {}
     for job in invocation.documents:
         if job.kind == "TrainJob" and dig(job.data, *JOB_PROCESSES) in ("cpu", "gpu"):
-            by_config.setdefault(invocation.request.config_file or _config_above(job.file), []).append(job)
+            above = filter(may_be_config, map(config.file_in, config.projects_above(job.file)))
+            by_config.setdefault(invocation.request.config_file or next(above, None), []).append(job)
     held: dict[Document, Object] = {}
     for config_file, jobs in by_config.items():
-        request = invocation.request._replace(config_file=config_file, sources=invocation.sources)
-        held |= _held_in(request, jobs)
+        held |= _held_in(_load_project(invocation, config_file), jobs)
     return held
 
 
-def _config_above(file: str) -> str | None:
-    project = config.project_of(file)
-    return project and config.file_in(project)
+def _may_be_config(file: str) -> bool:
+    """Tell a config, even a faulty one, from a file that only has its name, such as an Argo CD Application."""
+    kinds = {document.kind for document in Files(FindingLog()).documents([file])}
+    return not kinds or not kinds.isdisjoint([config.KIND, "ConfigMap"])
 
 
-def _held_in(request: Request, jobs: list[Document]) -> dict[Document, Object]:
-    project = Invocation(request, Files(FindingLog()))
+def _load_project(invocation: Invocation, config_file: str | None) -> Invocation:
+    """Read the config. If a Kptfile stands beside it, read that package too, as it holds the outputs."""
+    request = invocation.request._replace(config_file=config_file, sources=invocation.sources)
+    if config_file and os.path.isfile(os.path.join(package := os.path.dirname(config_file) or ".", KPTFILE)):
+        request = request._replace(sources=None, overrides=[*request.overrides, {"paths": [package]}])
+    return Invocation(request, Files(FindingLog()))
+
+
+def _held_in(project: Invocation, jobs: list[Document]) -> dict[Document, Object]:
     if project.is_refused:
         raise Refusal(*project.findings)
     if project.options.lock and not (project.options.output_dir or project.sources.has_kptfile):
         message = "turns the lock on but names no outputs, so migrate can't tell how many processes a job runs with"
         fix = "set outputDir, or give migrate the folder of the kpt package"
-        raise Refusal(finding("invalid-config", message, fix, request.config_file or ""))
+        raise Refusal(finding("invalid-config", message, fix, project.request.config_file or ""))
     if not (store := project.load_store()):
         return {}
     trials = expand_sweeps(jobs, FindingLog())  # whose faults are for a render to report

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import PurePath
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
@@ -69,14 +70,10 @@ def file_in(project: str) -> str:
     return os.path.join(project, FILE).removeprefix("./")
 
 
-def project_of(path: str) -> str | None:
-    """Return the real path of the nearest folder that has a config and holds this path, or is it."""
-    folder = os.path.realpath(path)
-    while not os.path.isfile(file_in(folder)):
-        if folder == os.path.dirname(folder):
-            return None
-        folder = os.path.dirname(folder)
-    return folder
+def projects_above(path: str) -> list[str]:
+    """List the real paths of the projects that hold this path, or are it, from the nearest up."""
+    real = PurePath(os.path.realpath(path))
+    return [folder for folder in map(str, (real, *real.parents)) if os.path.isfile(file_in(folder))]
 
 
 def from_file(path: str, files: Files) -> Settings:

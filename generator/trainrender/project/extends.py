@@ -18,7 +18,7 @@ def extend(settings: config.Settings, file: str, files: Files) -> config.Setting
     for layer in _layers(settings, [file], set(), files):
         appended = {field: [*merged.get(field, ()), *layer[field]] for field in _APPENDED if field in layer}
         merged = _merge(merged, layer) | {field: list(dict.fromkeys(each)) for field, each in appended.items()}
-    del merged["extends"]
+    merged.pop("extends", None)
     return merged
 
 

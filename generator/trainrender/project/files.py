@@ -24,7 +24,7 @@ _TOOL_GROUPS = ("kustomize.config.k8s.io", "kpt.dev", "skaffold")
 class Files:
     """Files reads all the input of one run, within one limit on its size and one on its aliases.
 
-    Nothing outside the root is read, and nothing inside the output folder.
+    Nothing outside the root is read, and nothing inside the output folder unless the user names it.
     """
 
     def __init__(self, log: FindingLog, root: str | None = None) -> None:
@@ -35,7 +35,7 @@ class Files:
         self.aliases = AliasBudget()
 
     def leave_out(self, output_dir: str) -> None:
-        """Never look into this folder from now on."""
+        """From now on, skip this folder when it turns up inside another."""
         self._output_dir = os.path.realpath(output_dir)
 
     def documents(self, paths: Iterable[str], config_file: str | None = None) -> list[Document]:
@@ -130,9 +130,10 @@ class Files:
         except OSError as error:
             self.log.add(unreadable(folder, error))
             return
+        left_out = self._output_dir if self._output_dir and not is_within(real, self._output_dir) else None
         for name in names:
             path = name if folder == "." else os.path.join(folder, name)
-            if name.startswith(".") or (self._output_dir and is_within(path, self._output_dir)):
+            if name.startswith(".") or (left_out and is_within(path, left_out)):
                 continue
             if os.path.islink(path) and not self.allows(path):
                 yield path  # to be refused

@@ -9,7 +9,6 @@ from pathlib import PurePath
 
 from trainrender.documents import dig
 from trainrender.findings.log import FindingLog
-from trainrender.project.config import project_of
 from trainrender.project.files import RECORD, Files
 from trainrender.project.folder_files import HEADER
 from trainrender.project.writing import Content
@@ -38,45 +37,32 @@ class Record:
         """Tell whether the folder was rendered from just the inputs of this run."""
         return self._recorded == self._inputs
 
+    @property
+    def paths(self) -> list[str]:
+        """List the recorded files and folders, as absolute paths."""
+        return [self._absolute(path) for path in sorted(self._recorded) if not _is_pipe(path)]
+
+    @property
+    def beyond_inputs(self) -> list[str]:
+        """List the recorded paths that lie in none of the inputs. This doesn't look at the disk."""
+        others = sorted(self._recorded - self._inputs)
+        return [path for path in others if _is_pipe(path) or not self._is_input(self._absolute(path))]
+
     def gone(self) -> list[str]:
         """List the recorded paths that no longer exist, as paths from the working folder."""
-        paths = (self._absolute(path) for path in sorted(self._recorded) if not _is_pipe(path))
-        return [os.path.relpath(path) for path in paths if not os.path.exists(path)]
+        return [os.path.relpath(path) for path in self.paths if not os.path.exists(path)]
 
     def is_covered(self) -> bool:
         """Tell whether the inputs take in every file of the recorded paths."""
-        files = Files(FindingLog())
-        return not any(_is_pipe(path) or self._has_other_files(path, files) for path in self._beyond_inputs())
-
-    def other_sources(self, files: Files) -> list[str]:
-        """List the recorded paths that still hold files which this run doesn't read, or that it may not look into."""
-        return [
-            os.path.relpath(self._absolute(path))
-            for path in self._beyond_inputs()
-            if not _is_pipe(path) and not self._is_gone(path, files) and self._has_other_files(path, files)
-        ]
-
-    def lies_in(self, project: str) -> bool:
-        """Tell whether any recorded path belongs to this project, and not to one beside or below it."""
-        paths = (self._absolute(path) for path in self._recorded if not _is_pipe(path))
-        return any(os.path.exists(path) and project_of(path) == os.path.realpath(project) for path in paths)
+        return not any(_is_pipe(path) or self._has_other_files(self._absolute(path)) for path in self.beyond_inputs)
 
     def renewed(self) -> bytes:
         """Return the text of a record of this run's inputs."""
         listed = "".join(f"- {json.dumps(path)}\n" for path in sorted(self._inputs))
         return f"{HEADER}\ninputs:\n{listed}".encode()
 
-    def _beyond_inputs(self) -> list[str]:
-        others = sorted(self._recorded - self._inputs)
-        return [path for path in others if _is_pipe(path) or not self._is_input(self._absolute(path))]
-
-    def _is_gone(self, recorded: str, files: Files) -> bool:
-        return files.allows(path := self._absolute(recorded)) and not os.path.exists(path)
-
-    def _has_other_files(self, recorded: str, files: Files) -> bool:
-        if not files.allows(path := self._absolute(recorded)):
-            return True
-        return not all(self._is_input(os.path.realpath(file)) for file, _ in files.walk([path]))
+    def _has_other_files(self, path: str) -> bool:
+        return not all(self._is_input(os.path.realpath(file)) for file, _ in Files(FindingLog()).walk([path]))
 
     def _is_input(self, path: str) -> bool:
         return any(self._relative(each) in self._inputs for each in (PurePath(path), *PurePath(path).parents))

@@ -24,13 +24,13 @@ def read_store(folder: str, inputs: Sequence[str], files: Files) -> Store:
     """Read the store of a folder that this run won't write. Raises Refusal."""
     files.confine(folder)
     with guarded(folder, to_write=False):
-        return make_store(folder, inputs, our_files(folder, is_locked=True), files, is_written=False)
+        return make_store(folder, inputs, our_files(folder, is_locked=True), is_written=False)
 
 
 def make_store(
-    folder: str, inputs: Sequence[str], present: Mapping[str, Content], files: Files, *, is_written: bool
+    folder: str, inputs: Sequence[str], present: Mapping[str, Content], *, is_written: bool, prune: bool = False
 ) -> Store:
-    """Make the store from our files in the folder, for a run on these inputs."""
+    """Make the store from our files in the folder, for a run on these inputs. `prune` says that they are all."""
     jobs, generated, aliases = [], [], AliasBudget()
     top = os.path.dirname(os.path.join(folder, RECORD))  # without any slash at its end
     for path, content in present.items():
@@ -40,8 +40,7 @@ def make_store(
             jobs.append(StoredJob(_objects(path, content, aliases), namespace, path))
         elif re.fullmatch(_GENERATED_FILE, name):
             generated += _passed_through(path, content, aliases)
-    # Only outputs without a seal are matched across namespaces, so other runs needn't look.
-    is_shared = not all(job.seal for job in jobs) and bool(Record(folder, inputs, present).other_sources(files))
+    is_shared = not prune and bool(Record(folder, inputs, present).beyond_inputs)
     return Store(jobs, is_written, generated, is_shared)
 
 

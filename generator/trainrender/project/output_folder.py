@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from trainrender.findings import Finding, Refusal, finding
-from trainrender.findings.log import FindingLog
 from trainrender.findings.wording import first_of
 from trainrender.pipeline import Rendering
-from trainrender.project.files import RECORD, Files, is_within
+from trainrender.project.files import RECORD, is_within
 from trainrender.project.folder_layout import PRIVATE, lay_out
+from trainrender.project.folder_owner import refuse_other_owner
 from trainrender.project.folder_record import Record
 from trainrender.project.writing import Content, change_files, is_temporary, remove_if_empty, usual_mode
 
@@ -25,7 +25,6 @@ class Update(NamedTuple):
     exposed: list[str]  # private files that others can read, as git does not keep their mode
     kept_note: Finding | None  # says that files stay which these inputs don't give
     keeps_deleted_job: bool  # whether one of those may be a deleted job's
-    other_sources: list[str]  # of another project, which the folder was rendered from
 
     @property
     def differences(self) -> list[tuple[str, str]]:
@@ -53,13 +52,15 @@ class OutputFolder:
         """Work out the update from our files that are present, and touch nothing. Raises Refusal."""
         record = Record(self._folder, self._inputs, present)
         may_remove = prune or record.has_same_inputs
-        gone, foreign = ([], []) if may_remove else (record.gone(), self._foreign_sources(record))
+        if self._project and not may_remove:
+            refuse_other_owner(self._folder, self._project, present)
+        gone = [] if may_remove else record.gone()
         files = lay_out(self._folder, rendering, present, keeps_others=not may_remove)
         unwanted = [path for path in present if path not in files and path != record.path]
         removed = [path for path in unwanted if may_remove or is_temporary(path)]
         kept = [path for path in unwanted if not (may_remove or is_temporary(path))]
         # Other paths that happen to give every file are only some of the sources, unless a project's config names them.
-        if may_remove or (not (kept or foreign) and (self._project or gone or record.is_empty)):
+        if may_remove or (not kept and (self._project or gone or record.is_empty)):
             files[record.path] = Content(record.renewed(), usual_mode())
         self._refuse_to_overwrite(files, present)
         existing = {path: present[path] for path in files if path in present}
@@ -72,12 +73,7 @@ class OutputFolder:
             exposed=[path for path, old in existing.items() if files[path].mode == PRIVATE != old.mode],
             kept_note=self._note_on(kept, gone) if kept else None,
             keeps_deleted_job=bool(kept and (gone or record.is_covered())),
-            other_sources=foreign,
         )
-
-    def _foreign_sources(self, record: Record) -> list[str]:
-        """List the sources that the folder was rendered from, if they are another project's."""
-        return record.other_sources(Files(FindingLog())) if self._project and not record.lies_in(self._project) else []
 
     def _refuse_to_overwrite(self, paths: Collection[str], ours: Collection[str]) -> None:
         if foreign := [path for path in paths if (path not in ours and os.path.lexists(path)) or self._is_detour(path)]:

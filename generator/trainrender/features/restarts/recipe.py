@@ -86,10 +86,10 @@ def _restart_all(plan: Plan, limit: int) -> None:
 def _has_rule_for_deadline(plan: Plan, job: ReplicatedJob) -> bool:
     """Tell whether a rule says what to do at this job's deadline. One for any reason does only if it names the job."""
     for _, rule in rules.jobset_rules(plan, job):
-        reasons = rule.get("onJobFailureReasons", ())
-        if DEADLINE_EXCEEDED in reasons:
+        reasons, patterns = rule.get("onJobFailureReasons", ()), rule.get("onJobFailureMessagePatterns", ())
+        if DEADLINE_EXCEEDED in reasons or (not reasons and any("deadline" in pattern for pattern in patterns)):
             return True
-        if not (reasons or "onJobFailureMessagePatterns" in rule):  # so no later rule is reached
+        if not (reasons or patterns):  # so no later rule is reached
             return "targetReplicatedJobs" in rule
     return False
 
