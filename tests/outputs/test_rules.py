@@ -171,6 +171,14 @@ def test_a_skipped_job_is_an_error_unless_it_is_allowed(folder):
         assert codes(job, rules=["rules"], allow_skip=True) == []
 
 
+@pytest.mark.parametrize(("allowed", "code"), [(True, 0), (False, 1)])
+def test_the_config_says_whether_a_job_may_be_skipped(allowed, code, cli, folder):
+    folder({"c.yaml": config(rules=["rules"], allowSkip=allowed), "rules/a.j2": "{{ deny('a') }}"})
+    job = trainjob(metadata={"annotations": {"trainrender/skip": "true"}})
+    run = cli("validate", "--config=c.yaml", stdin=dump(job))
+    assert (run.code, "[skip-refused]" in run.err) == (code, not allowed)
+
+
 def test_extends_appends_to_the_rules(cli, folder):
     folder(
         {
