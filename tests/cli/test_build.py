@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.manifests import dump, trainjob
+from tests.manifests import ROOT, dump, trainjob
 from tests.repositories import commit, config, git, jobset_in, locked_config, runtime_with, tree
 
 
@@ -138,3 +138,7 @@ def test_a_project_takes_a_folder_that_no_other_has_built(recorded, above, cli, 
     folder({"jobs/a.yaml": dump(trainjob(metadata={"name": "other"}))})
     assert cli("build", "deploy").code == 0
     assert tree("deploy/out").keys() == {".trainrender", "other.yaml"}
+
+
+def test_the_output_folder_of_the_flux_example_is_current(cli):
+    assert cli("build", ROOT / "examples/flux", "--check", "--strict") == (0, "", "")
