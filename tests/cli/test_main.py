@@ -63,6 +63,7 @@ def test_a_plain_run_imports_no_heavy_module():
         "difflib",
         "subprocess",
         "hashlib",
+        "pathlib",
     }
     heavy -= {"dataclasses"} if sys.version_info >= (3, 14) else set()  # whose argparse imports it
     assert heavy & set(run.stderr.split()) == set()

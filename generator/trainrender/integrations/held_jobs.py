@@ -12,6 +12,7 @@ from trainrender.integrations.invocation import Invocation
 from trainrender.lock.matching import match_jobs
 from trainrender.project import config
 from trainrender.project.files import Files
+from trainrender.project.folder_owner import projects_above
 from trainrender.project.sources import KPTFILE
 
 
@@ -24,7 +25,7 @@ def held_jobsets(invocation: Invocation) -> dict[Document, Object]:
     by_config: dict[str | None, list[Document]] = {}
     for job in invocation.documents:
         if job.kind == "TrainJob" and dig(job.data, *JOB_PROCESSES) in ("cpu", "gpu"):
-            above = filter(may_be_config, map(config.file_in, config.projects_above(job.file)))
+            above = filter(may_be_config, map(config.file_in, projects_above(job.file)))
             by_config.setdefault(invocation.request.config_file or next(above, None), []).append(job)
     held: dict[Document, Object] = {}
     for config_file, jobs in by_config.items():

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import PurePath
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
@@ -68,12 +67,6 @@ def is_config(document: Document) -> bool:
 def file_in(project: str) -> str:
     """Return the path of a project's config."""
     return os.path.join(project, FILE).removeprefix("./")
-
-
-def projects_above(path: str) -> list[str]:
-    """List the real paths of the projects that hold this path, or are it, from the nearest up."""
-    real = PurePath(os.path.realpath(path))
-    return [folder for folder in map(str, (real, *real.parents)) if os.path.isfile(file_in(folder))]
 
 
 def from_file(path: str, files: Files) -> Settings:

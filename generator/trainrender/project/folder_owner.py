@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import PurePath
 
 from trainrender.findings import Refusal, finding
 from trainrender.findings.log import FindingLog
@@ -18,11 +19,17 @@ def refuse_other_owner(folder: str, project: str, present: Mapping[str, Content]
     The record names no project, so this asks the configs above the folder and above its recorded sources.
     """
     places = [folder, *Record(folder, (), present).paths]
-    for other in dict.fromkeys(above for place in places for above in config.projects_above(place)):
+    for other in dict.fromkeys(above for place in places for above in projects_above(place)):
         if other != os.path.realpath(project) and _has_built(other, folder, present):
             message = f"is the output folder of {os.path.relpath(config.file_in(other))}"
             fix = "give each project a folder of its own, or pass --prune to take this one over"
             raise Refusal(finding("output-collision", message, fix, folder))
+
+
+def projects_above(path: str) -> list[str]:
+    """List the real paths of the projects that hold this path, or are it, from the nearest up."""
+    real = PurePath(os.path.realpath(path))
+    return [folder for folder in map(str, (real, *real.parents)) if os.path.isfile(config.file_in(folder))]
 
 
 def _has_built(project: str, folder: str, present: Mapping[str, Content]) -> bool:
