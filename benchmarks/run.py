@@ -1,4 +1,4 @@
-"""Time whole processes against `helm template`. docs/benchmarks.md has the method and the figures."""
+"""Time whole processes against `helm template`. docs/development/benchmarks.md has the method and the figures."""
 
 from __future__ import annotations
 

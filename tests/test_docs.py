@@ -9,7 +9,9 @@ from tests.manifests import ROOT, dump, load
 from tests.readme import blocks
 from trainrender.kube.merge import merge
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+INDEX = ROOT / "docs/README.md"
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "SECURITY.md", *MANUAL]
 
 
 @pytest.mark.parametrize("session", [part for block in blocks("console") for part in re.split(r"(?m)^\$ ", block)[1:]])
@@ -21,9 +23,15 @@ def test_the_readme_shows_what_a_command_prints(session, folder):
     assert re.fullmatch(r"(?:.*\n)+".join(map(re.escape, shown.split("...\n"))), run.stdout + run.stderr)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_index_links_every_page():
+    assert "(docs/README.md)" in (ROOT / "README.md").read_text()
+    index = INDEX.read_text()
+    names = [page.relative_to(INDEX.parent).as_posix() for page in MANUAL if page != INDEX]
+    assert [name for name in names if f"]({name})" not in index] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_every_link_leads_somewhere(page):
-    assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text()
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists()
@@ -32,7 +40,7 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
-BASE, *RECIPES = re.findall(r"(?ms)^```yaml\n(.*?)^```$", (ROOT / "docs/recipes.md").read_text())
+BASE, *RECIPES = re.findall(r"(?ms)^```yaml\n(.*?)^```$", (ROOT / "docs/jobs/recipes.md").read_text())
 RESULTS = ["imagenet", "hugging-face", "h100", "queue-name", "IPC_LOCK", "BlockingRecreate", "3e-4"]
 
 

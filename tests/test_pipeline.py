@@ -1,4 +1,4 @@
-"""The rules of docs/rendering.md that no conformance case covers."""
+"""The rules of docs/reference/rendering.md that no conformance case covers."""
 
 import copy
 

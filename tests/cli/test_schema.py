@@ -39,7 +39,9 @@ def test_every_field_of_ours_has_help(kind, cli):
 
 def test_every_annotation_that_a_user_writes_has_help(cli):
     documented = set(
-        re.findall(r"(?m)^\| `(trainrender/[a-z-]+)[^|]*\| (?:job|runtime)", (ROOT / "docs/cli.md").read_text())
+        re.findall(
+            r"(?m)^\| `(trainrender/[a-z-]+)[^|]*\| (?:job|runtime)", (ROOT / "docs/reference/cli.md").read_text()
+        )
     )
     schemas = (json.loads(cli("schema", kind).out) for kind in ("TrainJob", "TrainingRuntime"))
     assert {

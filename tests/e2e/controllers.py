@@ -19,9 +19,12 @@ JOBSET, KUEUE = os.environ.get("TRAINRENDER_JOBSET"), os.environ.get("TRAINRENDE
 KUEUE_API = "kueue.x-k8s.io/v1beta2"
 WITH_KUEUE = {"kueue": "true"}  # Kueue sees only the namespaces with this label
 
-needs_jobset = pytest.mark.skipif(not JOBSET, reason="TRAINRENDER_JOBSET names no JobSet manager; see docs/testing.md")
+needs_jobset = pytest.mark.skipif(
+    not JOBSET, reason="TRAINRENDER_JOBSET names no JobSet manager; see docs/development/testing.md"
+)
 needs_kueue = pytest.mark.skipif(
-    not (JOBSET and KUEUE), reason="TRAINRENDER_JOBSET and TRAINRENDER_KUEUE name no managers; see docs/testing.md"
+    not (JOBSET and KUEUE),
+    reason="TRAINRENDER_JOBSET and TRAINRENDER_KUEUE name no managers; see docs/development/testing.md",
 )
 
 _JOBSET_PATH = "jobset-x-k8s-io-v1alpha2-jobset"

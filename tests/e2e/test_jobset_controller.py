@@ -236,7 +236,7 @@ def test_a_deadline_is_not_restarted(kubelet):
 
 
 def test_the_recipe_for_a_jobs_status(kubelet):
-    page = (ROOT / "docs/recipes.md").read_text()
+    page = (ROOT / "docs/jobs/recipes.md").read_text()
     kubelet.apply(render(load(page.split("```")[1].removeprefix("yaml"))[0]))
     for pod in kubelet.until_running(2):
         kubelet.exit(pod, 0)

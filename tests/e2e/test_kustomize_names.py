@@ -176,7 +176,7 @@ def test_any_folder_can_be_built_with_no_root(cli, folder, monkeypatch):
 
 
 def documented_rule():
-    return re.search(r"```yaml\n(nameReference:.*?)```", (ROOT / "docs/kustomize.md").read_text(), re.S)[1]
+    return re.search(r"```yaml\n(nameReference:.*?)```", (ROOT / "docs/tools/kustomize.md").read_text(), re.S)[1]
 
 
 @pytest.mark.parametrize(("rules", "code"), [("", 1), ("configurations: [names.yaml]", 0)])

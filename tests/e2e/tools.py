@@ -15,7 +15,7 @@ def lacking(what):
     """In CI nothing may be skipped."""
     if os.environ.get("TRAINRENDER_REQUIRE_TOOLS"):
         pytest.fail(f"needs {what}")
-    pytest.skip(f"needs {what}; see docs/testing.md")
+    pytest.skip(f"needs {what}; see docs/development/testing.md")
 
 
 def program(name, environment="kubernetes"):

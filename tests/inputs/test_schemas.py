@@ -6,7 +6,7 @@ from tests.manifests import CRDS, load
 from trainrender.inputs.trainjob.schemas import TRAINJOB, runtime_schema
 from trainrender.kube.schema import LIST_KEYS, ref, resolved
 
-pytestmark = pytest.mark.skipif(not CRDS.is_dir(), reason="needs the CRDs; see docs/testing.md")
+pytestmark = pytest.mark.skipif(not CRDS.is_dir(), reason="needs the CRDs; see docs/development/testing.md")
 
 BOUNDS = ("minimum", "maxLength", "minLength", "maxItems", "minItems", LIST_KEYS)
 EXTENSIONS = {"elasticPolicy", "paddle", "kai"}

@@ -61,7 +61,7 @@ def additions(old, new):
             yield place[-1], place, "list" if before.get("maxItems") == 1 else "another bound"
 
 
-@pytest.mark.skipif(not (CRDS / "older").is_dir(), reason="needs the older CRDs; see docs/testing.md")
+@pytest.mark.skipif(not (CRDS / "older").is_dir(), reason="needs the older CRDs; see docs/development/testing.md")
 def test_the_table_is_the_difference_between_the_crds():
     schemas = {version: schemas_by_place(version) for version in JOBSET_VERSIONS}
     theirs = {
