@@ -18,7 +18,7 @@ STAGES = {
     "validate": "Schema pass",
     "plan": "Runtime, overrides and framework",
     "finish_jobset": "Defaults and admission",
-    "check_jobset": "Defaults and admission",
+    "run_checks": "Defaults and admission",
     "spend": "Defaults and admission",
     "pair": "Keys",
     "_make": "Templates",

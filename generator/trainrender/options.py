@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 
 class Options(NamedTuple):
-    """Options say how to render. Each field is a config key in snake case, and docs/cli.md describes them."""
+    """Options say how to render. Each field is a config key in snake case, and docs/reference/cli.md describes them."""
 
     runtimes: Sequence[str] = ()
     namespace: str | None = None
@@ -40,6 +40,5 @@ class LockRequest(NamedTuple):
 
 SSH_KEY_MODES = ("auto", "derived", "random", "external")
 INPUT_MODES = ("auto", "keep", "drop")
-GANG_SCHEDULERS = ("volcano", "coscheduling", "kai")
 VERDICTS = ("new", "restarted", "in-place", "refused", "removed")  # of `diff`
 JOBSET_VERSIONS = ("0.8", "0.9", "0.10", "0.11", "0.12")

@@ -4,31 +4,34 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from trainrender.checks import Moment, run_checks
 from trainrender.documents import Document, Trial
-from trainrender.features import check_features
+from trainrender.features import Step, run_features
 from trainrender.findings import Refusal
 from trainrender.findings.log import FindingLog
+from trainrender.gangs import form_gang
+from trainrender.house.recount import apply_templates_and_recount
+from trainrender.inputs.allowed_fields import warn_of_dropped_fields
 from trainrender.inputs.annotations import ignored_codes, validate_annotations
 from trainrender.inputs.classify import classify
+from trainrender.inputs.kinds import KINDS
+from trainrender.inputs.sweep.trials import expand_sweeps
 from trainrender.inputs.trainjob.catalog import Catalog
+from trainrender.keys import Keys
 from trainrender.kube.accelerators import Accelerators
+from trainrender.lookahead import Lookahead
 from trainrender.options import LockRequest, Options
-from trainrender.outputs.checks import check_jobset
-from trainrender.outputs.gang import form_gang
 from trainrender.outputs.inventory import Inventory, RenderedJob
 from trainrender.outputs.jobset import finish_jobset
-from trainrender.outputs.keys import Keys
 from trainrender.outputs.size import OutputBudget, OutputTooLarge
 from trainrender.outputs.supporting import SupportingObjects
-from trainrender.plan.features import SWEEP
-from trainrender.plan.plan import Plan
-from trainrender.planning import Planning
+from trainrender.plan.plan import PatchedResources, Plan
 from trainrender.templating.templates import Templates
 
 if TYPE_CHECKING:
+    from trainrender.house.rules import Rules
     from trainrender.lock.lock import Lock
     from trainrender.lock.stored import Store
-    from trainrender.outputs.rules import Rules
 
 Tracker = Callable[[Sequence[Document]], Iterable[Document]]
 
@@ -85,29 +88,67 @@ class Pipeline:
         self._comparison_budget = OutputBudget()  # for the jobs that are rendered only to compare them
         self._comparison_log = FindingLog()  # which nobody reads
         self._trials: list[Trial] = []
-        self._planning = Planning(context.catalog, context.templates, context.keys, context.options)
+        self._lookahead = Lookahead(self._plan_job, context.templates, context.keys)
 
-    def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
-        """Take one job from its source to its objects. Raises Refusal if a step leaves the next nothing to work on."""
+    def render_job(self, job: Document, log: FindingLog, only_to_compare: bool = False) -> RenderedJob:
+        """Take one job from its source to its objects. Raises Refusal if a step leaves the next nothing to work on.
+
+        A job that is rendered only to compare it gets no checks, no key and no rules.
+        """
+        is_judged, budget = not only_to_compare, self._comparison_budget if only_to_compare else self._budget
         log.add(*validate_annotations(job))
-        plan = self._planning.plan(job, log)
-        self._budget.spend_on_jobset(plan)
+        plan = self._patched_plan(job, log)
+        budget.spend_on_jobset(plan)
+        if is_judged:
+            run_checks(plan, Moment.PATCHED)
         form_gang(plan)
         finish_jobset(plan)
-        check_jobset(plan)
-        check_features(plan, job)
-        rendered = self._objects(job, plan, self._context.keys)
-        self._budget.spend(plan, [made.data for made in rendered.objects[:-1]])
-        if self._context.rules:
+        supporting, secrets = SupportingObjects(plan, self._context.templates), []
+        if is_judged:
+            run_checks(plan, Moment.FINISHED)
+            run_features(plan, Step.CHECK)
+            secrets = self.ssh_secrets(plan)
+            run_checks(plan, Moment.KEYED)
+        others = [*supporting.hostfile(), *supporting.pod_groups(), *supporting.custom_objects()]
+        rendered = RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
+        if self._context.follow_renames:
+            self._context.follow_renames(rendered)
+        if is_judged:
+            budget.spend(plan, [made.data for made in (*secrets, *others)])
+        if is_judged and self._context.rules:
             self._context.rules.submit(plan, log)
         return rendered
+
+    def _plan_job(self, job: Document, log: FindingLog, patched: PatchedResources | None = None) -> Plan:
+        """Plan the job as its kind, runtime, framework and features want it. Raises Refusal."""
+        catalog, options, templates = self._context.catalog, self._context.options, self._context.templates
+        plan = KINDS[job.kind].planner.plan(job, catalog, options, log, patched or {})
+        plan.replaced_templates = templates.replaced
+        run_features(plan, Step.APPLY)
+        if options.allow_fields:
+            warn_of_dropped_fields(plan, templates)
+        return plan
+
+    def _patched_plan(self, job: Document, log: FindingLog) -> Plan:
+        """Plan the job, and apply the team's templates to it. Raises Refusal."""
+        start = log.mark()
+
+        def replan(patched: PatchedResources) -> Plan:
+            log.rewind(start)  # only the last plan's findings count
+            return self._plan_job(job, log, patched)
+
+        plan, question = self._lookahead.take(job, log)
+        if question or plan.has_templated_runtime:
+            plan = apply_templates_and_recount(plan, self._context.templates, question, replan)
+            run_features(plan, Step.VERIFY)
+        return plan
 
     def render_all(self, log: FindingLog, track: Tracker = iter) -> Rendering:
         """Replace each job among the documents by its objects. The result is of no use if the log has an error."""
         options, catalog = self._context.options, self._context.catalog
         sources = classify(self._documents, catalog, options, log)
-        jobs = _expand_sweeps(sources.jobs, log)
-        self._planning.expect(jobs)
+        jobs = expand_sweeps(sources.jobs, log)
+        self._lookahead.expect(jobs)
         lock = self._open_lock(jobs)
         try:
             rendered = self._render_each(track(jobs), (lock or self).render_job, log)
@@ -126,22 +167,19 @@ class Pipeline:
         return rendering._replace(documents=documents, updated=lock.updated, unclaimed=lock.unclaimed)
 
     def try_job(self, job: Document) -> RenderedJob | None:
-        """Render a job only to compare it, with no checks and no key. Return None if it can't be rendered."""
+        """Render a job only to compare it. Return None if it can't be rendered."""
         if self._comparison_budget.is_spent:
             return None
         try:
             with self._context.templates.unreported():
-                plan = self._planning.plan(job, self._comparison_log)
-                self._comparison_budget.spend(plan, plan.jobset)
-                form_gang(plan)
-                finish_jobset(plan)
-                return self._objects(job, plan, keys=None)
+                return self.render_job(job, self._comparison_log, only_to_compare=True)
         except Refusal:
             return None
 
     def ssh_secrets(self, plan: Plan) -> list[Document]:
-        """Make the SSH Secret of a job that is not rendered."""
-        return self._ssh_secrets(plan, SupportingObjects(plan, self._context.templates), self._context.keys)
+        """Make the job's SSH Secret, if it needs one that the input lacks."""
+        key = None if self._inventory.secret(plan) else self._context.keys.pair(plan)
+        return SupportingObjects(plan, self._context.templates).ssh_secret(key)
 
     def _render_each(
         self, jobs: Iterable[Document], render_job: Callable[[Document, FindingLog], RenderedJob], log: FindingLog
@@ -172,27 +210,3 @@ class Pipeline:
         from trainrender.lock.lock import Lock
 
         return Lock(jobs, store, self._context.lock_request, self, self._context.options)
-
-    def _objects(self, job: Document, plan: Plan, keys: Keys | None) -> RenderedJob:
-        """Make the objects of a finished plan, with the JobSet last."""
-        supporting = SupportingObjects(plan, self._context.templates)
-        secrets = self._ssh_secrets(plan, supporting, keys) if keys else []
-        others = [*supporting.hostfile(), *supporting.pod_group(), *supporting.custom_objects()]
-        rendered = RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
-        if self._context.follow_renames:
-            self._context.follow_renames(rendered)
-        return rendered
-
-    def _ssh_secrets(self, plan: Plan, supporting: SupportingObjects, keys: Keys) -> list[Document]:
-        """Make the job's SSH Secret, unless the input has it."""
-        return [] if self._inventory.secret(plan) else supporting.ssh_secret(keys.pair(plan))
-
-
-def _expand_sweeps(jobs: Sequence[Document], log: FindingLog) -> Sequence[Document]:
-    """Return the jobs, with each sweep replaced by its trials."""
-    if not any(SWEEP in job.annotations for job in jobs):
-        return jobs
-
-    from trainrender.features.sweep.trials import expand_sweeps
-
-    return expand_sweeps(jobs, log)

@@ -46,6 +46,15 @@ def test_a_label_that_a_template_enforces_stays(first, second, build, bump, fold
     assert main_of(objects_of("out/demo.yaml"))["image"] == "image:1"
 
 
+def test_a_label_edit_spares_what_a_template_set_on_a_supporting_object(build, folder):
+    notes = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ name }}, labels: {team: platform}}"
+    folder({"t/objects/a.yaml.j2": notes, "trainrender.yaml": locked_config(templates="t")})
+    build(trainjob(metadata={"labels": {"team": "a", "stage": "1"}}))
+    build(trainjob(metadata={"labels": {"team": "b", "stage": "2"}}))
+    assert jobset_in("out/demo.yaml")["metadata"]["labels"] == {"team": "b", "stage": "2"}
+    assert only(objects_of("out/demo.yaml"), "ConfigMap")["metadata"]["labels"] == {"team": "platform", "stage": "2"}
+
+
 def test_the_queue_of_a_volcano_gang_is_source(build, folder):
     folder({"runtime.yaml": dump(runtime(gang={"volcano": {}}))})
     for queue in "ab":

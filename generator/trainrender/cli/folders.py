@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -12,15 +12,14 @@ from trainrender.cli.formats import report_findings
 from trainrender.findings import Finding, Refusal, UsageError, finding, has_errors
 from trainrender.findings.wording import first_of
 from trainrender.integrations.invocation import Invocation
+from trainrender.keys import Destination, KeySettings
 from trainrender.lock.updates import unmatched_errors
-from trainrender.outputs.keys import KeySettings
 from trainrender.pipeline import Rendering
 from trainrender.project.files import STDIN
-from trainrender.project.folder_files import SEAL, our_files
-from trainrender.project.folder_guard import guarded
-from trainrender.project.folder_store import make_store
-from trainrender.project.output_folder import OutputFolder, Update, apply_updates
-from trainrender.project.writing import Content
+from trainrender.project.output_folder.files import our_files
+from trainrender.project.output_folder.guard import guarded
+from trainrender.project.output_folder.store import make_store
+from trainrender.project.output_folder.update import OutputFolder, Update, apply_updates
 
 
 class _Outcome(NamedTuple):
@@ -97,32 +96,18 @@ def _work_out(invocation: Invocation, path: str, arguments: Arguments) -> _Outco
         message = "is empty, as when the command before a pipe has failed, so the output folder is left as it is"
         raise Refusal(finding("no-input", message, file=STDIN))
     present = our_files(path, is_locked=is_locked)
-    without_keys = invocation.options.ssh_keys == "auto"  # the folder is for committing
     store = make_store(path, inputs, present, is_written=True, prune=arguments.prune) if is_locked else None
-    rendering = invocation.render(KeySettings("external") if without_keys else None, store=store)
+    rendering = invocation.render(KeySettings(Destination.OUTPUT_FOLDER), store=store)
     if invocation.failed:
         return _Outcome(None, set())
 
-    invocation.log.add(*(_secrets_to_make(rendering, invocation) if without_keys else ()))
+    if invocation.options.ssh_keys == "auto":  # whoever says `external` knows already
+        invocation.log.add(*_secrets_to_make(rendering, invocation))
     update = folder.compare(rendering, present, arguments.prune)
-    _check_update(update, present, invocation, arguments)
+    invocation.log.add(
+        *folder.objections(update, present, is_locked=is_locked, prune=arguments.prune, check=arguments.check)
+    )
     return _Outcome(update, set(rendering.updated))
-
-
-def _check_update(update: Update, present: Mapping[str, Content], invocation: Invocation, arguments: Arguments) -> None:
-    """Log what the update would do to jobs that nobody asked to change, and which stale files it keeps."""
-    log, is_locked, is_project = invocation.log, invocation.options.lock, bool(invocation.request.project)
-    if (is_locked or is_project) and (update.created or update.removed):
-        from trainrender.project.sparse import sparse_errors
-
-        log.add(*sparse_errors(update, invocation.sources.inputs, arguments.prune))
-    if not is_locked and (sealed := [path for path in update.changed if SEAL.search(present[path].data)]):
-        message = f"the lock is off, so it doesn't hold {first_of(sealed)}"
-        log.add(finding("lock-off", message, "to keep them, restore them from git and pass --lock"))
-    if note := update.kept_note:
-        # A deleted job would go on running. A project's config names all its sources, so any stale job is deleted.
-        fails_check = arguments.check and (update.keeps_deleted_job or is_project)
-        log.add(note._replace(severity="error") if fails_check else note)
 
 
 def _secrets_to_make(rendering: Rendering, invocation: Invocation) -> list[Finding]:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, NoReturn
 
 from trainrender.cli.arguments import Arguments
 from trainrender.findings.wording import did_you_mean, nearest, printable
-from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, JOBSET_VERSIONS, SSH_KEY_MODES, VERDICTS, Options
+from trainrender.gangs import SCHEDULERS
+from trainrender.options import INPUT_MODES, JOBSET_VERSIONS, SSH_KEY_MODES, VERDICTS, Options
 from trainrender.project import config
 from trainrender.version import __version__
 
@@ -63,8 +64,8 @@ def _add_options(parser: Parser) -> None:
     add(
         "--gang-scheduler",
         metavar="NAME",
-        choices=GANG_SCHEDULERS,
-        help="volcano, coscheduling or kai, for legacy kinds",
+        choices=list(SCHEDULERS),
+        help=f"one of {', '.join(SCHEDULERS)}, for legacy kinds",
     )
     add("--ignore", metavar="CODE", action="append", help="silence a warning (repeatable)")
     add(

@@ -1,39 +1,43 @@
-"""Each module or package here is a feature that one annotation switches on, for a job of any kind.
+"""Each module or package here is a feature that one annotation switches on, and has one row of FEATURES."""
 
-Most jobs use none, so the larger ones are imported when they are first asked for.
-"""
+from enum import Enum
+from importlib import import_module
+from typing import NamedTuple
 
-from trainrender.documents import Document, Trial
-from trainrender.features import shared_memory
-from trainrender.plan.features import MAX_RESTARTS, SHARED_MEMORY
+from trainrender.plan.features import MAX_RESTARTS, SHARED_MEMORY, SWEEP, TPU, find_annotation
 from trainrender.plan.plan import Plan
 
 
-def apply_features(plan: Plan, job: Document) -> None:
-    """Apply the features that the job or its runtime asks for. This comes after the framework, and before patches."""
-    if feature := plan.feature(SHARED_MEMORY):
-        shared_memory.mount(plan, feature)
-    if feature := plan.feature(MAX_RESTARTS):
-        from trainrender.features.restarts import recipe
+class Step(Enum):
+    """A Step is a point of the flow. A feature that takes part has a function of that name, of a plan and a Feature."""
 
-        recipe.apply(plan, feature)
-    if isinstance(job, Trial):
-        from trainrender.features.sweep.variables import set_variables
-
-        set_variables(plan, job.values)
+    PREPARE = "prepare"  # before the framework, which builds on it
+    VERIFY = "verify"  # after the framework and again after the templates, either of which may contradict it
+    APPLY = "apply"  # after the framework, and before the templates
+    CHECK = "check"  # on the finished JobSet
 
 
-def check_features(plan: Plan, job: Document) -> None:
-    """Report a feature that the patched JobSet lacks, or that a patch has undone."""
-    if feature := plan.feature(SHARED_MEMORY):
-        shared_memory.warn_if_replaced(plan, feature)
-    else:
-        shared_memory.note_if_missing(plan)
-    if feature := plan.feature(MAX_RESTARTS):
-        from trainrender.features.restarts import recipe
+class Annotation(NamedTuple):
+    """An Annotation is one row of the table."""
 
-        recipe.check(plan, feature)
-    if isinstance(job, Trial):
-        from trainrender.features.sweep.variables import warn_of_replaced_variables
+    key: str
+    module: str  # within this package
+    steps: tuple[Step, ...]
+    runs_if_empty: bool = False  # otherwise an empty annotation switches it off
 
-        warn_of_replaced_variables(plan, job.values)
+
+# Within a step they run in this order. Each enters the name hash of a job that has it.
+FEATURES = (
+    Annotation(TPU, "tpu", (Step.PREPARE, Step.VERIFY), runs_if_empty=True),
+    Annotation(SHARED_MEMORY, "shared_memory", (Step.APPLY, Step.CHECK)),
+    Annotation(MAX_RESTARTS, "restarts", (Step.APPLY, Step.CHECK)),
+    Annotation(SWEEP, "sweep", (Step.APPLY, Step.CHECK)),
+)
+
+
+def run_features(plan: Plan, step: Step) -> None:
+    """Take this step for each feature that the job or its runtime asks for. Raises Refusal."""
+    for row in FEATURES:
+        feature = find_annotation(row.key, plan.source, plan.runtime) if step in row.steps else None
+        if feature and (feature.value or row.runs_if_empty):
+            getattr(import_module(f"{__name__}.{row.module}"), step.value)(plan, feature)

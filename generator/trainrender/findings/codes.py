@@ -1,4 +1,4 @@
-"""List the codes of findings by their severity. docs/findings.md explains each one."""
+"""List the codes of findings by their severity. docs/reference/findings.md explains each one."""
 
 ERRORS = (
     "unreadable",

@@ -1,7 +1,11 @@
 """Set up MPI: the job `launcher` runs mpirun, which reaches the workers of the job `node` over ssh."""
 
+from collections.abc import Sequence
+
+from trainrender.documents import Document
 from trainrender.frameworks.steps import mpirun, trainer
 from trainrender.frameworks.steps.trainer import CONTAINER_FIELDS, TRAINER_PATH, Request
+from trainrender.frameworks.steps.uncounted import warn_of_neuron
 from trainrender.kube.quantity import parse
 from trainrender.kube.schema import BOOLEAN, COUNT, record, text
 from trainrender.plan import layout
@@ -33,7 +37,7 @@ def apply(plan: Plan, request: Request) -> None:
         )
 
     plan.nodes = [job for job in plan.jobs if job is workers or (job is launcher and as_node)]
-    plan.main_job = workers or (launcher if launcher and (as_node or launcher.role == TRAINER) else None)
+    plan.main_job = _main_job(plan, launcher, workers)
     slots = request.trainer.get("numProcPerNode") or settings.get("numProcPerNode")
     plan.procs_per_node = slots or _count_slots(plan, workers or launcher)
 
@@ -42,14 +46,26 @@ def apply(plan: Plan, request: Request) -> None:
     mpirun.connect(plan, launcher, workers, setup)
 
 
+def recover(plan: Plan, objects: Sequence[Document]) -> bool:
+    """Recognise a finished JobSet by its SSH key, and record on its plan what `apply` had."""
+    if not mpirun.has_key(plan):
+        return False
+    launcher, workers = plan.job("launcher"), plan.job("node")
+    mpirun.recover(plan, objects, plan.jobs, workers)
+    plan.main_job = _main_job(plan, launcher, workers)
+    return True
+
+
+def _main_job(plan: Plan, launcher: ReplicatedJob | None, workers: ReplicatedJob | None) -> ReplicatedJob | None:
+    return workers or (launcher if launcher and (launcher in plan.nodes or launcher.role == TRAINER) else None)
+
+
 def _count_slots(plan: Plan, job: ReplicatedJob | None) -> int:
     """Count a slot for each process that the job's accelerators take, and at least one."""
     if not job:
         return 1
     devices = job.devices
     if devices.unknown_neuron and not devices.processes:
-        from trainrender.frameworks.steps.uncounted import warn_of_neuron
-
         warn_of_neuron(plan, job, "each node gets one slot", TRAINER_PATH, "numProcPerNode")
     return devices.processes or 1
 

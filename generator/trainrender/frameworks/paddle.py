@@ -1,8 +1,8 @@
 """Set up PaddlePaddle, whose nodes meet at the first one, `head`, in collective or parameter-server mode."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from trainrender.documents import Object
+from trainrender.documents import Document, Object
 from trainrender.frameworks.steps import containers, trainer
 from trainrender.frameworks.steps.trainer import Request
 from trainrender.kube.env import UNBUFFERED, from_field, variable
@@ -40,6 +40,14 @@ def apply(plan: Plan, request: Request) -> None:
     for part in parts.values():
         containers.set_env(plan, part, part.main, variables(plan, part, [parts[name] for name in counts if servers]))
         containers.set_default_env(part.main, [UNBUFFERED])
+
+
+def recover(plan: Plan, objects: Sequence[Document]) -> bool:
+    """Recognise a finished JobSet by its variables, and record on its plan what `apply` had."""
+    if nodes := trainer.setting(plan, ("PADDLE_JOB_ID", "PADDLE_NNODES", "PADDLE_MASTER")):
+        trainer.recover(plan, nodes)
+        plan.procs_per_node, plan.port = nodes[0].devices.processes or 1, PORT
+    return bool(nodes)
 
 
 def variables(plan: Plan, job: ReplicatedJob, servers: Collection[ReplicatedJob]) -> list[Object]:

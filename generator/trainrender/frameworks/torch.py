@@ -1,13 +1,14 @@
 """Set up PyTorch, whose torchrun reads its flags from PET_* variables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from trainrender.documents import Object, dig
+from trainrender.documents import Document, Object, dig
 from trainrender.findings.wording import did_you_mean, shown
-from trainrender.frameworks.steps import containers, torchtune, trainer
+from trainrender.frameworks.steps import containers, elastic, elastic_policy, torchtune, trainer
 from trainrender.frameworks.steps.trainer import PORT, TRAINER_PATH, Request
+from trainrender.frameworks.steps.uncounted import warn_of_uncounted
 from trainrender.kube import resources
-from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
+from trainrender.kube.env import COMPLETION_INDEX, from_field, number, variable
 from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import ANYTHING, COUNT_OR_WORD, NATURAL, array, choice, older, record, text
 from trainrender.plan.plan import Plan
@@ -32,14 +33,12 @@ PROCESS_WORDS = ("auto", "cpu", "gpu")  # what Trainer 2.0 and 2.1 took in numPr
 
 def apply(plan: Plan, request: Request) -> None:
     """Give the trainer torchrun's variables, for a plain, an elastic or a torchtune job."""
-    tune, elastic = request.trainer.get("command") == torchtune.COMMAND, request.settings.get("elasticPolicy")
+    tune, bounds = request.trainer.get("command") == torchtune.COMMAND, request.settings.get("elasticPolicy")
     tune_overrides = torchtune.runtime_overrides(plan) if tune else []  # before the TrainJob's command replaces them
-    job = trainer.assign(plan, request, dig(elastic, "maxNodes") or dig(elastic, "minNodes") or 1)
+    job = trainer.assign(plan, request, dig(bounds, "maxNodes") or dig(bounds, "minNodes") or 1)
     processes = _processes(plan, request, job) if job else 1
     targets = list(_injection_targets(plan, request))
-    if job and elastic is not None:
-        from trainrender.frameworks.steps import elastic_policy
-
+    if job and bounds is not None:
         if tune:
             plan.add_job_finding(
                 "not-supported", (*TRAINER_PATH, "command"), "`tune run` can't be elastic", "use another runtime"
@@ -62,6 +61,16 @@ def apply(plan: Plan, request: Request) -> None:
         torchtune.extend_command(plan, request, job, processes, tune_overrides)
 
 
+def recover(plan: Plan, objects: Sequence[Document]) -> bool:
+    """Recognise a finished JobSet by torchrun's variables, and record on its plan what `apply` had."""
+    if not (nodes := trainer.setting(plan, ("PET_NNODES", "PET_NPROC_PER_NODE"))):
+        return False
+    trainer.recover(plan, nodes)
+    plan.procs_per_node = number(nodes[0].variables["PET_NPROC_PER_NODE"]) or nodes[0].devices.processes or 1
+    elastic.recover(plan)
+    return True
+
+
 def cpu_processes(per_node: Object, merged: Object) -> int:
     """Count the processes of a node without accelerators.
 
@@ -81,9 +90,6 @@ def _processes(plan: Plan, request: Request, job: ReplicatedJob) -> int | str:
         plan.one_process_per_cpu |= wanted == "cpu"
         is_patched = resources.cpus(job.final_resources) != resources.cpus(job.main.get("resources", {}))
         wanted = cpu_processes({} if is_patched else request.trainer.get("resourcesPerNode", {}), job.final_resources)
-
-        from trainrender.frameworks.steps.uncounted import warn_of_uncounted
-
         warn_of_uncounted(plan, job, wanted)
     if "numProcPerNode" in request.trainer:
         target = job.target(*POD, "containers", job.main_name, "env", "PET_NPROC_PER_NODE", "value")

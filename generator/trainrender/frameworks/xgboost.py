@@ -1,5 +1,8 @@
 """Set up XGBoost, with a tracker on the first node and one worker for each GPU or node."""
 
+from collections.abc import Sequence
+
+from trainrender.documents import Document
 from trainrender.frameworks.steps import containers, trainer
 from trainrender.frameworks.steps.trainer import PORT, Request
 from trainrender.kube.env import COMPLETION_INDEX, from_field, variable
@@ -24,3 +27,11 @@ def apply(plan: Plan, request: Request) -> None:
     ]
     containers.set_env(plan, job, job.main, variables)
     containers.add_port(job.main, PORT)
+
+
+def recover(plan: Plan, objects: Sequence[Document]) -> bool:
+    """Recognise a finished JobSet by the DMLC_* variables, and record on its plan what `apply` had."""
+    if nodes := trainer.setting(plan, RESERVED)[:1]:
+        trainer.recover(plan, nodes)
+        plan.procs_per_node = nodes[0].devices.processes or 1
+    return bool(nodes)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from trainrender.documents import SOURCE, Document
+from trainrender.features import FEATURES
 from trainrender.findings import Finding
 from trainrender.findings.codes import WARNINGS, is_code
 from trainrender.findings.wording import did_you_mean, shown
-from trainrender.plan.features import FEATURES, SWEEP
+from trainrender.plan.features import SWEEP
 
 SKIP = "trainrender/skip"
 NAME_HASH = "trainrender/name-hash"
@@ -15,7 +16,7 @@ RUN = "trainrender/run"
 IGNORE = "trainrender/ignore"
 
 SWITCHES = (SKIP, NAME_HASH, TEMPLATE)
-_KNOWN = (*SWITCHES, RUN, IGNORE, SOURCE, *FEATURES)
+_KNOWN = (*SWITCHES, RUN, IGNORE, SOURCE, *(row.key for row in FEATURES))
 
 
 def is_on(document: Document, switch: str) -> bool:

@@ -1,6 +1,6 @@
 """This is the table of the job kinds that trainrender renders. A new kind is one module and one row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from types import MappingProxyType
 from typing import NamedTuple, Protocol, cast
@@ -31,6 +31,9 @@ class Planner(Protocol):
 
         Where an older field's meaning depends on the runtime, the JobSet that the job became stands in for that.
         """
+
+    def recover(self, plan: Plan, objects: Sequence[Document]) -> None:
+        """Record on the plan of a finished JobSet what `plan` had recorded. Anyone may have edited the objects."""
 
 
 class Kind(NamedTuple):

@@ -1,10 +1,14 @@
-"""Work out the name of a job's JobSet. docs/cli.md describes the hash."""
+"""Work out the name of a job's JobSet. docs/reference/formats.md describes the hash."""
 
 import json
+import re
 
 from trainrender.documents import Document, Object
+from trainrender.features import FEATURES
 from trainrender.inputs.annotations import RUN, has_hashed_name
-from trainrender.plan.features import FEATURES, find_feature
+from trainrender.plan.features import find_feature
+
+HASH = "[a-z2-7]{5}"  # as a pattern
 
 
 def rendered_name(job: Document, runtime: Document | None = None) -> str:
@@ -12,10 +16,16 @@ def rendered_name(job: Document, runtime: Document | None = None) -> str:
     if not has_hashed_name(job):
         return job.name
 
-    features = {key: found.value for key in FEATURES if (found := find_feature(key, job, runtime))}
+    features = {row.key: found.value for row in FEATURES if (found := find_feature(row.key, job, runtime))}
     parts = [spec_that_runs(job), runtime and runtime.data["spec"], job.annotation(RUN), *filter(None, [features])]
     suffix = five_characters(parts)
     return f"{job.name}-{suffix}" if job.data["metadata"].get("name") else job.name + suffix
+
+
+def before_hash(name: str) -> str:
+    """Return what a name has before its hash, with any dash between them. It is empty if the name can't have one."""
+    found = re.fullmatch(f"(.*){HASH}", name)
+    return found[1] if found else ""
 
 
 def five_characters(value: object) -> str:

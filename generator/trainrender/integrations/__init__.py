@@ -1,1 +1,1 @@
-"""This package speaks to the tools that call us: kustomize and kpt through a ResourceList, Argo CD and pre-commit."""
+"""This package speaks to the tools that call us: kustomize and kpt through a ResourceList, and Argo CD."""

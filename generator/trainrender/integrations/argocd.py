@@ -12,7 +12,7 @@ from trainrender.documents import LOCAL_CONFIG, Document
 from trainrender.findings import Finding, Refusal, finding
 from trainrender.findings.log import FindingLog
 from trainrender.integrations.invocation import Invocation, Request
-from trainrender.outputs.keys import KeySettings
+from trainrender.keys import Destination, KeySettings
 from trainrender.project import config
 from trainrender.project.files import Files
 from trainrender.yamlio.plain import plain_data
@@ -26,10 +26,8 @@ def generate() -> tuple[list[Document], list[Finding]]:
     own_config = config.FILE if os.path.lexists(config.FILE) else None
     destination = {"namespace": namespace} if namespace else {}
     invocation = Invocation(Request(own_config, [_parameters(), destination], project="."), files)
-
-    # A random key would differ at every sync.
-    mode = "derived" if invocation.options.ssh_keys == "auto" else invocation.options.ssh_keys
-    rendering = invocation.render(KeySettings(mode, os.environ.get("ARGOCD_APP_PROJECT_NAME", ""), namespace))
+    project = os.environ.get("ARGOCD_APP_PROJECT_NAME", "")
+    rendering = invocation.render(KeySettings(Destination.ARGO_CD, project, namespace))
     # Argo CD would apply what is meant for local tools.
     return [item for item in rendering.documents if item.annotation(LOCAL_CONFIG) != "true"], invocation.findings
 

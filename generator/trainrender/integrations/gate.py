@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from trainrender.documents import Document, Trial
-from trainrender.features.sweep.shared_findings import merge_shared
 from trainrender.findings import Refusal
 from trainrender.findings.log import FindingLog
 from trainrender.inputs.annotations import ignored_codes
+from trainrender.inputs.sweep.shared_findings import merge_shared
 from trainrender.integrations.invocation import Invocation
 from trainrender.kube.accelerators import Accelerators
 from trainrender.lock.recovery import normalized_jobset, recover_plan

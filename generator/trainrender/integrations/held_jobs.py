@@ -4,15 +4,15 @@ import os
 from functools import cache
 
 from trainrender.documents import Document, Object, as_written, dig
-from trainrender.features.sweep.trials import expand_sweeps
 from trainrender.findings import Refusal, finding
 from trainrender.findings.log import FindingLog
+from trainrender.inputs.sweep.trials import expand_sweeps
 from trainrender.inputs.trainjob.older_fields import JOB_PROCESSES
 from trainrender.integrations.invocation import Invocation
 from trainrender.lock.matching import match_jobs
 from trainrender.project import config
 from trainrender.project.files import Files
-from trainrender.project.folder_owner import projects_above
+from trainrender.project.output_folder.owner import projects_above
 from trainrender.project.sources import KPTFILE
 
 

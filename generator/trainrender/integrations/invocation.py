@@ -1,4 +1,4 @@
-"""Work out what the calling tool asks for, and run the pipeline on it. Every command and the API start here."""
+"""Work out what the calling tool asks for, and run the pipeline on it. Whatever renders starts here."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document
 from trainrender.findings import Finding, Refusal, UsageError, has_errors
+from trainrender.inputs.sweep.shared_findings import merge_shared
 from trainrender.inputs.trainjob.catalog import Catalog
+from trainrender.keys import Destination, Keys, KeySettings
+from trainrender.lock.updates import unmatched_errors
 from trainrender.options import LockRequest
-from trainrender.outputs.keys import Keys, KeySettings
 from trainrender.pipeline import Pipeline, Rendering, RunContext, Tracker
 from trainrender.project import config
+from trainrender.project.extends import extend
 from trainrender.project.files import Files
 from trainrender.project.seed import load_seed
 from trainrender.project.sources import Sources, load_sources
@@ -20,9 +23,9 @@ from trainrender.project.templates import load_rules, load_templates
 from trainrender.templating.templates import Templates
 
 if TYPE_CHECKING:
+    from trainrender.house.rules import Rules
     from trainrender.integrations.resourcelist import ResourceList
     from trainrender.lock.stored import Store
-    from trainrender.outputs.rules import Rules
 
 
 class Request(NamedTuple):
@@ -80,7 +83,7 @@ class Invocation:
     def render(
         self, keys: KeySettings | None = None, seed: bytes | str | None = None, store: "Store | None" = None
     ) -> Rendering:
-        """Run the pipeline, with the keys that the options ask for unless others are given.
+        """Run the pipeline, for a stream unless the keys' settings say otherwise.
 
         A caller that goes on to write the output folder passes the store that it read there. With any error the result
         is empty.
@@ -88,7 +91,7 @@ class Invocation:
         if self.is_refused:
             return Rendering()
         try:
-            context = self._load_context(keys or KeySettings(self.options.ssh_keys), seed, store or self.load_store())
+            context = self._load_context(keys or KeySettings(), seed, store or self.load_store())
         except Refusal as refusal:
             self.log.add(*refusal.findings)
             return Rendering()
@@ -98,20 +101,16 @@ class Invocation:
             rendering = Pipeline(self.documents, context).render_all(self.log, self.request.track)
         self._warn_of_renames(rendering)
         if rendering.trials:
-            from trainrender.features.sweep.shared_findings import merge_shared
-
             merge_shared(rendering.trials, self.log)
         if not all_was_read:
             self.log.discard("runtime-not-found")  # it may be in the part that could not be read
         elif self.request.lock.update and self.request.is_whole:
-            from trainrender.lock.updates import unmatched_errors
-
             self.log.add(*unmatched_errors(self.request.lock.update, rendering.updated))
         return Rendering() if self.failed else rendering
 
     def dry_run(self) -> Rendering:
         """Run the pipeline as `render` does, but with no seed. The SSH Secrets that come out are not for use."""
-        return self.render(KeySettings(self.options.ssh_keys, dry_run=True))
+        return self.render(KeySettings(Destination.NOWHERE))
 
     def load_catalog(self) -> Catalog:
         """Read the runtimes that the options name, and return them together with those of the input."""
@@ -125,7 +124,7 @@ class Invocation:
             return None
 
         from trainrender.lock.stored import package_store
-        from trainrender.project.folder_store import read_store
+        from trainrender.project.output_folder.store import read_store
 
         if self.options.output_dir:
             return read_store(self.options.output_dir, self.sources.inputs, self.files)
@@ -170,18 +169,10 @@ class Invocation:
         layers = []
         with self._step():
             if file := self.request.config_file:
-                layers.append(self._extended(config.from_file(file, self.files), file))
+                layers.append(extend(config.from_file(file, self.files), file, self.files))
         with self._step():
-            layers += [self._extended(settings, "<parameters>") for settings in self.request.overrides]
+            layers += [extend(settings, "<parameters>", self.files) for settings in self.request.overrides]
         return layers
-
-    def _extended(self, settings: config.Settings, file: str) -> config.Settings:
-        if "extends" not in settings:
-            return settings
-
-        from trainrender.project.extends import extend
-
-        return extend(settings, file, self.files)
 
     def _read_sources(self) -> None:
         if self.request.sources is None and not (self.is_refused and self.request.project):
@@ -197,15 +188,14 @@ class Invocation:
     def _take_function_config(self, resource_list: "ResourceList", layers: Sequence[config.Settings]) -> None:
         with self._step():
             if document := resource_list.config:
-                own = self._extended(config.from_document(document, os.path.dirname(document.file)), document.file)
+                own = extend(config.from_document(document, os.path.dirname(document.file)), document.file, self.files)
                 self.options = config.combine(*self.request.defaults, own, *layers)
         if self.options.inputs == "auto" and resource_list.is_package:  # kpt deletes the file of a dropped item
             self.options = self.options._replace(inputs="keep")
 
     def _load_context(self, keys: KeySettings, seed: bytes | str | None, store: "Store | None") -> RunContext:
         templates, catalog = self._templates, self.load_catalog()
-        loaded_seed = load_seed(seed) if keys.mode in ("auto", "derived") and not keys.dry_run else None
-        made_keys = Keys(keys._replace(into_package=self._is_package), loaded_seed)
+        made_keys = Keys(self.options.ssh_keys, keys._replace(into_package=self._is_package), lambda: load_seed(seed))
         context = RunContext(self.options, catalog, templates, made_keys)
         context.rules, context.store, context.lock_request = self._rules, store, self.request.lock
         if self.sources.former_names:

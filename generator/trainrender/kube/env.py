@@ -21,6 +21,11 @@ def from_field(name: str, field_path: str) -> Object:
     return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field_path}}}
 
 
+def number(text: str) -> int | None:
+    """Read a count that is written out."""
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
+
+
 def expandable(container: Object) -> Iterator[tuple[Any, str | int, FieldPath]]:
     """Yield each string in which Kubernetes expands $(NAME), as what holds it, its key there, and its path."""
     for field in ("command", "args"):

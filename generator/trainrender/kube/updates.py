@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from trainrender.documents import Object, dig
 from trainrender.findings import FieldPath
 from trainrender.kube import kueue
+from trainrender.kube.defaults import JOBSET_DEFAULTS
 from trainrender.kube.merge import MERGE_KEYS
 
 _MUTABLE = ("suspend", "ttlSecondsAfterFinished", "coordinator")
@@ -18,11 +19,6 @@ _MUTABLE_WHILE_SUSPENDED = (
     ("spec", "tolerations"),
     ("spec", "schedulingGates"),
 )
-_FILLED_AT_CREATION: dict[str, Object] = {
-    "network": {"enableDNSHostnames": True, "publishNotReadyAddresses": True},
-    "successPolicy": {"operator": "All"},
-    "startupPolicy": {"startupPolicyOrder": "AnyOrder"},
-}
 
 
 class Entry(str):
@@ -66,9 +62,9 @@ def is_refused(change: Change, old: Object, new: Object) -> bool:
         return before is not None and after is not None
     if field == "volumeClaimPolicies":
         return before is not None
-    if field in _FILLED_AT_CREATION and change.old is None:
+    if field in JOBSET_DEFAULTS and change.old is None:
         written = {change.path[2]: change.new} if change.path[2:] else change.new
-        return bool(_FILLED_AT_CREATION[field] | written != _FILLED_AT_CREATION[field])
+        return bool(JOBSET_DEFAULTS[field] | written != JOBSET_DEFAULTS[field])
     if change.path[3:6] == _POD_TEMPLATE and change.path[6:8] in _MUTABLE_WHILE_SUSPENDED:
         # On resuming, JobSet merges these fields into the Jobs that it has made, so the pods never lose an entry.
         return not (_is_suspended(old) or _is_suspended(new)) or _removes_an_entry(change)

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 
 from trainrender.documents import Document, Object, clone, dig
 from trainrender.findings import FieldPath
+from trainrender.gangs import SCHEDULERS
 from trainrender.lock.digests import digest
-from trainrender.outputs.gang import QUEUE
 from trainrender.plan.plan import without_bookkeeping
 
 _SUSPEND = "suspend"
@@ -23,11 +23,7 @@ def fingerprints(job: Document) -> dict[str, str]:
 def moves_gang_queue(job: Document, before: Mapping[str, str], objects: Sequence[Document]) -> bool:
     """Tell whether the entry that names a gang's queue has changed. It also shapes the PodGroups' specs."""
     groups = {made.group for made in objects}
-    keys = [f"annotations:{QUEUE}"] if "scheduling.volcano.sh" in groups else []
-    if "scheduling.run.ai" in groups:
-        from trainrender.outputs import kai
-
-        keys.append(f"labels:{kai.QUEUE}")
+    keys = [":".join(each.queue) for each in SCHEDULERS.values() if each.queue and each.api_group in groups]
     return any(before.get(key, "") != _fingerprint(dig(job.data, *_path(key))) for key in keys)
 
 

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Protocol
 
+from trainrender.checks import Moment, run_checks
 from trainrender.documents import LOCK, Document, Object, Trial
 from trainrender.findings import Refusal, finding
 from trainrender.findings.log import FindingLog
@@ -20,7 +21,6 @@ from trainrender.lock.seal import seal_of, with_seal
 from trainrender.lock.stored import Store, StoredJob, list_keyed
 from trainrender.lock.updates import matching_patterns
 from trainrender.options import LockRequest, Options
-from trainrender.outputs.checks import check_metadata
 from trainrender.outputs.inventory import Held, RenderedJob
 from trainrender.plan.plan import Plan
 
@@ -75,7 +75,7 @@ class Lock:
         edited = in_place.follow_edits(canonical, stored.seal.entries, stored.keyless_objects, fresh and fresh.jobset)
         edited[-1] = with_seal(edited[-1], seal_of(edited, stored.seal.source, entries, stored.seal.keyed))
         held = self._hold(job, stored, edited, fresh, log)
-        check_metadata(held.plan)
+        run_checks(held.plan, Moment.EDITED)
         for path in in_place.overruled(canonical, stored.seal.entries, edited[-1]):
             message = "this edit is not applied, as the runtime or a template has set the field"
             log.add(job.finding("value-replaced", path, message, f"once neither does, pass {_update_flag(job)}"))

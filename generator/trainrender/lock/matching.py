@@ -6,11 +6,11 @@ from typing import NamedTuple
 from trainrender.documents import Document, dig
 from trainrender.inputs.annotations import has_hashed_name
 from trainrender.inputs.kinds import KINDS
+from trainrender.inputs.name_hash import before_hash
 from trainrender.inputs.trainjob.older_fields import JOB_PROCESSES
 from trainrender.lock.digests import source_digest
 from trainrender.lock.stored import Store, StoredJob
 
-_HASH_LENGTH = 5
 _ANY = "*"  # namespace
 
 
@@ -116,7 +116,7 @@ def _name(job: Document, namespace: str) -> _Name:
 
 def _possible_names(stored: StoredJob) -> set[_Name]:
     """List the jobs that these outputs may have been made for. A file is named after its job, without any hash."""
-    unhashed = stored.name[:-_HASH_LENGTH].removesuffix("-")
+    unhashed = before_hash(stored.name).removesuffix("-")
     names = {"fixed": stored.stem or stored.name, "hashed": stored.stem or unhashed, "generated": unhashed}
     pairs = {*names.items(), ("generated", stored.stem)}
     return {_Name(stored.namespace, name, style) for style, name in pairs if name}

@@ -2,8 +2,10 @@
 
 from trainrender.documents import SOURCE, Object, dig
 from trainrender.kube.admission.topology import GROUP
+from trainrender.kube.defaults import JOBSET_DEFAULTS
 from trainrender.kube.env import in_expansion_order
 from trainrender.kube.kueue import is_queued
+from trainrender.outputs.pod_set_groups import dissolve_lone_groups
 from trainrender.plan.plan import Plan
 
 
@@ -24,13 +26,8 @@ def finish_jobset(plan: Plan) -> None:
             if "env" in container:
                 container["env"] = in_expansion_order(container["env"])
     # JobSet's controller crashes on a JobSet that `kubectl replace` has left without a successPolicy.
-    plan.spec.setdefault("successPolicy", {"operator": "All"})
-    plan.spec.setdefault("startupPolicy", {"startupPolicyOrder": "AnyOrder"})
-    plan.spec["network"] = {
-        "enableDNSHostnames": True,
-        "publishNotReadyAddresses": True,
-        **plan.spec.get("network", {}),
-    }
+    for field, default in JOBSET_DEFAULTS.items():
+        plan.spec[field] = default | plan.spec.get(field, {})
     for index, rule in enumerate(plan.spec.get("failurePolicy", {}).get("rules", ())):
         rule["name"] = rule["name"] or f"failurePolicyRule{index}"
     for policy in plan.spec.get("volumeClaimPolicies", ()):
@@ -40,8 +37,6 @@ def finish_jobset(plan: Plan) -> None:
     plan.jobset["metadata"] = with_job_metadata(plan, plan.jobset["metadata"], inherit=False)
     # A job that names no queue may be running in a cluster without Kueue, so it keeps its bytes.
     if is_queued(plan.jobset) and GROUP in plan.pod_annotation_keys:
-        from trainrender.outputs.kueue_topology import dissolve_lone_groups
-
         dissolve_lone_groups(plan)
 
 

@@ -5,11 +5,10 @@ from functools import cached_property
 
 from trainrender.documents import Document, Object
 from trainrender.findings import Refusal, finding
+from trainrender.keys import KeyPair
 from trainrender.kube.limits import MAX_ANNOTATION_BYTES, MAX_DATA_BYTES
-from trainrender.outputs.cannot_run.launchers import warn_of_mpirun
-from trainrender.outputs.gang import pod_groups
+from trainrender.outputs.custom_objects import check_name, validate_object
 from trainrender.outputs.jobset import with_job_metadata
-from trainrender.outputs.keys import KeyPair
 from trainrender.outputs.template_context import template_context
 from trainrender.plan.plan import Plan
 from trainrender.templating.templates import Templates
@@ -55,8 +54,6 @@ class SupportingObjects:
         if not self._plan.hostfile:
             return []
         text = self._templates.text("hostfile.j2", self._context)
-        if not any(map(self._templates.is_users, ("hostfile.j2", "hostfile-configmap.yaml.j2"))):  # or slots may differ
-            warn_of_mpirun(self._plan)
         size = len(text.encode())
         if size > MAX_DATA_BYTES:
             message = f"its hostfile has {size:,} bytes, above the limit of 1 MiB for a ConfigMap"
@@ -69,12 +66,12 @@ class SupportingObjects:
             "hostfile-configmap.yaml.j2", {"hostfile": text}, ("ConfigMap", self._plan.hostfile.configmap_name)
         )
 
-    def pod_group(self) -> list[Document]:
+    def pod_groups(self) -> list[Document]:
         """Make the gang's PodGroup, and under KAI one for each other job."""
         if not (gang := self._plan.gang):
             return []
         made = []
-        for group_name, spec in pod_groups(self._plan).items():
+        for group_name, spec in self._plan.pod_groups.items():
             fields = {name: spec.get(field) for field, name in _POD_GROUP_NAMES.items()}
             fields |= {"group_name": group_name, "own_min_resources": gang.settings.get("minResources")}
             made += self._make(f"podgroup-{gang.scheduler}.yaml.j2", fields, ("PodGroup", group_name))
@@ -92,8 +89,6 @@ class SupportingObjects:
         """Render one template. `wanted` is the kind and name that the JobSet refers to."""
         documents = self._templates.documents(template, self._context | more)
         if self._templates.is_users(template):
-            from trainrender.outputs.custom_objects import check_name, validate_object
-
             documents = [validate_object(document, self._plan.namespace) for document in documents]
             if wanted:
                 check_name(documents, *wanted)

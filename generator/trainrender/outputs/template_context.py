@@ -1,4 +1,4 @@
-"""Tell the templates about a job. docs/templates.md describes each name."""
+"""Tell the templates about a job. docs/platform/templates.md describes each name."""
 
 from trainrender.documents import Object
 from trainrender.findings import Refusal

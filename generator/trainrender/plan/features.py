@@ -9,7 +9,6 @@ MAX_RESTARTS = "trainrender/max-restarts"
 SHARED_MEMORY = "trainrender/shared-memory"
 TPU = "trainrender/tpu"
 SWEEP = "trainrender/sweep"  # for jobs only, and also the label of a sweep's trials
-FEATURES = (MAX_RESTARTS, SHARED_MEMORY, TPU, SWEEP)
 
 
 class Feature(NamedTuple):
@@ -20,8 +19,15 @@ class Feature(NamedTuple):
     value: str
 
 
-def find_feature(key: str, job: Document, runtime: Document | None) -> Feature | None:
-    """Return the job's annotation, or else its runtime's. An empty one on the job switches the runtime's off."""
+def find_annotation(key: str, job: Document, runtime: Document | None) -> Feature | None:
+    """Return the job's annotation, or else its runtime's, even if it is empty."""
     holder = runtime if runtime and key not in job.annotations else job
-    value = holder.annotation(key)
-    return Feature(holder, ("metadata", "annotations", key), value) if value else None
+    if key not in holder.annotations:
+        return None
+    return Feature(holder, ("metadata", "annotations", key), holder.annotation(key))
+
+
+def find_feature(key: str, job: Document, runtime: Document | None) -> Feature | None:
+    """Return the annotation that is in force. An empty one on the job switches the runtime's off."""
+    found = find_annotation(key, job, runtime)
+    return found if found and found.value else None

@@ -1,10 +1,10 @@
 """Define the plan, which every kind of job becomes and every later step works on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from trainrender.documents import Document, Object, dig, is_tool_annotation
+from trainrender.documents import Document, Object, as_written, dig, is_tool_annotation
 from trainrender.findings import FieldPath, Refusal
 from trainrender.findings.log import FindingLog
 from trainrender.kube.accelerators import Accelerators
@@ -47,7 +47,7 @@ class Plan:
 
     def __init__(self, source: Document, name: str, spec: Object, options: Options, log: FindingLog) -> None:
         self.source = source
-        self.written_name = source.name  # without a hash. For a trial, its planner sets the sweep's name here
+        self.written = source  # as the input has it, before it was normalized; its planner sets that
         self.options = options
         self.name = name
         self.namespace = source.namespace or options.namespace or ""
@@ -66,6 +66,7 @@ class Plan:
         self.runtime_ignores: Sequence[str] = ()  # the codes of the runtime's own `trainrender/ignore`
         self.runtime: Document | None = None
         self.has_templated_runtime = False
+        self.ml_policy: str | None = None  # the one that the runtime names, even if we lack it
         self.tpu: Slice | None = None  # what each Job of the trainer runs on
 
         # What a framework records for the steps after it.
@@ -79,7 +80,11 @@ class Plan:
         self.reserved_env: set[str] = set()  # the variables that it sets
         self.hostfile: Hostfile | None = None
         self.gang: Gang | None = None
-        self.pod_group: Object = {}  # its spec, once the gang is formed
+        self.pod_groups: dict[str, Object] = {}  # the spec of each by its name, once the gang is formed
+
+        # What the checks go by.
+        self.replaced_templates: Collection[str] = ()  # those of ours for which the team has its own
+        self.refused_fields: set[FieldPath] = set()  # of the JobSet, which need no second finding
 
     def count_devices_by(self, accelerators: Accelerators, patched: PatchedResources) -> None:
         """Record how to count each job's devices, and what patch templates will give it. Its processes follow those."""
@@ -90,6 +95,11 @@ class Plan:
     def accelerators(self) -> Accelerators:
         """Return what counts the jobs' devices."""
         return self.jobs[0].accelerators
+
+    @property
+    def written_name(self) -> str:
+        """Return the name that the user gave the job, which has no hash. For a trial it is the sweep's."""
+        return as_written(self.written).name
 
     def feature(self, key: str) -> Feature | None:
         """Return the annotation that switches a feature on, if the job or its runtime has it."""
@@ -152,7 +162,7 @@ class Plan:
     @property
     def pod_annotation_keys(self) -> list[str]:
         """List the annotations that any of the pods have."""
-        return [key for job in self.jobs for key in job.spec["template"].get("metadata", {}).get("annotations", ())]
+        return [key for job in self.jobs for key in job.pod_metadata("annotations")]
 
     @property
     def head(self) -> str:

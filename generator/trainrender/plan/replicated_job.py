@@ -10,6 +10,7 @@ TRAINER = "trainer"
 INITIALIZERS = ("dataset-initializer", "model-initializer")
 MAIN_CONTAINER = "node"
 HEAD = "head"  # the first node, where it needs a job of its own
+SHM = "/dev/shm"
 POD: FieldPath = ("template", "spec", "template", "spec")  # within a replicated job
 
 _BY_TABLE_ALONE = Accelerators(Options())
@@ -91,9 +92,23 @@ class ReplicatedJob:
         """Return its init containers and its containers."""
         return [*self.pod.get("initContainers", ()), *self.pod["containers"]]
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """Return the variables of the container that trains. One that gets its value in the cluster is empty."""
+        return {entry["name"]: entry.get("value", "") for entry in self.main.get("env", ())}
+
+    @property
+    def shm_mounts(self) -> list[Object]:
+        """Return the mounts that give the container that trains its shared memory."""
+        return [each for each in self.main.get("volumeMounts", ()) if each["mountPath"].rstrip("/") in (SHM, "/dev")]
+
     def container(self, name: str) -> Object | None:
         """Return the container or init container of this name, if there is one."""
         return next((container for container in self.containers if container["name"] == name), None)
+
+    def security_context(self, container: Object) -> Object:
+        """Return the pod's securityContext, with the container's laid over it."""
+        return {**self.pod.get("securityContext", {}), **container.get("securityContext", {})}
 
     def copy(self, name: str, count: int) -> "ReplicatedJob":
         """Return a copy with another name and count."""
@@ -101,6 +116,10 @@ class ReplicatedJob:
         copy.count, copy.origin, copy.restarts_always = count, self.origin, self.restarts_always
         copy.patched, copy.accelerators, copy.namespace = self.patched, self.accelerators, self.namespace
         return copy
+
+    def pod_metadata(self, field: str) -> Object:
+        """Return the pods' labels or annotations."""
+        return dig(self.spec, "template", "metadata", field) or {}
 
     def set_pod_metadata(self, field: str, key: str, value: str) -> None:
         """Set one of the pods' labels or annotations."""

@@ -9,10 +9,11 @@ from trainrender.documents import Document, Object, dig
 from trainrender.findings import Fault, FieldPath, Refusal, finding
 from trainrender.findings.codes import WARNINGS, is_code
 from trainrender.findings.wording import did_you_mean, shown
+from trainrender.gangs import SCHEDULERS
 from trainrender.kube import names
 from trainrender.kube.schema import ANYTHING, BOOLEAN, NATURAL, STRING, array, choice, record
 from trainrender.kube.validate import validate
-from trainrender.options import GANG_SCHEDULERS, INPUT_MODES, JOBSET_VERSIONS, SSH_KEY_MODES, Options
+from trainrender.options import INPUT_MODES, JOBSET_VERSIONS, SSH_KEY_MODES, Options
 from trainrender.project.files import Files
 from trainrender.yamlio.plain import plain_data
 
@@ -28,7 +29,7 @@ _KEYS = record(
     inputs=choice(INPUT_MODES),
     clusterDomain=STRING,
     bundledRuntimes=BOOLEAN,
-    gangScheduler=choice(GANG_SCHEDULERS),
+    gangScheduler=choice(list(SCHEDULERS)),
     values={"type": "object", "additionalProperties": ANYTHING},
     ignore=array(STRING),
     allowFields=array(STRING),

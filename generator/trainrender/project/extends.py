@@ -14,6 +14,8 @@ _DEEPEST = 32
 
 def extend(settings: config.Settings, file: str, files: Files) -> config.Settings:
     """Return the settings of this file laid over all that they extend. Raises Refusal."""
+    if "extends" not in settings:
+        return settings
     merged: config.Settings = {}
     for layer in _layers(settings, [file], set(), files):
         appended = {field: [*merged.get(field, ()), *layer[field]] for field in _APPENDED if field in layer}

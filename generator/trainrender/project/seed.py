@@ -6,7 +6,7 @@ It comes from the environment alone, as flags and configs end up in logs and git
 import os
 
 from trainrender.findings import Refusal, finding
-from trainrender.outputs.keys import SEED_FILE_VARIABLE, SEED_VARIABLE
+from trainrender.keys import SEED_FILE_VARIABLE, SEED_VARIABLE
 
 _SHORTEST = 32
 _LONGEST = 2**20

@@ -12,7 +12,7 @@ from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX, is_rule
 from trainrender.templating.templates import Folder, Templates
 
 if TYPE_CHECKING:
-    from trainrender.outputs.rules import Rules
+    from trainrender.house.rules import Rules
 
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
 
@@ -29,7 +29,7 @@ def load_rules(folders: Sequence[str], files: Files) -> "Rules | None":
     if not folders:
         return None
 
-    from trainrender.outputs.rules import Rules
+    from trainrender.house.rules import Rules
 
     loaded = [_load_folder(path, "rules", _JINJA_SUFFIXES, _meant_rule, files) for path in dict.fromkeys(folders)]
     for folder in (each for each in loaded if not any(map(is_rule, each.sources))):

@@ -5,7 +5,7 @@ Jinja is imported when the first is used.
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from trainrender import bundled
 from trainrender.documents import Document, Object
 from trainrender.findings import Finding, Refusal
+from trainrender.templating.draft import Draft
 from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX, make_key
+from trainrender.templating.slots import fill
+from trainrender.templating.templated import Templated
 
 if TYPE_CHECKING:
-    from trainrender.templating.draft import Draft
     from trainrender.templating.remote import Question, RemoteSandbox
     from trainrender.templating.sandbox import Sandbox
-    from trainrender.templating.templated import Templated
 
 
 class Folder(NamedTuple):
@@ -50,6 +51,11 @@ class Templates:
                     if name.endswith(YAML_SUFFIX) and f"{posixpath.dirname(name)}/" == subfolder:
                         keys.append(key)
 
+    @property
+    def replaced(self) -> Collection[str]:
+        """Return the names for which the user has a template."""
+        return self._replacements.keys()
+
     def is_users(self, name: str) -> bool:
         """Tell whether this is the key of a user's template, or the name of one of ours that the user has replaced."""
         return name in self.sources or name in self._replacements
@@ -60,23 +66,19 @@ class Templates:
 
     def documents(self, name: str, context: Object) -> list[Document]:
         """Render a template that gives YAML."""
-        from trainrender.templating.slots import fill
-
         return fill(self._draft(name, context), self.file(name))
 
     def ask(self, keys: Sequence[str], context: Object) -> "Question":
         """Ask for several of the user's templates, to be rendered while the caller goes on."""
         return self._theirs.ask(keys, {name: value for name, value in context.items() if name in self._words})
 
-    def answers(self, question: "Question") -> "list[Draft | Finding]":
+    def answers(self, question: "Question") -> list[Draft | Finding]:
         """Wait for each template's draft or its fault. This never raises."""
         answers = self._theirs.answers(question)
         return [self._once(each, each, question.job_name) if isinstance(each, Finding) else each for each in answers]
 
-    def patches_of(self, key: str, answer: "Draft | Finding") -> list[Document]:
+    def patches_of(self, key: str, answer: Draft | Finding) -> list[Document]:
         """Return the documents of a patch template's draft. Jobs share them, so don't change them."""
-        from trainrender.templating.slots import fill
-
         if isinstance(answer, Finding):
             raise Refusal(answer)
         if key not in self._last_patches or self._last_patches[key][0] is not answer:
@@ -87,7 +89,7 @@ class Templates:
         """Return the path of a user's template, or the name of one of ours."""
         return self._files.get(self._key(name), name)
 
-    def evaluate(self, text: "Templated", runtime: Document, context: Object) -> str:
+    def evaluate(self, text: Templated, runtime: Document, context: Object) -> str:
         """Render one string of a templated runtime."""
         (answer,) = self._theirs.answers(self._theirs.ask([""], context, str(text)))
         if isinstance(answer, Finding):
@@ -113,7 +115,7 @@ class Templates:
         if self._remote:
             self._remote.close()
 
-    def _draft(self, name: str, context: Object) -> "Draft":
+    def _draft(self, name: str, context: Object) -> Draft:
         if not self.is_users(name):
             return self._ours.draft(name, context)
         (answer,) = self.answers(self.ask([self._key(name)], context))

@@ -7,7 +7,7 @@ from trainrender.cli.folders import exit_code, update_folders
 from trainrender.cli.formats import report_findings
 from trainrender.findings import Refusal, finding
 from trainrender.project import config
-from trainrender.project.output_folder import Update
+from trainrender.project.output_folder.update import Update
 
 
 def run(arguments: Arguments) -> int:

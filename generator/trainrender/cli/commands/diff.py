@@ -15,7 +15,7 @@ from trainrender.options import LockRequest
 from trainrender.pipeline import Rendering
 from trainrender.project import config
 from trainrender.project.files import Files
-from trainrender.project.revision import RevisionFiles
+from trainrender.project.git.revision import RevisionFiles
 from trainrender.project.sources import KPTFILE
 from trainrender.reports.diff.comparison import REMOVED, Comparison, compare
 from trainrender.reports.diff.json_format import as_json

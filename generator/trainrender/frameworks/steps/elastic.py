@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from trainrender.documents import Object
-from trainrender.kube.env import variable
+from trainrender.kube.env import number, variable
 from trainrender.kube.limits import MAX_INT32
 from trainrender.kube.merge import upsert
 from trainrender.plan import layout
@@ -45,6 +45,15 @@ def split_head(
     for container in parts[name].containers if hosts_store else ():
         _host_store(container)
     return parts[name], parts.get(job.name)
+
+
+def recover(plan: Plan) -> bool:
+    """Record on a recovered plan how many nodes it can spare. Tell whether it is elastic."""
+    own = plan.nodes[-1].variables
+    least, colon, _ = own.get("PET_NNODES", "").partition(":")
+    if is_elastic := bool(colon) and "PET_RDZV_ENDPOINT" in own:
+        plan.spare_nodes = max(plan.node_count - (number(least) or plan.node_count), 0)
+    return is_elastic
 
 
 def let_shrink(plan: Plan, head: ReplicatedJob, rest: ReplicatedJob | None, settings: Object) -> None:

@@ -1,9 +1,11 @@
 """Give mpirun what it needs: an SSH key on every pod, and a hostfile on the launcher."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from trainrender.documents import Object
-from trainrender.frameworks.steps import containers, key_mode
+from trainrender.documents import Document, Object, dig
+from trainrender.frameworks.steps import containers
 from trainrender.kube.env import variable
 from trainrender.kube.merge import upsert
 from trainrender.kube.schema import choice
@@ -12,8 +14,8 @@ from trainrender.plan.replicated_job import ReplicatedJob
 
 OPEN_MPI = "OpenMPI"
 IMPLEMENTATION = choice((OPEN_MPI, "MPICH", "Intel", ""), default=OPEN_MPI)
-ROOT_SSH_FOLDER = key_mode.ROOT_SSH_FOLDER
-KEY_VOLUME = key_mode.VOLUME
+ROOT_SSH_FOLDER = "/root/.ssh"
+KEY_VOLUME = "mpi-ssh-auth"
 HOSTFILE_VOLUME = "mpi-hostfile"
 
 _FOLDER = "/etc/mpi"
@@ -87,6 +89,30 @@ def connect(plan: Plan, launcher: ReplicatedJob | None, workers: ReplicatedJob |
         )
 
 
+def has_key(plan: Plan) -> bool:
+    """Tell whether any pod of a recovered plan mounts the SSH Secret that `connect` names."""
+    volumes = (volume for job in plan.jobs for volume in job.pod.get("volumes", ()))
+    return any(dig(volume, "secret", "secretName") == object_names(plan.name)[0] for volume in volumes)
+
+
+def recover(
+    plan: Plan, objects: Sequence[Document], jobs: Sequence[ReplicatedJob], workers: ReplicatedJob | None
+) -> None:
+    """Record on a recovered plan what `connect` had. The nodes are the workers, and the launcher if it is listed."""
+    secret_name, configmap_name = object_names(plan.name)
+    data = next((made.data.get("data") for made in objects if made.name == configmap_name), None)
+    text, launcher = str(dig(data, "hostfile") or ""), plan.job("launcher")
+    own = launcher.variables.keys() if launcher else set()
+    implementation = next((name for name in ("MPICH", "Intel") if own >= variables(name, 1).keys()), OPEN_MPI)
+    plan.hostfile = Hostfile(implementation, configmap_name, secret_name, bool(dig(data, "discover_hosts.sh")))
+    is_listed = f"{plan.name}-launcher-0-0" in text
+    plan.nodes = [job for job in jobs if job is workers or (job is launcher and is_listed)]
+    if launcher:
+        launcher.listed_by_hostname = plan.address(launcher.name) not in text
+    if slots := re.search(r"(?: slots=|:)([0-9]{1,9})\n", text):
+        plan.procs_per_node = int(slots[1])
+
+
 def _prepare_launcher(plan: Plan, launcher: ReplicatedJob, configmap_name: str, setup: Setup) -> None:
     if setup.ssh_folder.rstrip("/") == _FOLDER:
         plan.add_job_finding(
@@ -155,9 +181,23 @@ def _mount(plan: Plan, job: ReplicatedJob, folder: str, volume: Object) -> None:
 
 def _mount_key(plan: Plan, job: ReplicatedJob, secret_name: str, setup: Setup) -> None:
     items = [
-        {"key": "ssh-privatekey", "path": "id_rsa", "mode": key_mode.choose(job, setup.ssh_folder, setup.as_operator)},
+        {"key": "ssh-privatekey", "path": "id_rsa", "mode": _key_mode(job, setup)},
         {"key": "ssh-publickey", "path": "id_rsa.pub", "mode": 0o644},
         {"key": "ssh-publickey", "path": "authorized_keys", "mode": 0o644},
     ]
     secret = {"secretName": secret_name, "defaultMode": 0o400, "items": items}
     _mount(plan, job, setup.ssh_folder, {"name": KEY_VOLUME, "secret": secret})
+
+
+def _key_mode(job: ReplicatedJob, setup: Setup) -> int:
+    """Return the private key's mode. It belongs to root, and ssh refuses its own user's key if others can read it.
+
+    An MPIJob with no runAsUser is taken to run as root if the key is under /root/.
+    """
+    security = job.security_context(job.main)
+    user = security.get("runAsUser")
+    if not setup.as_operator:
+        return 0o600 if user == 0 else 0o640
+    if user == 0 or (user is None and setup.ssh_folder.startswith("/root/")):
+        return 0o600
+    return 0o640 if "fsGroup" in security else 0o644

@@ -1,6 +1,6 @@
 """Lay a TrainJob's spec.trainer over the plan. Every framework starts here."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from trainrender.documents import Object
@@ -22,8 +22,15 @@ class Request(NamedTuple):
     settings: Object  # the policy's own part of that
 
 
+def request_of(plan: Plan) -> Request:
+    """Read the request from the plan's TrainJob and runtime."""
+    ml_policy = plan.runtime.data["spec"].get("mlPolicy") if plan.runtime else None
+    settings = ml_policy[plan.ml_policy] if ml_policy and plan.ml_policy else {}
+    return Request(plan.source.data["spec"].get("trainer", {}), ml_policy, settings)
+
+
 def assign(plan: Plan, request: Request, default_nodes: int = 1) -> ReplicatedJob | None:
-    """Give every trainer job the TrainJob's settings.
+    """Give every trainer job the TrainJob's settings, unless a feature has done that to build on them.
 
     Return the first, which also gets the count and holds the nodes.
     """
@@ -32,19 +39,33 @@ def assign(plan: Plan, request: Request, default_nodes: int = 1) -> ReplicatedJo
     if not trainers:
         warn_unplaced(plan, request.trainer)
         return None
-    for job in trainers:
-        override(plan, job, request.trainer, CONTAINER_FIELDS)
-    job = plan.main_job = trainers[0]
-    if request.ml_policy is not None or "numNodes" in request.trainer:
-        job.count = requested_nodes(request) or default_nodes
-    plan.nodes = [job]
-    if plan.tpu:
-        from trainrender.frameworks.steps.tpu.slices import place
-
-        place(plan, request, job, plan.tpu)
-    processes = request.trainer.get("numProcPerNode")
-    plan.procs_per_node = processes if isinstance(processes, int) else job.devices.processes or 1
+    job = trainers[0]
+    if not plan.main_job:
+        for each in trainers:
+            override(plan, each, request.trainer, CONTAINER_FIELDS)
+        if request.ml_policy is not None or "numNodes" in request.trainer:
+            job.count = requested_nodes(request) or default_nodes
+        plan.main_job, plan.nodes = job, [job]
+    _count_processes(plan, job, request.trainer)
     return job
+
+
+def recover(plan: Plan, nodes: Sequence[ReplicatedJob]) -> None:
+    """Record on a recovered plan what `assign` had, with these jobs as its nodes."""
+    plan.nodes, plan.port = list(nodes), PORT
+    if nodes:
+        plan.main_job = nodes[0]
+        _count_processes(plan, nodes[0], request_of(plan).trainer)
+
+
+def setting(plan: Plan, names: Collection[str]) -> list[ReplicatedJob]:
+    """Return the trainer jobs of a recovered plan that set all of these variables."""
+    return [job for job in plan.with_role(TRAINER) if job.variables.keys() >= set(names)]
+
+
+def _count_processes(plan: Plan, job: ReplicatedJob, trainer: Object) -> None:
+    processes = trainer.get("numProcPerNode")
+    plan.procs_per_node = processes if isinstance(processes, int) else job.devices.processes or 1
 
 
 def requested_nodes(request: Request) -> int | None:

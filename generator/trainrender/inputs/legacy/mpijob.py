@@ -1,6 +1,8 @@
 """Plan an MPIJob of mpi-operator's v2beta1."""
 
-from trainrender.documents import Object, dig
+from collections.abc import Sequence
+
+from trainrender.documents import Document, Object, dig
 from trainrender.frameworks.steps import containers, mpirun
 from trainrender.inputs.legacy import mpi_objects, roles
 from trainrender.inputs.legacy.definition import Definition, Role
@@ -58,6 +60,11 @@ def apply(plan: Plan, spec: Object) -> None:
     roles.succeed_with(plan, [launcher])
 
 
+def recover(plan: Plan, objects: Sequence[Document]) -> None:
+    """Read the nodes and their slots off the hostfile."""
+    mpirun.recover(plan, objects, plan.nodes, plan.job("worker"))
+
+
 def _limit_retries(launcher: ReplicatedJob, workers: ReplicatedJob | None, limit: int | None) -> None:
     """Set the backoff limits. The operator's was that of the launcher's Job alone, whatever its restartPolicy."""
     launcher.spec["backoffLimit"] = _LAUNCHER_RETRIES if limit is None else limit
@@ -65,4 +72,4 @@ def _limit_retries(launcher: ReplicatedJob, workers: ReplicatedJob | None, limit
         workers.spec["backoffLimit"] = MAX_INT32
 
 
-PLANNER = LegacyPlanner(DEFINITION, apply, mpi_objects.redirect_reads)
+PLANNER = LegacyPlanner(DEFINITION, apply, mpi_objects.redirect_reads, recover)

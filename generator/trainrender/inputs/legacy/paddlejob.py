@@ -1,6 +1,8 @@
 """Plan a PaddleJob, which is collective or has its Masters as parameter servers."""
 
-from trainrender.documents import Object
+from collections.abc import Sequence
+
+from trainrender.documents import Document, Object
 from trainrender.frameworks import paddle
 from trainrender.inputs.legacy import roles
 from trainrender.inputs.legacy.definition import Definition, Role
@@ -36,4 +38,9 @@ def apply(plan: Plan, spec: Object) -> None:
         plan.add_job_finding("legacy-field", ("spec", "elasticPolicy"), message, "remove it")
 
 
-PLANNER = LegacyPlanner(DEFINITION, apply)
+def recover(plan: Plan, objects: Sequence[Document]) -> None:
+    """Count the processes again."""
+    plan.procs_per_node = max(plan.nodes[-1].gpus, 1)
+
+
+PLANNER = LegacyPlanner(DEFINITION, apply, recover=recover)

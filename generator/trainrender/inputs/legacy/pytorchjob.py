@@ -1,15 +1,17 @@
 """Plan a PyTorchJob, with or without a Master, and elastic or not."""
 
 import re
+from collections.abc import Sequence
 
-from trainrender.documents import Object
+from trainrender.documents import Document, Object
 from trainrender.findings.wording import shown
 from trainrender.frameworks.steps import elastic
+from trainrender.frameworks.steps.uncounted import warn_of_neuron
 from trainrender.frameworks.torch import ELASTIC_FIELDS
 from trainrender.inputs.legacy import rendezvous, roles
 from trainrender.inputs.legacy.definition import Definition, Role
 from trainrender.inputs.legacy.planning import LegacyPlanner
-from trainrender.kube.env import variable
+from trainrender.kube.env import number, variable
 from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import ANYTHING, BOOLEAN, COUNT, COUNT_OR_WORD, NATURAL, STRING, array, record
 from trainrender.plan.plan import Plan
@@ -62,6 +64,15 @@ def apply(plan: Plan, spec: Object) -> None:
         roles.label_as_master(master)
         for job in plan.jobs:
             roles.use_one_job_per_pod(job)
+    _count_accelerators(plan)
+
+
+def recover(plan: Plan, objects: Sequence[Document]) -> None:
+    """Read the process count, and an elastic job's bounds and port, off torchrun's variables."""
+    last = plan.nodes[-1]
+    plan.procs_per_node = number(last.variables.get("PET_NPROC_PER_NODE", "")) or max(last.gpus, 1)
+    if elastic.recover(plan) and not plan.job("master"):
+        plan.port = number(last.variables["PET_RDZV_ENDPOINT"].rpartition(":")[2]) or plan.port
 
 
 def _processes(plan: Plan, spec: Object) -> str:
@@ -78,6 +89,23 @@ def _processes(plan: Plan, spec: Object) -> str:
         wanted = "auto"
     plan.procs_per_node = int(wanted) if wanted.isdigit() else max(plan.jobs[-1].gpus, 1)
     return wanted
+
+
+def _count_accelerators(plan: Plan) -> None:
+    """Write a number for `auto` where torchrun may not find the devices. Each role counts its own."""
+    for job in plan.nodes:
+        devices = job.devices
+        if not (devices.needs_number or devices.unknown_neuron):
+            continue
+        for entry in job.main.get("env", ()):
+            if entry["name"] != "PET_NPROC_PER_NODE" or entry.get("value") not in ("auto", "gpu"):
+                continue
+            if devices.needs_number:
+                entry["value"] = str(devices.processes)
+                if job is plan.nodes[-1]:
+                    plan.procs_per_node = devices.processes
+            elif not devices.has_gpu:
+                warn_of_neuron(plan, job, "torchrun starts a process for each CPU", ("spec",), "nprocPerNode")
 
 
 def _master_variables(plan: Plan, processes: str) -> list[Object]:
@@ -145,4 +173,4 @@ def _warn(plan: Plan, policy: Object, master: ReplicatedJob | None, head: Replic
         plan.add_job_finding("legacy-field", (*_POLICY, "failurePolicy"), message)
 
 
-PLANNER = LegacyPlanner(DEFINITION, apply, rendezvous.warn_if_missing)
+PLANNER = LegacyPlanner(DEFINITION, apply, rendezvous.warn_if_missing, recover)

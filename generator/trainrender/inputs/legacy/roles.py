@@ -49,6 +49,17 @@ def start_plan(job: Document, name: str, definition: Definition, options: Option
     return plan
 
 
+def recover(plan: Plan, definition: Definition) -> None:
+    """Record on a recovered plan what `start_plan` had. A label tells the role of each part of a split job."""
+    ranks = {role.name.lower(): rank for rank, role in enumerate(definition.roles)}
+    for job in plan.jobs:
+        job.origin = job.pod_metadata("labels").get(f"{LABELS}replica-type", job.name)
+        job.main_name = definition.container or job.pod["containers"][0]["name"]
+    plan.framework, plan.nodes = definition.framework, sorted(plan.jobs, key=lambda job: ranks.get(job.origin, 0))
+    plan.main_job = next(job for job in plan.nodes if job.origin == plan.nodes[-1].origin)
+    plan.port = port_of(plan.nodes[0], definition)
+
+
 def port_of(job: ReplicatedJob, definition: Definition) -> int | None:
     """Return the job's port of the operator's name, or else the operator's default."""
     named = (

@@ -2,6 +2,7 @@
 
 from trainrender.documents import Object
 from trainrender.frameworks.steps.elastic import ignore_evictions
+from trainrender.gangs import SCHEDULERS
 from trainrender.inputs.legacy import priority
 from trainrender.inputs.legacy.definition import Definition
 from trainrender.kube.kueue import is_queued
@@ -14,12 +15,6 @@ from trainrender.plan.tracing import Overlay
 PATH = ("spec", "runPolicy")
 
 _OPERATORS = ("kubeflow.org/training-operator", "kubeflow.org/mpi-operator")
-_SCHEDULER_NAMES = {"volcano": "volcano", "coscheduling": "scheduler-plugins-scheduler", "kai": "kai-scheduler"}
-_POD_GROUP_FIELDS = {
-    "volcano": {"minResources": "minResources", "queue": "queue", "priorityClass": "priorityClassName"},
-    "coscheduling": {"minResources": "minResources", "scheduleTimeoutSeconds": "scheduleTimeoutSeconds"},
-    "kai": {"queue": "queue", "priorityClass": "priorityClassName"},
-}
 
 
 def set_restarts(plan: Plan, definition: Definition, policy: Object) -> None:
@@ -74,7 +69,7 @@ def _request_gang(plan: Plan, policy: Object) -> None:
             fix = "pass --gang-scheduler, which stands in for the operator's flag"
             plan.add_job_finding("legacy-field", path, "no PodGroup is made, so the pods are scheduled one by one", fix)
         return
-    fields = {"minAvailable": "minMember", **_POD_GROUP_FIELDS[scheduler]}
+    fields = {"minAvailable": "minMember", **SCHEDULERS[scheduler].legacy_fields}
     for field in sorted(for_gang - fields.keys()):
         plan.add_job_finding(
             "legacy-field", (*path, field), f"has no effect, as a {scheduler} PodGroup has no such field"
@@ -84,11 +79,11 @@ def _request_gang(plan: Plan, policy: Object) -> None:
             "invalid-value", (*path, "minAvailable"), f"is more than the job's {pods} pods, so none would start"
         )
     settings = {fields[field]: value for field, value in policy.items() if field in fields}
-    if scheduler == "volcano":
+    if SCHEDULERS[scheduler].legacy_priority:
         settings["priorityClassName"] = priority.pod_group_class(plan)
     plan.gang = Gang(scheduler, settings)
     for job in plan.jobs:
-        job.pod["schedulerName"] = job.pod.get("schedulerName") or _SCHEDULER_NAMES[scheduler]
+        job.pod["schedulerName"] = job.pod.get("schedulerName") or SCHEDULERS[scheduler].scheduler_name
 
 
 def _warn(plan: Plan, policy: Object) -> None:

@@ -1,8 +1,9 @@
 """Plan a TFJob, in which each pod finds the cluster and its own place in TF_CONFIG."""
 
 import json
+from collections.abc import Sequence
 
-from trainrender.documents import Object
+from trainrender.documents import Document, Object
 from trainrender.frameworks.steps import containers
 from trainrender.inputs.legacy import roles
 from trainrender.inputs.legacy.definition import Definition, Role
@@ -42,8 +43,7 @@ def apply(plan: Plan, spec: Object) -> None:
     for job in plan.jobs if plan.node_count > 1 else ():
         config = _config(_seen_by(plan, job, cluster) if dynamic else cluster, job, dynamic)
         containers.set_env(plan, job, job.main, [from_field(_INDEX, COMPLETION_INDEX), variable("TF_CONFIG", config)])
-    plan.nodes = list(filter(None, (chief, workers))) or plan.nodes
-    plan.main_job = plan.nodes[-1]
+    _choose_nodes(plan)
 
     if workers and dynamic:
         workers.spec.pop("podFailurePolicy", None)
@@ -61,6 +61,17 @@ def apply(plan: Plan, spec: Object) -> None:
     roles.succeed_with(plan, plan.nodes[:1] if chief or workers else plan.jobs)
 
 
+def recover(plan: Plan, objects: Sequence[Document]) -> None:
+    """Choose the nodes again."""
+    _choose_nodes(plan)
+
+
+def _choose_nodes(plan: Plan) -> None:
+    """Record the chief and the workers as the nodes. The others only serve or watch them."""
+    plan.nodes = list(filter(None, (plan.job("chief") or plan.job("master"), plan.job("worker")))) or plan.nodes
+    plan.main_job = plan.nodes[-1]
+
+
 def _seen_by(plan: Plan, job: ReplicatedJob, cluster: Object) -> Object:
     """Return the cluster as a pod sees it with dynamic workers: itself and the parameter servers."""
     itself = f"{plan.name}-{job.name}-0-$({_INDEX}).{plan.subdomain}:{roles.port_of(job, DEFINITION)}"
@@ -75,4 +86,4 @@ def _config(cluster: Object, job: ReplicatedJob, dynamic: bool) -> str:
     return json.dumps(config, separators=(",", ":")).replace('"index":null', f'"index":$({_INDEX})')
 
 
-PLANNER = LegacyPlanner(DEFINITION, apply)
+PLANNER = LegacyPlanner(DEFINITION, apply, recover=recover)

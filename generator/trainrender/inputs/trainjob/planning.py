@@ -1,10 +1,14 @@
 """Make the plan for a TrainJob, in the order of Trainer's own steps."""
 
-from trainrender.documents import Document, Object, as_written, clone, dig
+from collections.abc import Sequence
+
+from trainrender.documents import Document, Object, clone, dig
+from trainrender.features import Step, run_features
 from trainrender.findings import Refusal, has_errors
 from trainrender.findings.log import FindingLog
 from trainrender.frameworks import FRAMEWORKS, load_framework
 from trainrender.frameworks.steps import trainer
+from trainrender.gangs import SCHEDULERS
 from trainrender.inputs.annotations import TEMPLATE, ignored_codes, is_on
 from trainrender.inputs.name_hash import rendered_name
 from trainrender.inputs.trainjob.catalog import Catalog
@@ -16,10 +20,10 @@ from trainrender.inputs.trainjob.upgrade import upgrade_job
 from trainrender.kube.kueue import MULTIKUEUE
 from trainrender.kube.normalize import normalize_leniently
 from trainrender.kube.validate import validate
-from trainrender.options import GANG_SCHEDULERS, Options
+from trainrender.options import Options
 from trainrender.plan.deadline import set_deadline
-from trainrender.plan.features import TPU
 from trainrender.plan.plan import Gang, PatchedResources, Plan
+from trainrender.plan.replicated_job import TRAINER
 from trainrender.plan.tracing import Overlay
 
 
@@ -44,7 +48,7 @@ class TrainJobPlanner:
         job, warnings = upgrade_job(job, runtime.document.data, options.allow_fields)
         log.add(*warnings)
         plan = _start_plan(job, runtime, options, log)
-        plan.written_name = as_written(written).name
+        plan.written = written
         plan.count_devices_by(catalog.accelerators, patched)
         plan.one_process_per_cpu = dig(written.data, "spec", "trainer", "numProcPerNode") == "cpu"  # before its upgrade
         spec = job.data["spec"]
@@ -52,10 +56,9 @@ class TrainJobPlanner:
         if options.allow_fields:
             plan.revalidate()
         apply_initializers(plan, spec.get("initializer", {}))
-        if TPU in job.annotations or TPU in runtime.document.annotations:
-            _apply_policy_on_tpus(plan, runtime)
-        else:
-            _apply_policy(plan, runtime)
+        run_features(plan, Step.PREPARE)
+        _apply_policy(plan)
+        run_features(plan, Step.VERIFY)
         if "activeDeadlineSeconds" in spec:
             set_deadline(plan, ("spec", "activeDeadlineSeconds"))
         if spec.get("managedBy") == MULTIKUEUE:
@@ -71,6 +74,17 @@ class TrainJobPlanner:
         job, findings = upgrade_job(written.revised(data), runtime, ())
         return None if has_errors(findings) else job
 
+    def recover(self, plan: Plan, objects: Sequence[Document]) -> None:
+        """Let the framework that has made these objects fill the plan in."""
+        own = {entry["name"] for entry in trainer.request_of(plan).trainer.get("env", ())}
+        for name in sorted(FRAMEWORKS, key=lambda name: not load_framework(name).RESERVED):
+            # A job can't set what its framework reserves. One that reserves nothing is easily mimicked, so it is last.
+            if own.isdisjoint(load_framework(name).RESERVED) and load_framework(name).recover(plan, objects):
+                plan.framework = name
+                break
+        else:
+            trainer.recover(plan, plan.with_role(TRAINER)[:1])
+
 
 PLANNER = TrainJobPlanner()
 
@@ -78,7 +92,7 @@ PLANNER = TrainJobPlanner()
 def _start_plan(job: Document, runtime: Runtime, options: Options, log: FindingLog) -> Plan:
     plan = Plan(job, rendered_name(job, runtime.document), clone(runtime.spec["template"]["spec"]), options, log)
     plan.runtime, plan.has_templated_runtime = runtime.document, is_on(runtime.document, TEMPLATE)
-    plan.runtime_ignores = ignored_codes(runtime.document)
+    plan.runtime_ignores, plan.ml_policy = ignored_codes(runtime.document), runtime.framework
     plan.overlays.append(Overlay(runtime.document, JOBSET_SPEC, ("spec",)))
     plan.merge_metadata(runtime.document, ("spec", "template", "metadata"))
     plan.spec.pop("suspend", None)
@@ -86,25 +100,13 @@ def _start_plan(job: Document, runtime: Runtime, options: Options, log: FindingL
         plan.spec["suspend"] = True
         plan.overlays.append(Overlay(job, ("spec", "suspend"), ("spec", "suspend")))
     for scheduler, settings in runtime.spec.get("podGroupPolicy", {}).items():
-        if scheduler in GANG_SCHEDULERS:
+        if scheduler in SCHEDULERS:
             plan.gang = Gang(scheduler, settings)
     return plan
 
 
-def _apply_policy_on_tpus(plan: Plan, runtime: Runtime) -> None:
-    from trainrender.frameworks.steps.tpu.conflicts import refuse_conflicts
-    from trainrender.frameworks.steps.tpu.slices import requested_slice
-
-    plan.tpu = requested_slice(plan, runtime.framework)
-    _apply_policy(plan, runtime)
-    if plan.tpu:
-        refuse_conflicts(plan, plan.tpu)
-
-
-def _apply_policy(plan: Plan, runtime: Runtime) -> None:
-    framework, ml_policy = runtime.framework, runtime.spec.get("mlPolicy")
-    settings = ml_policy[framework] if ml_policy and framework else {}
-    request = trainer.Request(plan.source.data["spec"].get("trainer", {}), ml_policy, settings)
+def _apply_policy(plan: Plan) -> None:
+    framework, request = plan.ml_policy, trainer.request_of(plan)
     if framework and framework in FRAMEWORKS:
         plan.framework = framework
         trainer.refuse_reserved_env(plan, request, load_framework(framework).RESERVED)

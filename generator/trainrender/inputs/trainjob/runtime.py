@@ -8,6 +8,7 @@ from trainrender.findings import Fault, FieldPath, Finding, Refusal, has_errors
 from trainrender.findings.log import FindingLog
 from trainrender.findings.wording import shown
 from trainrender.frameworks import FRAMEWORKS
+from trainrender.gangs import SCHEDULERS
 from trainrender.inputs.annotations import TEMPLATE, ignored_codes, is_on, validate_annotations
 from trainrender.inputs.trainjob.schemas import runtime_schema
 from trainrender.inputs.trainjob.upgrade import upgrade_runtime, without_workload_references
@@ -16,13 +17,13 @@ from trainrender.kube.env import expandable
 from trainrender.kube.limits import MAX_PODS
 from trainrender.kube.merge import index_of
 from trainrender.kube.validate import validate
-from trainrender.options import GANG_SCHEDULERS
 from trainrender.plan.replicated_job import INITIALIZERS, MAIN_CONTAINER, POD, ROLE_LABEL, TRAINER
+from trainrender.templating.templated import Templated
 
 JOBSET_SPEC: FieldPath = ("spec", "template", "spec")
 
 _ML_POLICIES = (*FRAMEWORKS, "flux")
-_CHOICES = {"mlPolicy": _ML_POLICIES, "podGroupPolicy": sorted(GANG_SCHEDULERS)}
+_CHOICES = {"mlPolicy": _ML_POLICIES, "podGroupPolicy": sorted(SCHEDULERS)}
 
 
 class Runtime(NamedTuple):
@@ -72,8 +73,6 @@ def prepare(written: Document, allowed: Collection[str]) -> Runtime:
 
 
 def _mark_templates(runtime: Document) -> None:
-    from trainrender.templating.templated import Templated
-
     for at, container in _containers(runtime):
         for holder, key, place in expandable(container):
             if "{" in holder[key]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from trainrender.frameworks import FRAMEWORKS, load_framework
+from trainrender.gangs import SCHEDULERS
 from trainrender.kube.kueue import MULTIKUEUE
 from trainrender.kube.limits import POD_COUNT
 from trainrender.kube.schema import (
@@ -10,7 +11,6 @@ from trainrender.kube.schema import (
     BOOLEAN,
     COUNT,
     COUNT_OR_WORD,
-    INTEGER,
     LONG,
     STRING,
     STRING_MAP,
@@ -102,12 +102,7 @@ TRAINJOB = resource(
     )
 )
 
-_TOPOLOGY = record(highestTierAllowed={**INTEGER, "default": 1}, mode=choice(("hard", "soft"), default="hard"))
-_POD_GROUP_POLICY = record(
-    coscheduling=record(scheduleTimeoutSeconds={**INTEGER, "default": 60}),
-    kai=record(queue={**STRING, "default": ""}),
-    volcano=record(networkTopology=_TOPOLOGY),
-)
+_POD_GROUP_POLICY = record(**{name: SCHEDULERS[name].policy for name in sorted(SCHEDULERS)})
 
 
 def runtime_schema(named: Collection[str] = FRAMEWORKS) -> Schema:

@@ -1,11 +1,11 @@
 """Sort one side of a comparison into its jobs and its other objects."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from trainrender.documents import Document
 from trainrender.findings.log import FindingLog
+from trainrender.inputs.name_hash import before_hash
 from trainrender.lock.recovery import recover_plan
 from trainrender.lock.stored import StoredJob, group_by_source
 from trainrender.options import Options
@@ -61,4 +61,5 @@ def _source_name(jobset: Document) -> str:
     """Take the hash off a JobSet's name. In an output folder, a name without one is also the name of its file."""
     is_trial = jobset.name.rpartition("-")[0] == jobset.labels.get(SWEEP)
     has_no_hash = is_trial or jobset.file.endswith(f"/{jobset.name}.yaml")
-    return jobset.name if has_no_hash else re.sub(r"-[a-z2-7]{5}\Z", "", jobset.name)
+    stem = before_hash(jobset.name)
+    return stem[:-1] if stem.endswith("-") and not has_no_hash else jobset.name

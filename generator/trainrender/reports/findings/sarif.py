@@ -26,7 +26,11 @@ def _rule(code: str) -> Object:
     about = (
         f"The repository's own rule {code.removeprefix(RULE)} objects." if is_users else f"trainrender found {code}."
     )
-    where = "The rule is in a folder that the config lists." if is_users else "docs/findings.md explains each code."
+    where = (
+        "The rule is in a folder that the config lists."
+        if is_users
+        else "docs/reference/findings.md explains each code."
+    )
     return {
         "id": code,
         "shortDescription": {"text": code},

@@ -1,0 +1,1 @@
+"""This package turns a job with `trainrender/sweep` into its trials. docs/jobs/sweeps.md has the rules."""
