@@ -67,7 +67,6 @@ class Rendering(NamedTuple):
     updated: Collection[str] = ()  # the patterns of --update that matched a job
     accelerators: Accelerators | None = None  # what the jobs' devices were counted by
     trials: Sequence[Trial] = ()  # all that had their turn, even if they were refused
-    unclaimed: Sequence[Document] = ()  # the stored outputs that belong to none of the jobs, if the lock is on
 
     @property
     def passed_through(self) -> list[Document]:
@@ -157,14 +156,14 @@ class Pipeline:
             return Rendering(trials=self._trials)
         catalog.validate_unused(sources.runtimes, log)
         self._inventory.check_clashes(rendered, log)
-        consumed = {*sources.jobs, *sources.runtimes}
+        consumed = dict.fromkeys((*sources.jobs, *sources.runtimes))
         documents = self._inventory.arrange(rendered, consumed, options.inputs == "keep")
         rendering = Rendering(documents, rendered, consumed, accelerators=self.accelerators, trials=self._trials)
         if not lock:
             return rendering
-        lock.note_held_back(rendered, log)
+        lock.add_notes(rendered, log)
         documents += lock.still_needed(rendered, documents)
-        return rendering._replace(documents=documents, updated=lock.updated, unclaimed=lock.unclaimed)
+        return rendering._replace(documents=documents, updated=lock.updated)
 
     def try_job(self, job: Document) -> RenderedJob | None:
         """Render a job only to compare it. Return None if it can't be rendered."""
@@ -178,8 +177,12 @@ class Pipeline:
 
     def ssh_secrets(self, plan: Plan) -> list[Document]:
         """Make the job's SSH Secret, if it needs one that the input lacks."""
-        key = None if self._inventory.secret(plan) else self._context.keys.pair(plan)
+        key = None if self.has_ssh_secret(plan) else self._context.keys.pair(plan)
         return SupportingObjects(plan, self._context.templates).ssh_secret(key)
+
+    def has_ssh_secret(self, plan: Plan) -> bool:
+        """Tell whether the input holds the job's SSH Secret."""
+        return bool(self._inventory.secret(plan))
 
     def _render_each(
         self, jobs: Iterable[Document], render_job: Callable[[Document, FindingLog], RenderedJob], log: FindingLog
@@ -200,7 +203,7 @@ class Pipeline:
                 self._trials.append(job)
                 failures[job.sweep] += job_log.has_errors
         if self._context.rules:
-            self._context.rules.finish()
+            self._context.rules.finish(job.plan for job in rendered)
         return rendered
 
     def _open_lock(self, jobs: Sequence[Document]) -> "Lock | None":

@@ -293,3 +293,20 @@ def test_no_key_of_a_project_leaves_the_repository(key, as_parameter, app):
     run = app({"apps/a/trainrender.yaml": own, "apps/a/jobs/a.yaml": ""}, **setting if as_parameter else {})
     assert (run.code, run.out) == (1, "")
     assert "[outside-repository]" in run.err
+
+
+@pytest.mark.parametrize(
+    ("settings", "links", "made"),
+    [
+        ({"lock": "true"}, {"apps/a/Kptfile": "probed/Kptfile"}, "probed/Kptfile"),
+        ({"lock": "true", "paths": ["../../../probed"]}, {}, "probed/Kptfile"),
+        ({"outputDir": "../../../probed/link"}, {}, "probed/link"),
+        ({"outputDir": "jobs"}, {"apps/a/more": "probed/link"}, "probed/link"),
+    ],
+)
+def test_the_answer_depends_on_nothing_outside(settings, links, made, app, tmp_path):
+    files = {"apps/a/jobs/job.yaml": dump(trainjob("torch-distributed"))}
+    before = app(files, links=links, **settings)
+    (tmp_path / "probed").mkdir()
+    (tmp_path / made).symlink_to(tmp_path / "repo/apps/a/jobs" / ("job.yaml" if made.endswith("Kptfile") else ""))
+    assert app(files, **settings) == before

@@ -28,7 +28,7 @@ def classify(documents: Sequence[Document], catalog: Catalog, options: Options, 
     jobs, runtimes = [], []
     still_needed: set[Document] = set()  # by the jobs that are left to Trainer
     for document in documents:
-        if is_on(document, SKIP):
+        if is_on(document, SKIP) and document.kind and document.api_version:
             still_needed.update(catalog.candidates(document) if document.kind == "TrainJob" else ())
             if options.rules and not options.allow_skip and document.kind in KINDS:
                 fix = "remove it, or set `allowSkip: true` in the config"

@@ -6,13 +6,15 @@ from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from trainrender.documents import Document
+from trainrender.documents import SOURCE, Document
 from trainrender.findings import Finding, Refusal, UsageError, has_errors
+from trainrender.house.allowed_kinds import refuse_other_kinds
 from trainrender.inputs.sweep.shared_findings import merge_shared
-from trainrender.inputs.trainjob.catalog import Catalog
+from trainrender.inputs.trainjob.catalog import Catalog, is_runtime
 from trainrender.keys import Destination, Keys, KeySettings
 from trainrender.lock.updates import unmatched_errors
 from trainrender.options import LockRequest
+from trainrender.outputs.namespaces import note_missing_namespaces
 from trainrender.pipeline import Pipeline, Rendering, RunContext, Tracker
 from trainrender.project import config
 from trainrender.project.extends import extend
@@ -23,7 +25,7 @@ from trainrender.project.templates import load_rules, load_templates
 from trainrender.templating.templates import Templates
 
 if TYPE_CHECKING:
-    from trainrender.house.rules import Rules
+    from trainrender.house.compiled_rules import CompiledRules
     from trainrender.integrations.resourcelist import ResourceList
     from trainrender.lock.stored import Store
 
@@ -43,6 +45,7 @@ class Request(NamedTuple):
     is_whole: bool = True  # whether it has all the jobs that `lock` may ask for
     track: Tracker = iter  # which sees each job as its turn comes
     renders_at_once: bool = False  # whether it is rendered as soon as it is read, so that its sandboxes may start first
+    defers_rules: bool = False  # whether the caller runs them itself, on the jobs that it chooses
 
 
 class Invocation:
@@ -69,6 +72,8 @@ class Invocation:
             self.documents: Sequence[Document] = self.resource_list.own_items  # which keeps its config among them
         else:
             self.documents = [document for document in self.sources.documents if not config.is_config(document)]
+        if self.is_refused and request.project and not files.is_confined:
+            self._blame_checkout()
 
     @property
     def findings(self) -> list[Finding]:
@@ -90,16 +95,24 @@ class Invocation:
         """
         if self.is_refused:
             return Rendering()
+        keys = keys or KeySettings()
         try:
-            context = self._load_context(keys or KeySettings(), seed, store or self.load_store())
+            context = self._load_context(keys, seed, store or self.load_store())
         except Refusal as refusal:
             self.log.add(*refusal.findings)
             return Rendering()
         if all_was_read := not self.failed:
             self._warn_of_unused_configs()
         with closing(context):
+            sandboxes = [each for each in (self._templates, self.rules) if each]
+            for sandbox in sandboxes:
+                sandbox.start()
             rendering = Pipeline(self.documents, context).render_all(self.log, self.request.track)
+            self.log.add(*(fault for sandbox in sandboxes for fault in sandbox.faults()))
+        if keys.destination not in (Destination.ARGO_CD, Destination.HELM):  # which give every object a namespace
+            note_missing_namespaces(rendering.jobs, rendering.passed_through, self.log)
         self._warn_of_renames(rendering)
+        self._check_kinds(rendering)
         if rendering.trials:
             merge_shared(rendering.trials, self.log)
         if not all_was_read:
@@ -110,7 +123,7 @@ class Invocation:
 
     def dry_run(self) -> Rendering:
         """Run the pipeline as `render` does, but with no seed. The SSH Secrets that come out are not for use."""
-        return self.render(KeySettings(Destination.NOWHERE))
+        return self.render(KeySettings(dry_run=True))
 
     def load_catalog(self) -> Catalog:
         """Read the runtimes that the options name, and return them together with those of the input."""
@@ -127,7 +140,8 @@ class Invocation:
         from trainrender.project.output_folder.store import read_store
 
         if self.options.output_dir:
-            return read_store(self.options.output_dir, self.sources.inputs, self.files)
+            is_project = bool(self.request.project)
+            return read_store(self.options.output_dir, self.sources.inputs, self.files, is_project=is_project)
         if self._is_package or self.sources.has_kptfile:
             return package_store(self.documents, is_written=self._is_package)
         raise UsageError("the lock needs the earlier outputs: pass --output-dir DIR, or set `outputDir` in the config")
@@ -141,8 +155,9 @@ class Invocation:
         return load_templates(self.options.templates, self.files)
 
     @cached_property
-    def _rules(self) -> "Rules | None":
-        return load_rules(self.options.rules, self.files)
+    def rules(self) -> "CompiledRules | None":
+        """Load the team's rules, if it has any. Raises Refusal."""
+        return load_rules(self.options.rules, self.files, os.path.dirname(self.request.config_file or ""))
 
     def _start_sandboxes(self) -> None:
         """Let the processes for templates and rules start while the sources are read.
@@ -152,8 +167,8 @@ class Invocation:
         with suppress(Refusal):  # `render` meets it again, and reports it
             if self.options.templates:
                 self._templates.start()
-            if self.options.rules and self._rules:
-                self._rules.start()
+            if self.options.rules and self.rules:
+                self.rules.start()
 
     @contextmanager
     def _step(self) -> Iterator[None]:
@@ -163,6 +178,12 @@ class Invocation:
         except Refusal as refusal:
             self.log.add(*refusal.findings)
             self.is_refused = True
+
+    def _blame_checkout(self) -> None:
+        """Name the cause if a project can't be read because its checkout is incomplete."""
+        from trainrender.project.git.gaps import Gaps
+
+        self.log.add(*Gaps(self.files.places).errors())
 
     def _read_layers(self) -> list[config.Settings]:
         """Return the settings of the config file, and then the overrides."""
@@ -197,7 +218,9 @@ class Invocation:
         templates, catalog = self._templates, self.load_catalog()
         made_keys = Keys(self.options.ssh_keys, keys._replace(into_package=self._is_package), lambda: load_seed(seed))
         context = RunContext(self.options, catalog, templates, made_keys)
-        context.rules, context.store, context.lock_request = self._rules, store, self.request.lock
+        rules = self.rules  # which must load, whoever runs them
+        context.rules = None if self.request.defers_rules else rules
+        context.store, context.lock_request = store, self.request.lock
         if self.sources.former_names:
             context.follow_renames = self.sources.former_names.mend
         return context
@@ -210,6 +233,17 @@ class Invocation:
 
             afresh = [job for job in rendering.jobs if not job.held]
             warn_of_renamed_references(afresh, self.documents, self.options.namespace or "")
+
+    def _check_kinds(self, rendering: Rendering) -> None:
+        """Hold the sources to `allowKinds`. A function's own config and the outputs of earlier runs are not theirs."""
+        if self.options.allow_kinds is not None:
+            own = str(self.resource_list and self.resource_list.config)
+            passing = [
+                each for each in rendering.passed_through if not (each in rendering.consumed or str(each) == own)
+            ]
+            if self._is_package:
+                passing = [each for each in passing if SOURCE not in each.annotations]
+            self.log.add(*refuse_other_kinds([*filter(is_runtime, rendering.consumed), *passing], self.options))
 
     def _warn_of_unused_configs(self) -> None:
         for unused in filter(config.is_config, () if self.request.config_file else self.sources.documents):

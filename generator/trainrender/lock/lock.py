@@ -1,11 +1,10 @@
 """Decide for each job whether its stored outputs stay, or it is rendered afresh."""
 
-import shlex
 from collections.abc import Sequence
 from typing import Protocol
 
 from trainrender.checks import Moment, run_checks
-from trainrender.documents import LOCK, Document, Object, Trial
+from trainrender.documents import Document, Object, Trial
 from trainrender.findings import Refusal, finding
 from trainrender.findings.log import FindingLog
 from trainrender.findings.wording import first_of
@@ -16,10 +15,11 @@ from trainrender.kube.references import find_references
 from trainrender.lock import in_place
 from trainrender.lock.digests import source_digest, without_seal
 from trainrender.lock.matching import match_jobs
+from trainrender.lock.notes import note_held_back, note_mixed_sweeps
 from trainrender.lock.recovery import normalized_jobset, recover_plan
 from trainrender.lock.seal import seal_of, with_seal
 from trainrender.lock.stored import Store, StoredJob, list_keyed
-from trainrender.lock.updates import matching_patterns
+from trainrender.lock.updates import matching_patterns, update_flag
 from trainrender.options import LockRequest, Options
 from trainrender.outputs.inventory import Held, RenderedJob
 from trainrender.plan.plan import Plan
@@ -39,6 +39,9 @@ class Renderer(Protocol):
     def ssh_secrets(self, plan: Plan) -> list[Document]:
         """Make the SSH Secret of a plan."""
 
+    def has_ssh_secret(self, plan: Plan) -> bool:
+        """Tell whether the input holds the SSH Secret of a plan."""
+
 
 class Lock:
     """A Lock stands between the jobs of one run and the renderer."""
@@ -52,8 +55,7 @@ class Lock:
         self._renderer = renderer
         self._options = options
         self._matches = match_jobs(jobs, store, options.namespace or "", self._name_today)
-        claimed = {each for match in self._matches.values() for each in match.stored}
-        self.unclaimed = [made for each in store.jobs if each not in claimed for made in each.keyless_objects]
+        self._with_keys = {(each.namespace, each.name): each for each in store.jobs if each.ssh_secrets}
 
     def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
         """Return the job's objects, sealed unless they are left alone. Raises Refusal."""
@@ -78,18 +80,13 @@ class Lock:
         run_checks(held.plan, Moment.EDITED)
         for path in in_place.overruled(canonical, stored.seal.entries, edited[-1]):
             message = "this edit is not applied, as the runtime or a template has set the field"
-            log.add(job.finding("value-replaced", path, message, f"once neither does, pass {_update_flag(job)}"))
+            log.add(job.finding("value-replaced", path, message, f"once neither does, pass {update_flag(job)}"))
         return held
 
-    def note_held_back(self, jobs: Sequence[RenderedJob], log: FindingLog) -> None:
-        """Add one note for all the locked jobs that would be rendered otherwise today."""
-        behind = [
-            _address(job.source) for job in jobs if job.held and job.held.is_behind and LOCK in job.jobset.annotations
-        ]
-        if behind:
-            count = f"{len(behind):,} job{'s' if behind[1:] else ''}"
-            message = f"the lock holds back {count} from today's runtimes, templates or options: {first_of(behind)}"
-            log.add(finding("held-back", message, "move one with --update JOB, or all with --update '*'"))
+    def add_notes(self, jobs: Sequence[RenderedJob], log: FindingLog) -> None:
+        """Say what the lock has kept from changing."""
+        note_held_back(jobs, log)
+        note_mixed_sweeps(jobs, log)
 
     def still_needed(self, jobs: Sequence[RenderedJob], documents: Sequence[Document]) -> list[Document]:
         """Return the generated ConfigMaps and Secrets that kustomize no longer makes, but a held job still names."""
@@ -117,20 +114,31 @@ class Lock:
         stored = next((each for each in candidates if each.damage), candidates[0])
         if stored.damage:
             others = f" (with {', '.join(stored.files[1:])})" if stored.files[1:] else ""
-            fix = f"restore it from git, or render the job afresh with {_update_flag(job)}"
+            fix = f"restore it from git, or render the job afresh with {update_flag(job)}"
             raise Refusal(
                 finding("lock-modified", f"the output of {job}{others} {stored.damage}", fix, stored.files[0])
             )
         if candidates[1:]:
             message = f"its output has no lock, and could be any of {first_of([each.files[0] for each in candidates])}"
-            fix = f"run --adopt with the runtime and namespace that they had, or pass {_update_flag(job)}"
+            fix = f"run --adopt with the runtime and namespace that they had, or pass {update_flag(job)}"
             raise Refusal(job.finding("output-collision", ("metadata",), message, fix))
         return stored
 
     def _afresh(self, job: Document, log: FindingLog) -> RenderedJob:
         fresh = self._renderer.render_job(job, log)
-        sealed = self._sealed(job, fresh.keyless_objects, list_keyed(fresh.ssh_secrets, fresh.plan.name))
-        return fresh._replace(objects=[*fresh.ssh_secrets, *sealed])
+        secrets = fresh.ssh_secrets or self._stored_secrets(fresh)
+        sealed = self._sealed(job, fresh.keyless_objects, list_keyed(secrets, fresh.plan.name))
+        return fresh._replace(objects=[*secrets, *sealed], ssh_secrets=secrets)
+
+    def _stored_secrets(self, fresh: RenderedJob) -> list[Document]:
+        """Return the stored SSH Secret that the job still names. `auto` writes no key, but must not take one away."""
+        plan, stored = fresh.plan, self._with_keys.get((fresh.plan.namespace, fresh.plan.name))
+        if not (stored and plan.hostfile and self._options.ssh_keys == "auto") or self._renderer.has_ssh_secret(plan):
+            return []
+        # A damaged seal may list anything as made with the key.
+        trusted = (each for each in stored.ssh_secrets if not stored.damage or each.name == plan.hostfile.secret_name)
+        made = _by_name(fresh.objects)
+        return [each for each in trusted if (each.group, each.kind, each.name) not in made]
 
     def _as_it_stands(self, job: Document, candidates: Sequence[StoredJob], log: FindingLog) -> RenderedJob:
         stored, *others = candidates
@@ -148,7 +156,7 @@ class Lock:
         if not _differs(stored.keyless_objects, fresh):
             return self._hold(job, stored, self._sealed(job, stored.keyless_objects), fresh, log)
         message = f"its output in {stored.files[0]} has no lock and would change, so it is left as it is"
-        fix = f"lock it as it is with --adopt, or render it afresh with {_update_flag(job)}"
+        fix = f"lock it as it is with --adopt, or render it afresh with {update_flag(job)}"
         log.add(job.finding("not-locked", (), message, fix))
         return self._hold(job, stored, stored.keyless_objects, fresh, log)
 
@@ -172,7 +180,7 @@ class Lock:
             plan = recover_plan(source, jobset, objects, self._options, log, self._renderer.accelerators)
         else:
             raise Refusal(
-                finding("lock-modified", "holds no valid JobSet", f"pass {_update_flag(job)}", stored.files[0])
+                finding("lock-modified", "holds no valid JobSet", f"pass {update_flag(job)}", stored.files[0])
             )
         # No key is added to a stored job. A run that only prints makes the Secret that the store lacks.
         secrets = stored.ssh_secrets or ([] if self._store.is_written else self._renderer.ssh_secrets(plan))
@@ -190,11 +198,3 @@ def _differs(objects: Sequence[Document], fresh: RenderedJob | None) -> bool:
 
 def _by_name(objects: Sequence[Document]) -> dict[tuple[str, str, str], Object]:
     return {(made.group, made.kind, made.name): without_seal(made) for made in objects}
-
-
-def _address(job: Document) -> str:
-    return f"{job.namespace}/{job.name}" if job.namespace else job.name
-
-
-def _update_flag(job: Document) -> str:
-    return f"--update {shlex.quote(_address(job))}"

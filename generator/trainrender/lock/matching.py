@@ -40,7 +40,7 @@ def match_jobs(
             for namespace_or_any in (name.namespace, _ANY):
                 by_name.setdefault(name._replace(namespace=namespace_or_any), []).append(each)
     names = {job: _name(job, namespace) for job in jobs}
-    matches = {job: _by_source(job, names[job], by_source, by_name) for job in jobs}
+    matches = {job: _by_source(job, names[job], by_source, by_name, store) for job in jobs}
 
     # Outputs that are sealed and intact belong to another source, and may simply be replaced.
     matches |= _by_name(matches, names, by_name, _is_unsealed_or_damaged, name_today)
@@ -87,19 +87,27 @@ def _by_name(
 
 
 def _by_source(
-    job: Document, name: _Name, by_source: dict[str, list[StoredJob]], by_name: dict[_Name, list[StoredJob]]
+    job: Document,
+    name: _Name,
+    by_source: dict[str, list[StoredJob]],
+    by_name: dict[_Name, list[StoredJob]],
+    store: Store,
 ) -> Match:
-    """Find the outputs that were made from this very source, even if the namespace option has changed since."""
+    """Find the outputs that were made from this very source, even if the namespace option has changed since.
+
+    In another team's store, the same text in another namespace is that team's job.
+    """
     planner = KINDS[job.kind].planner
     if not (canonical := planner.canonical(job, None)):
         return Match(None)
-    if alike := by_source.get(source_digest(canonical)):
+    namespace = name.namespace if store.is_anothers else _ANY
+    if alike := [each for each in by_source.get(source_digest(canonical), ()) if namespace in (_ANY, each.namespace)]:
         # There are several if a file was copied. The job's own has its namespace and name.
         own = max(alike, key=lambda each: (each.namespace == name.namespace, each.stem == name.name))
         return Match(canonical, [own], True)
     # What `migrate` makes of a word in numProcPerNode may depend on the resources that the job was rendered with.
     has_word = isinstance(dig(canonical.data, *JOB_PROCESSES), str)
-    for each in by_name.get(name._replace(namespace=_ANY), ()) if has_word else ():
+    for each in by_name.get(name._replace(namespace=namespace), ()) if has_word else ():
         if (
             each.seal
             and (upgraded := planner.canonical(job, each.normalized))

@@ -57,6 +57,7 @@ class Store(NamedTuple):
     is_written: bool  # whether this run's outputs go back into it
     generated: Sequence[Document] = ()  # the ConfigMaps and Secrets that kustomize has named by their content
     is_shared: bool = False  # whether it may also hold the outputs of sources that this run doesn't have
+    is_anothers: bool = False  # whether it was made from other sources altogether, which may hold a job's twin
 
 
 def package_store(documents: Iterable[Document], *, is_written: bool) -> Store:

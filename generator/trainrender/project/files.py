@@ -4,9 +4,9 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
-from trainrender.documents import Document
+from trainrender.documents import TOOL_GROUPS, Document
 from trainrender.findings import Finding, Refusal, finding
 from trainrender.findings.log import FindingLog
 from trainrender.yamlio.loader import AliasBudget
@@ -17,8 +17,18 @@ RECORD = ".trainrender"  # marks an output folder
 SUFFIXES = (".yaml", ".yml", ".json")
 OUTSIDE = "leads outside the repository, or can't be followed to its end"
 STAY_WITHIN = "keep links and paths within it"
+SOURCES, OUTPUTS = "sources", "outputs"  # the roles of the folders that a team may check out in part
 
-_TOOL_GROUPS = ("kustomize.config.k8s.io", "kpt.dev", "skaffold")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+class Place(NamedTuple):
+    """A Place is a path that a run has looked at, whether or not anything was there."""
+
+    path: str
+    is_folder: bool = False
+    suffixes: tuple[str, ...] = ("",)  # of the files that are read below it
+    role: str = ""
 
 
 class Files:
@@ -33,10 +43,16 @@ class Files:
         self._output_dir: str | None = None
         self._bytes_left = MAX_BYTES
         self.aliases = AliasBudget()
+        self.places: list[Place] = []
+
+    @property
+    def is_confined(self) -> bool:
+        """Tell whether there is a root."""
+        return bool(self._root)
 
     def leave_out(self, output_dir: str) -> None:
         """From now on, skip this folder when it turns up inside another."""
-        self._output_dir = os.path.realpath(output_dir)
+        self._output_dir = os.path.realpath(output_dir) if self.allows(output_dir) else None
 
     def documents(self, paths: Iterable[str], config_file: str | None = None) -> list[Document]:
         """Read the objects of these files and folders. What can't be read is logged and left out."""
@@ -85,10 +101,20 @@ class Files:
         try:
             if path == "-":
                 return self._limited(sys.stdin.buffer, STDIN) if sys.stdin else b""
+            self._look_at(path)
             with open(path, "rb") as file:
-                return self._limited(file, path)
+                data = self._limited(file, path)
         except (OSError, ValueError) as error:
             raise Refusal(unreadable(path, error)) from None
+        refuse_lfs_pointer(data, path)
+        return data
+
+    def exists(self, path: str) -> bool:
+        """Tell whether the path leads to something within the root."""
+        if not self.allows(path):
+            return False
+        self._look_at(path)
+        return os.path.exists(path)
 
     def confine(self, path: str) -> None:
         """Raise Refusal if the path leads outside the root, the same whether or not it exists."""
@@ -107,10 +133,15 @@ class Files:
     def real_path(self, path: str) -> str:
         """Return the absolute path, with no link in it, of something that exists within the root. Raises Refusal."""
         self.confine(path)
+        self._look_at(path)
         try:
             return os.path.realpath(path, strict=True)
         except (OSError, ValueError) as error:
             raise Refusal(unreadable(path, error)) from None
+
+    def _look_at(self, path: str) -> None:
+        if "\0" not in path and not os.path.isdir(path):
+            self.places.append(Place(path))
 
     def _limited(self, file: BinaryIO, name: str) -> bytes:
         chunks = []
@@ -125,6 +156,7 @@ class Files:
         if (real := os.path.realpath(folder)) in seen:
             return
         seen.add(real)
+        self.places.append(Place(folder, True, suffixes))
         try:
             names = sorted(os.listdir(folder))
         except OSError as error:
@@ -133,15 +165,19 @@ class Files:
         left_out = self._output_dir if self._output_dir and not is_within(real, self._output_dir) else None
         for name in names:
             path = name if folder == "." else os.path.join(folder, name)
-            if name.startswith(".") or (left_out and is_within(path, left_out)):
+            if name.startswith("."):
                 continue
-            if os.path.islink(path) and not self.allows(path):
+            if (is_link := os.path.islink(path)) and not self.allows(path):
                 yield path  # to be refused
+            elif left_out and is_within(path, left_out):
+                continue
             elif os.path.isdir(path):
                 if not os.path.lexists(os.path.join(path, RECORD)):
                     yield from self._below(path, suffixes, seen)
             elif name.lower().endswith(suffixes) and (os.path.isfile(path) or not os.path.exists(path)):
                 yield path  # a broken link too, to be reported
+            elif is_link and not os.path.exists(path):  # the checkout may lack the folder that it leads to
+                self.places.append(Place(path, True, suffixes))
 
     def _parse(self, raw: bytes, name: str, named: bool) -> list[Document]:
         documents, findings = read(decode(raw, name), name, self.aliases)
@@ -174,7 +210,13 @@ def _is_manifest(document: Document) -> bool:
     if "kubeflow" in document.api_version or document.kind.lower().endswith(("job", "trainingruntime")):
         return "metadata" in document.data or "spec" in document.data  # even if half written
     is_object = "metadata" in document.data or document.group == "trainrender"
-    return bool(document.kind and document.api_version and is_object) and document.group not in _TOOL_GROUPS
+    return bool(document.kind and document.api_version and is_object) and document.group not in TOOL_GROUPS
+
+
+def refuse_lfs_pointer(data: bytes, path: str) -> None:
+    """Raise Refusal if a file's bytes only stand for its content. It would pass for a file with nothing in it."""
+    if data.startswith(_LFS_POINTER):
+        raise Refusal(finding("unreadable", "is a Git LFS pointer, and not the file", "run `git lfs pull`", path))
 
 
 def unreadable(path: str, error: Exception) -> Finding:

@@ -2,14 +2,14 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from trainrender.documents import Document
 from trainrender.findings import UsageError
 from trainrender.options import Options
 from trainrender.project import config
-from trainrender.project.files import Files
+from trainrender.project.files import SOURCES, Files
 
 if TYPE_CHECKING:
     from trainrender.project.kustomize.former_names import FormerNames
@@ -25,16 +25,13 @@ class Sources:
         self.paths = paths  # `-` is standard input
         self.kustomization: str | None = None  # the folder that was built
         self.former_names: FormerNames | None = None  # of what kustomize renamed there
+        self.generated_secrets: Collection[Document] = ()  # which kustomize made there
+        self.has_kptfile = False  # whether a folder that was read is a kpt package
 
     @property
     def inputs(self) -> list[str]:
         """List every file and folder that was named."""
         return [*self.paths, *filter(None, [self.kustomization])]
-
-    @property
-    def has_kptfile(self) -> bool:
-        """Tell whether a folder that was read is a kpt package."""
-        return any(os.path.isfile(os.path.join(path, KPTFILE)) for path in self.paths)
 
 
 def load_sources(options: Options, files: Files, project: str | None) -> Sources:
@@ -42,11 +39,14 @@ def load_sources(options: Options, files: Files, project: str | None) -> Sources
     paths, kustomization = options.paths, options.kustomize
     if not (paths or kustomization):
         paths, kustomization = _default_sources(files, project)
+    start = len(files.places)
     sources = Sources(files.documents(paths, project and config.file_in(project)), paths)
+    files.places[start:] = [each._replace(role=SOURCES) if each.is_folder else each for each in files.places[start:]]
+    sources.has_kptfile = any(files.exists(os.path.join(path, KPTFILE)) for path in paths)
     if kustomization:
         from trainrender.project import kustomize
 
-        built, sources.former_names = kustomize.build(kustomization, files)
+        built, sources.former_names, sources.generated_secrets = kustomize.build(kustomization, files)
         sources.documents, sources.kustomization = [*sources.documents, *built], kustomization
     return sources
 
@@ -60,4 +60,4 @@ def _default_sources(files: Files, project: str | None) -> tuple[list[str], str 
     from trainrender.project import kustomize
 
     files.confine(project)
-    return ([], project) if kustomize.is_in(project) else ([project], None)
+    return ([], project) if kustomize.is_in(project, files) else ([project], None)

@@ -12,30 +12,32 @@ from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX, is_rule
 from trainrender.templating.templates import Folder, Templates
 
 if TYPE_CHECKING:
-    from trainrender.house.rules import Rules
+    from trainrender.house.compiled_rules import CompiledRules
 
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
+_TEMPLATE_SUFFIXES = (".j2", ".yaml", ".yml")
+_STRAY_SUFFIXES = (".jinja", ".jinja2", ".json", ".tmpl", ".tpl", ".template")  # which no template may have
 
 
 def load_templates(folders: str | Sequence[str] | None, files: Files) -> Templates:
     """Read the templates of these folders. Raises Refusal."""
     paths = [folders] if isinstance(folders, str) else folders or ()
-    suffixes = (".j2", ".yaml", ".yml")
+    suffixes = (*_TEMPLATE_SUFFIXES, *_STRAY_SUFFIXES)
     return Templates([_load_folder(path, "templates", suffixes, _meant_template, files) for path in paths if path])
 
 
-def load_rules(folders: Sequence[str], files: Files) -> "Rules | None":
+def load_rules(folders: Sequence[str], files: Files, config_folder: str) -> "CompiledRules | None":
     """Read the rules of these folders, if there are any. Raises Refusal for one that would let every job pass."""
     if not folders:
         return None
 
-    from trainrender.house.rules import Rules
+    from trainrender.house.compiled_rules import CompiledRules
 
     loaded = [_load_folder(path, "rules", _JINJA_SUFFIXES, _meant_rule, files) for path in dict.fromkeys(folders)]
     for folder in (each for each in loaded if not any(map(is_rule, each.sources))):
         fix = "a rule's name ends in .j2, and doesn't start with _"
         raise Refusal(finding("template", "this folder holds no rule", fix, folder.path))
-    return Rules(loaded)
+    return CompiledRules(loaded, config_folder)
 
 
 def _load_folder(
@@ -45,9 +47,9 @@ def _load_folder(
     from trainrender.project.containment import stays_within
 
     files.confine(folder)
-    if not os.path.isdir(folder):
+    if not (files.exists(folder) and os.path.isdir(folder)):
         raise Refusal(finding("unreadable", f"there is no such folder of {noun}", file=folder))
-    sources, real = {}, files.real_path(folder)
+    names, sources, real = [], {}, files.real_path(folder)
     for path, _ in files.walk([folder], suffixes, once=False):
         name = os.path.relpath(path, folder).replace(os.sep, "/")
         if not stays_within(os.path.join(real, name), real):
@@ -56,15 +58,18 @@ def _load_folder(
             raise Refusal(
                 finding("template", "would never be used under this name", f"did you mean {right_name}?", path)
             )
+        names.append(name)
         if name.endswith(".j2"):
             sources[name] = files.text(path).removeprefix("\ufeff").replace("\r\n", "\n")
         if name.endswith(YAML_SUFFIX) and not sources[name].endswith("\n"):
             sources[name] += "\n"  # findings are placed by the ends of lines
-    return Folder(folder, sources)
+    return Folder(folder, sources, names)
 
 
 def _meant_template(name: str) -> str | None:
     subfolder, _, base = name.rpartition("/")
+    if not name.lower().endswith(_TEMPLATE_SUFFIXES):
+        return None
     if not subfolder:
         return nearest(name, bundled.names("templates"), 0.84)
     if "/" not in subfolder and (kind := nearest(f"{subfolder}/", (PATCHES, OBJECTS), 0.8)):

@@ -1,5 +1,6 @@
 """The name of a template says what it is for, and its key adds which of the user's folders it is in."""
 
+import posixpath
 from collections.abc import Iterable
 
 YAML_SUFFIX = ".yaml.j2"  # it gives YAML, with a slot for each value
@@ -17,6 +18,11 @@ def resolve_key(keys: Iterable[str], name: str, parent: str = "") -> str:
     own = f"{parent.partition(':')[0]}:{name}"
     alike = [key for key in keys if key.partition(":")[2] == name]
     return own if own in alike else alike[-1] if alike else name
+
+
+def is_applied(name: str, subfolder: str) -> bool:
+    """Tell whether this file of a templates folder is one of the subfolder's, which are rendered for every job."""
+    return name.endswith(YAML_SUFFIX) and f"{posixpath.dirname(name)}/" == subfolder
 
 
 def is_rule(name: str) -> bool:

@@ -37,9 +37,9 @@ class RemoteSandbox:
         self._sent: list[Question] = []
         self._process.send(_JSON.encode([dict(sources), for_rules]))
 
-    def ask(self, names: Sequence[str], context: Object, source: str | None = None) -> Question:
-        """Ask for these templates, or for a source, with the context as it is now."""
-        question = Question(names, context["name"])
+    def ask(self, names: Sequence[str], context: Object | None, source: str | None = None) -> Question:
+        """Ask for these templates, or for a source, with the context as it is now. With none, they only compile."""
+        question = Question(names, context["name"] if context else "")
         self._unsent[question] = text = _JSON.encode([names, source, context])
         if len(self._unsent) == BATCH or len(text) > _LARGE:
             self._send_batch()

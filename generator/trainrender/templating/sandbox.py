@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, MutableMapping, Sized
 from typing import Any
 
 import jinja2
+from jinja2.meta import find_referenced_templates
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from trainrender.documents import Object
@@ -76,6 +77,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
                 raise PastLimit("gives too much text")
             return Draft(text, self._values)
         except Exception as error:  # a template can raise whatever Python can
+            raise self._refusal(error, name) from None
+
+    def imports(self, name: str) -> Draft:
+        """Compile the template and run none of it. The draft's values name all that it imports. Raises Refusal."""
+        try:
+            self.get_template(name)
+            return Draft("", list(find_referenced_templates(self.parse(self._sources[name]))))
+        except Exception as error:  # such as Python's own, for blocks that are nested too deep
             raise self._refusal(error, name) from None
 
     def get_template(self, name: Any, parent: str | None = None, globals: Any = None) -> jinja2.Template:

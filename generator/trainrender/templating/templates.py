@@ -3,7 +3,6 @@
 Jinja is imported when the first is used.
 """
 
-import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,9 +13,10 @@ from trainrender import bundled
 from trainrender.documents import Document, Object
 from trainrender.findings import Finding, Refusal
 from trainrender.templating.draft import Draft
-from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX, make_key
+from trainrender.templating.names import OBJECTS, PATCHES, is_applied, make_key
 from trainrender.templating.slots import fill
 from trainrender.templating.templated import Templated
+from trainrender.templating.unused import unused_templates
 
 if TYPE_CHECKING:
     from trainrender.templating.remote import Question, RemoteSandbox
@@ -28,12 +28,14 @@ class Folder(NamedTuple):
 
     path: str
     sources: Mapping[str, str]  # by their names within it
+    names: Sequence[str] = ()  # of those and of all other files that may be meant as templates
 
 
 class Templates:
     """Templates renders a template by its key, or one of ours by its name. Each method raises Refusal if it fails."""
 
     def __init__(self, folders: Sequence[Folder] = (), for_rules: bool = False) -> None:
+        self._folders = folders
         self._for_rules = for_rules
         self.sources: dict[str, str] = {}  # the user's, by key
         self.patches: list[str] = []
@@ -41,6 +43,7 @@ class Templates:
         self._files: dict[str, str] = {}
         self._replacements: dict[str, str] = {}  # by name, the key of the last template that has it
         self._remote: RemoteSandbox | None = None
+        self._compiled: Question | None = None
         self._last_patches: dict[str, tuple[Draft, list[Document]]] = {}  # by key, with their draft
         self._reported: dict[Finding, Finding] = {}
         for number, folder in enumerate(folders):
@@ -48,7 +51,7 @@ class Templates:
                 key = self._replacements[name] = make_key(number, name)
                 self.sources[key], self._files[key] = folder.sources[name], f"{folder.path.rstrip('/')}/{name}"
                 for subfolder, keys in ((PATCHES, self.patches), (OBJECTS, self.objects)):
-                    if name.endswith(YAML_SUFFIX) and f"{posixpath.dirname(name)}/" == subfolder:
+                    if is_applied(name, subfolder):
                         keys.append(key)
 
     @property
@@ -107,8 +110,19 @@ class Templates:
             self._reported = reported
 
     def start(self) -> None:
-        """Start the worker now, so that it is ready by the first question."""
-        self._remote = self._theirs
+        """Start the worker now, so that it is ready by the first question, which is to compile every template."""
+        if self.sources and not self._compiled:
+            self._compiled = self._theirs.ask(list(self.sources), None)
+
+    def faults(self) -> list[Finding]:
+        """Find what is wrong whatever the jobs are, less what a job has met already. This never raises."""
+        self.start()
+        answers = self._theirs.answers(self._compiled) if self._compiled else []
+        if faults := [each for each in answers if isinstance(each, Finding)]:
+            return [each._replace(file=self.file(each.file)) for each in faults if each not in self._reported]
+        imported = {name for each in answers if isinstance(each, Draft) for name in each.values}
+        folders = () if self._for_rules else self._folders
+        return [found for folder in folders for found in unused_templates(folder.path, folder.names, imported)]
 
     def close(self) -> None:
         """End the worker process, if one was started."""

@@ -38,8 +38,8 @@ class _Allowance:
 def serve() -> None:
     """Read the sandbox's arguments as a line of JSON, and then each line as a batch of questions.
 
-    A question is [names, source or null, context]. Each name is answered by a line of its own, so that the caller knows
-    which template ended the process.
+    A question is [names, source or null, context], and with a null context the templates are only compiled. Each name
+    is answered by a line of its own, so that the caller knows which template ended the process.
     """
     with contextlib.suppress(ImportError, ValueError, OSError):  # Linux has this limit
         import resource
@@ -65,16 +65,17 @@ class _Worker:
         self._last_job: tuple[str, str] | None = None
         self._clock = time.process_time()  # processor time, so that a busy machine stops no honest template
 
-    def answer(self, name: str, source: str | None, context: Object) -> str:
-        if (job := (context["namespace"], context["name"])) != self._last_job:
+    def answer(self, name: str, source: str | None, context: Object | None) -> str:
+        if (job := (context["namespace"], context["name"]) if context else None) != self._last_job:
             self._last_job = job
             self._seconds.refill()
         self._output.refill()
         try:
             if self._seconds.left <= 0 or self._clock > _SECONDS_FOR_A_RUN:
                 raise stopped("and the other templates of this run take too long together", name)
+            room = int(min(self._output.left, _LARGEST_ANSWER))
             with _timed():
-                draft = self._sandbox.draft(name, context, source, int(min(self._output.left, _LARGEST_ANSWER)))
+                draft = self._sandbox.draft(name, context, source, room) if context else self._sandbox.imports(name)
             answer = json.dumps({"draft": draft})
             self._output.left -= len(answer)
         except Refusal as refusal:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.manifests import dump, trainjob
+from tests.manifests import dump, runtime, trainjob
 from tests.repositories import commit, edit, git, locked_config, runtime_with, tree
 
 
@@ -38,10 +38,11 @@ def test_a_team_works_on_its_own_part(cli, folder):
     assert sorted(tree()) == [".trainrender", "a/new.yaml"]
 
 
-def test_the_gate_needs_the_project_and_nothing_else(cli):
-    git("sparse-checkout", "set", "jobs", "out")
-    assert cli("diff", "--base=HEAD").code == 0
+def test_a_new_job_needs_its_runtime_though_that_is_among_the_sources(cli, folder):
+    folder({"jobs/b/runtime.yaml": dump(runtime(metadata={"name": "torch-distributed"}))})
+    commit()
     git("sparse-checkout", "set", "jobs/a", "out/a")
-    done = cli("diff", "--base=HEAD")
-    assert (done.code, done.out) == (1, "")
-    assert "HEAD:jobs/b/job.yaml: error: is left out of this sparse checkout" in done.err
+    folder({"jobs/a/new.yaml": dump(trainjob(metadata={"name": "new", "namespace": "a"}))})
+    assert cli("build").code == 0
+    folder({"jobs/a/new.yaml": dump(trainjob("torch-distributed", {"name": "new", "namespace": "a"}))})
+    assert "jobs/b/runtime.yaml: error: is left out of this sparse checkout" in cli("build").err

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from trainrender.findings import Refusal, finding
@@ -14,6 +14,7 @@ _FOR_OWN_INDEX = (
     "core.fsmonitor=",
     f"core.hooksPath={os.devnull}",
 )
+_NAMING_A_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class GitError(Exception):
@@ -27,9 +28,19 @@ def git(folder: str, *arguments: str, stdin: str = "", index: str | None = None)
     if "GIT_WORK_TREE" not in environment:
         # The hooks of a linked worktree get this variable, which makes git take any folder for the top of the tree.
         environment.pop("GIT_DIR", None)
+    return _run(folder, [*settings, *arguments], environment, stdin)
+
+
+def git_in_tree(top: str, *arguments: str, stdin: str = "") -> str:
+    """Run git on this very working tree, though a hook's variables may name another, and let it fetch nothing."""
+    environment = {name: value for name, value in os.environ.items() if name not in _NAMING_A_REPOSITORY}
+    return _run(top, arguments, environment | {"GIT_ALLOW_PROTOCOL": "none"}, stdin)
+
+
+def _run(folder: str, arguments: Sequence[str], environment: Mapping[str, str], stdin: str) -> str:
     try:
         done = subprocess.run(
-            ["git", *settings, *arguments], cwd=folder, env=environment, input=os.fsencode(stdin), capture_output=True
+            ["git", *arguments], cwd=folder, env=environment, input=os.fsencode(stdin), capture_output=True
         )
     except (OSError, ValueError) as error:
         raise GitError(f"git can't be run: {getattr(error, 'strerror', error)}") from None

@@ -14,15 +14,16 @@ from trainrender.project.kustomize.runtime_names import with_written_names
 
 
 class Build(NamedTuple):
-    """A Build is what a kustomization yields. An Invocation takes both parts."""
+    """A Build is what a kustomization yields. An Invocation takes all its parts."""
 
     documents: list[Document]
     former_names: FormerNames
+    generated_secrets: set[Document]
 
 
-def is_in(folder: str) -> bool:
-    """Tell whether the folder has a kustomization."""
-    return any(os.path.lexists(os.path.join(folder, name)) for name in NAMES)
+def is_in(folder: str, files: Files) -> bool:
+    """Tell whether the folder has a kustomization, even one that can't be read."""
+    return any(files.exists(path) or os.path.lexists(path) for path in (os.path.join(folder, name) for name in NAMES))
 
 
 def build(folder: str, files: Files) -> Build:
@@ -33,4 +34,6 @@ def build(folder: str, files: Files) -> Build:
     histories = read_histories(documents, audit, program)
     for history in (each for each in histories if is_referable(each.document)):
         history.document.renamed_from = [name for name in history.names if name != history.document.name]
-    return Build(with_written_names(documents, audit.runtime_names), FormerNames(histories))
+    secrets = (each for each in histories if each.document.kind == "Secret")
+    generated = {each.document for each in secrets if audit.generated_secrets.intersection(each.names)}
+    return Build(with_written_names(documents, audit.runtime_names), FormerNames(histories), generated)

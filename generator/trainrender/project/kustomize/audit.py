@@ -44,6 +44,7 @@ class Audit:
 
     def __init__(self, folder: str, files: Files) -> None:
         self.runtime_names: set[str] = set()  # as they were written
+        self.generated_secrets: set[str] = set()  # by the names that their generators give them
         self.paths: dict[str, str] = {}  # each file and base, by the spellings that kustomize's errors may use
         self.fields: set[str] = set()  # at the top of the kustomizations
         self._files = files
@@ -59,7 +60,8 @@ class Audit:
             return
         self._seen.add(real)
         folder = os.path.relpath(real)
-        for file in filter(os.path.lexists, (os.path.normpath(os.path.join(folder, name)) for name in NAMES)):
+        candidates = (os.path.normpath(os.path.join(folder, name)) for name in NAMES)
+        for file in (each for each in candidates if self._files.exists(each) or os.path.lexists(each)):
             for kustomization in _values(self._files.text(file), file):
                 _refuse_urls(kustomization, file)
                 for field, entry in _entries(kustomization):
@@ -72,6 +74,8 @@ class Audit:
     def _entry(self, field: str, entry: Any, folder: str, file: str) -> None:
         if field in ("helmcharts", "helmchartinflationgenerator"):
             raise _refusal("Helm is off in this plugin", "commit the chart's output instead", file)
+        if field == "secretgenerator":
+            self.generated_secrets.update(str(name) for key, name in _entries(entry) if key == "name")
         if field not in (*_BASES, *_PLUGINS):
             return
         if field in _PLUGINS and isinstance(entry, str) and "apiVersion" in entry and not re.match(_URL, entry):
@@ -83,7 +87,7 @@ class Audit:
         path = os.path.normpath(os.path.join(folder, entry))
         if not self._files.allows(path):
             raise Refusal(finding("outside-repository", f"{_named(field, entry)} {OUTSIDE}", STAY_WITHIN, file))
-        if not os.path.exists(path):
+        if not self._files.exists(path):
             message = f"{_named(field, entry)} can't be read, as it is not in the repository"
             raise _refusal(message, "remote bases are off, so copy it in", file)
         self._record(entry, path)
@@ -103,6 +107,8 @@ class Audit:
                 message = f"the kustomization lists the function {shown(dig(config, 'kind'))}, and functions are off"
                 raise _refusal(message, _WITHOUT_FUNCTIONS, file)
             _refuse_urls(config, file)
+            if dig(config, "kind") == "SecretGenerator":
+                self.generated_secrets.add(str(dig(config, "name") or dig(config, "metadata", "name")))
             self._named_files(config, folder, file)
 
     def _named_files(self, config: Any, folder: str, file: str) -> None:
@@ -123,6 +129,8 @@ class Audit:
         if not self._files.allows(path):
             message = f"kustomize failed to load {_named(field, entry)}, which {OUTSIDE}"
             raise Refusal(finding("outside-repository", message, STAY_WITHIN, file))
+        if self._files.exists(path) and os.path.isfile(path):
+            self._files.read_bytes(path)  # which refuses an LFS pointer
         try:
             os.stat(path)
         except (OSError, ValueError) as error:

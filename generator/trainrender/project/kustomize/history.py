@@ -35,9 +35,10 @@ def read_histories(documents: list[Document], audit: Audit, program: Program) ->
     """Return the history of each job, each runtime and each object that they may name. Raises Refusal."""
     sources = [document for document in documents if document.kind in API_VERSIONS or is_runtime(document)]
     named = [document for document in documents if is_referable(document)]
-    if not (sources and named) or any("spec" not in source.data for source in sources):
-        return []  # there is nothing to mend, or nothing will be rendered
-    patches = [_copy("/metadata", _METADATA, [*sources, *named]), _copy("/spec", _SPEC, sources)]
+    if not (named and (sources or audit.generated_secrets)) or any("spec" not in source.data for source in sources):
+        return []  # no former name matters, or nothing will be rendered
+    patches = [_copy("/metadata", _METADATA, [*sources, *named])]
+    patches += [_copy("/spec", _SPEC, sources)] if sources else []
     overlay = {"components" if audit.is_component else "resources": ["app"], "transformers": patches}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "app").symlink_to(audit.folder)

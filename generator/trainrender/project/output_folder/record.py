@@ -48,6 +48,13 @@ class Record:
         others = sorted(self._recorded - self._inputs)
         return [path for path in others if _is_pipe(path) or not self._is_input(self._absolute(path))]
 
+    def is_of_other_sources(self) -> bool:
+        """Tell whether the folder was rendered from sources that still exist, and these inputs are no part of them."""
+        recorded = set(self.paths)
+        inputs = (PurePath(self._absolute(path)) for path in self._inputs - self._recorded)
+        are_new = any(recorded.isdisjoint(map(str, path.parents)) for path in inputs)
+        return are_new and any(_is_pipe(path) or os.path.exists(self._absolute(path)) for path in self.beyond_inputs)
+
     def gone(self) -> list[str]:
         """List the recorded paths that no longer exist, as paths from the working folder."""
         return [os.path.relpath(path) for path in self.paths if not os.path.exists(path)]

@@ -20,15 +20,22 @@ _JOB_FILE = r"[^._][^_]*\.yaml"  # any other object's file has an underscore aft
 _GENERATED_FILE = rf"(configmap|secret)_.*{KUSTOMIZE_HASH}\.yaml"
 
 
-def read_store(folder: str, inputs: Sequence[str], files: Files) -> Store:
+def read_store(folder: str, inputs: Sequence[str], files: Files, *, is_project: bool) -> Store:
     """Read the store of a folder that this run won't write. Raises Refusal."""
     files.confine(folder)
     with guarded(folder, to_write=False):
-        return make_store(folder, inputs, our_files(folder, is_locked=True), is_written=False)
+        present = our_files(folder, is_locked=True)
+    return make_store(folder, list(filter(files.allows, inputs)), present, is_written=False, is_project=is_project)
 
 
 def make_store(
-    folder: str, inputs: Sequence[str], present: Mapping[str, Content], *, is_written: bool, prune: bool = False
+    folder: str,
+    inputs: Sequence[str],
+    present: Mapping[str, Content],
+    *,
+    is_written: bool,
+    is_project: bool,
+    prune: bool = False,
 ) -> Store:
     """Make the store from our files in the folder, for a run on these inputs. `prune` says that they are all."""
     jobs, generated, aliases = [], [], AliasBudget()
@@ -40,8 +47,10 @@ def make_store(
             jobs.append(StoredJob(_objects(path, content, aliases), namespace, path))
         elif re.fullmatch(_GENERATED_FILE, name):
             generated += _passed_through(path, content, aliases)
-    is_shared = not prune and bool(Record(folder, inputs, present).beyond_inputs)
-    return Store(jobs, is_written, generated, is_shared)
+    record = Record(folder, inputs, present)
+    is_shared = not prune and bool(record.beyond_inputs)
+    is_anothers = is_shared and not is_project and record.is_of_other_sources()  # a project's folder is its own
+    return Store(jobs, is_written, generated, is_shared, is_anothers)
 
 
 def _objects(path: str, content: Content, aliases: AliasBudget) -> list[Document]:

@@ -8,6 +8,7 @@ from trainrender.findings import Finding, Refusal, finding
 from trainrender.findings.wording import first_of
 from trainrender.pipeline import Rendering
 from trainrender.project.files import RECORD, is_within
+from trainrender.project.git.gaps import Gaps
 from trainrender.project.git.sparse import sparse_errors
 from trainrender.project.output_folder.files import SEAL
 from trainrender.project.output_folder.layout import PRIVATE, lay_out
@@ -25,7 +26,8 @@ class Update(NamedTuple):
     changed: list[str]
     removed: list[str]
     exposed: list[str]  # private files that others can read, as git does not keep their mode
-    kept_note: Finding | None  # says that files stay which these inputs don't give
+    kept: list[str]  # the files that stay although these inputs don't give them
+    kept_note: Finding | None  # which says so
     keeps_deleted_job: bool  # whether one of those may be a deleted job's
 
     @property
@@ -73,16 +75,25 @@ class OutputFolder:
             changed=[path for path, old in existing.items() if old.data != files[path].data],
             removed=removed,
             exposed=[path for path, old in existing.items() if files[path].mode == PRIVATE != old.mode],
+            kept=kept,
             kept_note=self._note_on(kept, gone) if kept else None,
             keeps_deleted_job=bool(kept and (gone or record.is_covered())),
         )
 
     def objections(
-        self, update: Update, present: Mapping[str, Content], *, is_locked: bool, prune: bool, check: bool
+        self,
+        update: Update,
+        rendering: Rendering,
+        present: Mapping[str, Content],
+        gaps: Gaps,
+        *,
+        is_locked: bool,
+        prune: bool,
+        check: bool,
     ) -> Iterator[Finding]:
         """Find what the update would do to jobs that nobody asked to change, and the stale files that it keeps."""
-        if (is_locked or self._project) and (update.created or update.removed):
-            yield from sparse_errors(update.folder, update.created, update.removed, self._inputs, prune)
+        runtimes = {job.plan.runtime.name for job in rendering.jobs if job.plan.runtime and not job.held}
+        yield from sparse_errors(gaps, update.created, update.removed, runtimes, prune)
         if not is_locked and (sealed := [path for path in update.changed if SEAL.search(present[path].data)]):
             message = f"the lock is off, so it doesn't hold {first_of(sealed)}"
             yield finding("lock-off", message, "to keep them, restore them from git and pass --lock")
