@@ -23,7 +23,7 @@ jobs:
         run: |
           status=0
           trainrender build --check --format=github || status=1
-          if ! trainrender diff --base="$BASE" --fail-on=refused,restarted --format=markdown >> "$GITHUB_STEP_SUMMARY"; then
+          if ! trainrender diff --base="$BASE" --fail-on=refused,restarted --allow-reruns --format=markdown >> "$GITHUB_STEP_SUMMARY"; then
             echo "::error::The change fails trainrender diff. The reason is above, or in the summary of this run."
             status=1
           fi

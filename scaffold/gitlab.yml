@@ -20,7 +20,7 @@ trainrender:
       cat trainrender-findings.json
       base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}
       if [ -n "$base" ]; then
-        trainrender diff --base="$base" --fail-on="$TRAINRENDER_FAIL_ON" --format=markdown -- "$TRAINRENDER_PROJECT" > trainrender.md || status=1
+        trainrender diff --base="$base" --fail-on="$TRAINRENDER_FAIL_ON" --allow-reruns --format=markdown -- "$TRAINRENDER_PROJECT" > trainrender.md || status=1
         cat trainrender.md
       fi
       exit "$status"

@@ -14,6 +14,7 @@ SOURCE = "trainrender/source"
 LOCK = "trainrender/lock"
 PREVIOUS_NAMES = "internal.config.kubernetes.io/previousNames"
 LOCAL_CONFIG = "config.kubernetes.io/local-config"
+TOOL_GROUPS = ("kustomize.config.k8s.io", "kpt.dev", "skaffold")  # whose objects configure a local tool
 PLACEHOLDER = r"\$\{\w+[^}]{0,80}\}|\{\{.{0,80}?\}\}|\A\$\w+\Z"
 EXPAND_FIRST = "run envsubst or helm template first, and pipe the result to trainrender"
 YES = frozenset(("y", "Y", "yes", "Yes", "YES", "on", "On", "ON"))

@@ -28,6 +28,7 @@ class Options(NamedTuple):
     allow_skip: bool = False
     jobset_version: str = "0.12"
     accelerators: Mapping[str, int] = MappingProxyType({})
+    allow_kinds: Sequence[str] | None = None
 
 
 class LockRequest(NamedTuple):

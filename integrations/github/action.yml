@@ -39,7 +39,7 @@ runs:
             git fetch --no-tags --depth=1 --end-of-options origin "$BASE"
             BASE=$(git rev-parse FETCH_HEAD)
           fi
-          if ! trainrender diff --base="$BASE" --fail-on="$FAIL_ON" --format=markdown -- "$PROJECT" >> "$GITHUB_STEP_SUMMARY"; then
+          if ! trainrender diff --base="$BASE" --fail-on="$FAIL_ON" --allow-reruns --format=markdown -- "$PROJECT" >> "$GITHUB_STEP_SUMMARY"; then
             echo "::error::The change fails trainrender diff. The reason is above, or in the summary of this run."
             status=1
           fi

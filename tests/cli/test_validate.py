@@ -1,11 +1,16 @@
 """With a seed, validate passes just what render passes."""
 
+import os
 import shutil
+import subprocess
+import sys
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.manifests import dump, legacy, trainjob
+from tests.repositories import config
 
 SECRET = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ secret_name }}\n"
 OTHER = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "mine"}}
@@ -46,3 +51,16 @@ def test_validate_agrees_with_render(templates, documents, flags, in_package, cl
     text = f"kind: ResourceList\nitems:\n{items}" if in_package else "---\n".join(documents)
     render, validate = (cli(command, "--templates=t", *flags, stdin=text) for command in ("render", "validate"))
     assert (validate.code, validate.err) == (render.code, render.err)
+
+
+@pytest.mark.parametrize("command", ["validate", "explain", "ssh-secret"])
+def test_with_no_input_the_project_in_the_working_folder_is_meant(command, folder):
+    folder({"trainrender.yaml": config(paths=["jobs"]), "jobs/a.yaml": dump(trainjob("torch-distributed", numNode=2))})
+    primary, terminal = os.openpty()
+
+    def code(**stdin):
+        return subprocess.run([sys.executable, "-m", "trainrender", command], capture_output=True, **stdin).returncode
+
+    assert [code(stdin=subprocess.DEVNULL), code(stdin=terminal), code(input=b"")] == [1, 1, 0]
+    os.close(primary)
+    os.close(terminal)

@@ -20,6 +20,7 @@ from trainrender.documents import dig
 CLUSTER_WIDE = ("Namespace", "CustomResourceDefinition", "ClusterTrainingRuntime", "ClusterQueue", "ResourceFlavor")
 CLUSTER_WIDE += (
     "PriorityClass",
+    "StorageClass",
     "WorkloadPriorityClass",
     "MutatingWebhookConfiguration",
     "ValidatingWebhookConfiguration",

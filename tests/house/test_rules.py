@@ -149,6 +149,43 @@ def test_images_include_those_of_volumes(check):
     assert "other.example.com/weights:1" in found["message"]
 
 
+def test_rules_get_the_source_file_as_the_config_sees_it(cli, folder):
+    folder(
+        {
+            "team/trainrender.yaml": config(paths=["jobs"], rules=["r"], outputDir="out"),
+            "team/r/a.j2": "{{ deny('<' ~ source_file ~ '>') }}",
+            "team/jobs/ml/a.yaml": JOB,
+        }
+    )
+    assert "<jobs/ml/a.yaml>" in cli("build", "team").err
+    assert "<>" in cli("validate", "-", "--rules=team/r", stdin=JOB).err
+
+
+def test_rules_get_the_whole_sweep_even_if_the_lock_holds_some_trials(cli, folder):
+    def sweep(values):
+        return dump(
+            trainjob(
+                metadata={"annotations": {"trainrender/sweep": f"A: {values}"}},
+                resourcesPerNode={"limits": {"nvidia.com/gpu": 1}},
+            ),
+            trainjob(metadata={"name": "plain"}),
+        )
+
+    folder(
+        {
+            "trainrender.yaml": locked_config(rules=["r"]),
+            "runtime.yaml": runtime_with("a:1"),
+            "jobs/a.yaml": sweep([1, 2]),
+        }
+    )
+    folder({"r/a.j2": "{% if sweep is not none and sweep.total_gpus > 2 %}{{ deny(sweep | tojson) }}{% endif %}"})
+    assert cli("build").code == 0
+    commit()
+    folder({"jobs/a.yaml": sweep([1, 2, 3])})
+    for command in (["build"], ["diff", "--base=HEAD"]):
+        assert cli(*command).err.count('{"name": "demo", "total_gpus": 3, "trials": 3} [rule:a]') == 1
+
+
 def test_templates_have_the_new_filters_and_no_deny(folder):
     values = "{{ '64Gi' | quantity > '60G' | quantity }}-{{ '500m' | quantity }}-{{ name | regex_replace('^d(e)', '\\\\1') }}"
     folder({"t/patches/a.yaml.j2": f"metadata:\n  labels:\n    a: x{values}-{{{{ name is matches('mo$') }}}}"})
@@ -240,13 +277,21 @@ class TestUnderTheLock:
         folder({"jobs/a.yaml": dump(trainjob(numNodes=2))})
         assert "[rule:registry]" in cli("build").err
 
+    def test_an_audit_checks_every_deployed_job_as_it_is_deployed(self, cli, folder):
+        folder({"runtime.yaml": runtime_with("registry.example.com/good:1")})
+        folder({"jobs/b.yaml": dump(trainjob(metadata={"name": "fresh"}, image="fresh:1"))})
+        folder({"out/own.yml": dump(jobset_in("out/demo.yaml") | {"metadata": {"name": "own"}})})
+        run = cli("validate", "--config=trainrender.yaml", "--audit", "--format=json")
+        denied = [each["object"] for each in json.loads(run.out) if each["code"] == "rule:registry"]
+        assert (run.code, denied) == (1, ["TrainJob demo", "TrainJob fresh", "JobSet own"])
+        assert cli("validate", "jobs", "--audit").code == 2
+
     def test_the_gate_checks_an_edit_in_place(self, cli, folder):
         folder({"jobs/a.yaml": dump(trainjob(metadata={"labels": {"a": "b"}}))})
         assert cli("build").code == 0
         assert cli(*self.GATE).code == 1
 
-    @pytest.mark.parametrize("image", ["old:1", "new:1"], ids=["up to date", "held back"])
-    def test_at_the_gate_rules_see_the_labels_of_the_stored_jobset(self, image, cli, folder):
+    def test_at_the_gate_rules_see_the_labels_of_the_stored_jobset(self, cli, folder):
         folder({"jobs/b.yaml": dump(trainjob(metadata={"name": "b", "labels": {"team": "a"}}))})
         folder({"trainrender.yaml": locked_config()})
         assert cli("render", "--config=trainrender.yaml", "--output-dir=out").code == 0
@@ -254,14 +299,12 @@ class TestUnderTheLock:
         edit("out/b.yaml", "team: a", "team: stored")
         assert cli("build", "--adopt").code == 0
         folder({"trainrender.yaml": locked_config(rules=["r"]), "r/team.j2": "{{ deny('team ' ~ labels.team) }}"})
-        folder({"runtime.yaml": runtime_with(image)})
         assert "team stored [rule:team]" in cli(*self.GATE).err
 
-    def test_at_the_gate_rules_see_an_edited_label_of_a_job_that_is_held_back(self, cli, folder):
+    @pytest.mark.parametrize("image", ["old:1", "new:1"], ids=["up to date", "held back"])
+    def test_at_the_gate_rules_see_an_edited_label(self, image, cli, folder):
         folder({"trainrender.yaml": locked_config(rules=["r"]), "r/team.j2": "{{ deny('team ' ~ labels.team) }}"})
-        folder(
-            {"runtime.yaml": runtime_with("new:1"), "jobs/a.yaml": dump(trainjob(metadata={"labels": {"team": "b"}}))}
-        )
+        folder({"runtime.yaml": runtime_with(image), "jobs/a.yaml": dump(trainjob(metadata={"labels": {"team": "b"}}))})
         assert "team b [rule:team]" in cli(*self.GATE).err
 
     @pytest.mark.parametrize("image", ["registry.example.com/good:1", "old:1"])

@@ -2,16 +2,19 @@
 
 import pytest
 
+from tests import manifests
 from tests.conformance.test_conformance import CASES, PUBLIC
-from tests.manifests import dump, legacy, runtime, trainjob
+from tests.manifests import dump, legacy, render, replicated, runtime, trainjob
 from tests.repositories import locked_config
 from tests.samples import EXAMPLES, RUNTIMES, example_arguments, job_on
+from trainrender import Options
 from trainrender.cli.arguments import load
 from trainrender.cli.parser import parse
+from trainrender.documents import Document
 from trainrender.findings.log import FindingLog
 from trainrender.lock.recovery import normalized_jobset, recover_plan
 
-NO_TRACE = "trainer-label-missing"  # its runtime has no job for the framework to leave a trace on
+NO_TRACE = "trainer-label-missing"  # nothing in it trains, and to be safe all its jobs are recovered as nodes
 RENDERED = [case for case in CASES + PUBLIC if (case / "expected.yaml").exists() and case.name != NO_TRACE]
 
 
@@ -33,14 +36,16 @@ def facts(plan):
     }
 
 
-def assert_recovered(*argv, **unlike):
+def assert_recovered(*argv):
     invocation = load(parse(["explain", *map(str, argv)])[1])
     rendering = invocation.dry_run()
     assert rendering.jobs, invocation.findings
     for job in rendering.jobs:
         jobset, options = normalized_jobset(job.jobset), invocation.options
         recovered = recover_plan(job.plan.source, jobset, job.objects, options, FindingLog(), rendering.accelerators)
-        assert facts(recovered) == facts(job.plan) | unlike
+        assert facts(recovered) == facts(job.plan)
+        if job.source.kind != "TrainJob":  # whose plan may need its numProcPerNode and its claims
+            assert facts(recovered_from([made.data for made in job.objects])) == facts(job.plan)
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
@@ -58,9 +63,26 @@ def test_a_bundled_runtime(name, folder):
     assert_recovered(folder({"job.yaml": dump(job_on(name))}))
 
 
-def test_a_framework_that_has_left_no_trace_is_taken_for_none():
-    (case,) = (case for case in CASES if case.name == NO_TRACE)
-    assert_recovered(case / "input.yaml", framework="plain")
+def recovered_from(objects):
+    """The plan of a JobSet that comes with no source, as among the sources or written by hand."""
+    documents = list(map(Document, objects))
+    return recover_plan(documents[-1], normalized_jobset(documents[-1]), documents, Options(), FindingLog())
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text.replace("ancestor-step", "other"),
+        lambda text: text.replace("        - name: node\n", "        - name: main\n"),
+        lambda text: text.replace("\nspec:\n", "\nspec:\n  trainer: x\n"),
+    ],
+    ids=["no label", "another container", "a stray field"],
+)
+def test_an_edit_does_not_hide_the_nodes(edit):
+    text = dump(*render(trainjob("torch-distributed", numNodes=64, resourcesPerNode={"limits": {"nvidia.com/gpu": 8}})))
+    assert edit(text) != text
+    plan = recovered_from(manifests.load(edit(text)))
+    assert (plan.framework, plan.node_count, plan.procs_per_node, plan.main_job.gpus) == ("torch", 64, 8, 8)
 
 
 def variables(*names):
@@ -75,6 +97,10 @@ JOBS = {
         trainjob("xgboost-distributed", env=variables("JAX_NUM_PROCESSES", "JAX_COORDINATOR_ADDRESS"))
     ],
     "jax like torch": [trainjob("jax-distributed", env=variables("PET_NNODES", "PET_NPROC_PER_NODE"))],
+    "a jax runtime like torch": [
+        runtime({"jax": {}}, [replicated(container={"env": variables("PET_NNODES", "PET_NPROC_PER_NODE")})]),
+        trainjob(),
+    ],
     "plain like torch": [runtime({}), trainjob(env=variables("PET_NNODES", "PET_NPROC_PER_NODE"))],
     "elastic": [legacy("PyTorchJob", {"elasticPolicy": {"minReplicas": 2, "maxReplicas": 4, "rdzvPort": 7}}, Worker=4)],
     "elastic with a master": [

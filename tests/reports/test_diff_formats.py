@@ -44,6 +44,7 @@ def test_json_has_every_verdict_and_only_the_jobs_that_differ(diff):
     assert json.loads(diff(OLD, OLD, "--format=json").out) == {
         "summary": dict.fromkeys(VERDICTS.values(), 0),
         "jobs": [],
+        "objects": [],
     }
 
 

@@ -1,5 +1,6 @@
 """Hold a command's parsed arguments, and read the input that they name."""
 
+import os
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -27,6 +28,8 @@ class Arguments(NamedTuple):
     adopt: bool = False
     base: str | None = None
     fail_on: Sequence[str] | None = None
+    allow_reruns: bool = False
+    audit: bool = False
     runtime: str = "torch-distributed"
     ci: str | None = None
     replaced: Sequence[tuple[str, str]] = ()  # each flag and value that a later one of the same name has replaced
@@ -40,6 +43,17 @@ class Arguments(NamedTuple):
     def project_request(self, folder: str) -> Request:
         """Ask for the project in this folder, with its own config and the flags."""
         return self._replace(paths=(), config=config.file_in(folder)).request()._replace(project=folder)
+
+    def project_folders(self) -> list[str]:
+        """Return the folders that the paths name, each once, or else the working folder."""
+        return list({os.path.realpath(folder): folder for folder in self.paths or ["."]}.values())
+
+    def request_or_project(self) -> Request:
+        """Ask as `request` does, or for the project in the working folder if there is no other input."""
+        names_input = self.paths or self.config or "kustomize" in self.flags
+        if names_input or not (os.path.lexists(config.FILE) and console.has_no_input()):
+            return self.request()
+        return self.project_request(".")
 
 
 def load(arguments: Arguments, request: Request | None = None) -> Invocation:

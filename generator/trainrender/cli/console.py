@@ -55,6 +55,16 @@ def with_progress(jobs: Sequence[Document]) -> Iterator[Document]:
         _tell("\r\x1b[K" if is_shown else "")
 
 
+def has_no_input() -> bool:
+    """Tell whether standard input is closed, a terminal or the null device, so that nothing is piped in."""
+    try:
+        return (
+            not sys.stdin or sys.stdin.isatty() or os.path.samestat(os.fstat(sys.stdin.fileno()), os.stat(os.devnull))
+        )
+    except OSError:  # a program has put a stream of its own there
+        return False
+
+
 def discard(stream: TextIO) -> None:
     """Send a broken stream's output nowhere. Otherwise Python tries to flush it as it exits, and fails."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -4,27 +4,18 @@ import os
 import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import NamedTuple
 
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments
 from trainrender.cli.formats import report_findings
 from trainrender.findings import Finding, Refusal, UsageError, finding, has_errors
 from trainrender.findings.wording import first_of
+from trainrender.integrations.build import Build, work_out
 from trainrender.integrations.invocation import Invocation
-from trainrender.keys import Destination, KeySettings
 from trainrender.lock.updates import unmatched_errors
 from trainrender.pipeline import Rendering
-from trainrender.project.files import STDIN
-from trainrender.project.output_folder.files import our_files
 from trainrender.project.output_folder.guard import guarded
-from trainrender.project.output_folder.store import make_store
-from trainrender.project.output_folder.update import OutputFolder, Update, apply_updates
-
-
-class _Outcome(NamedTuple):
-    update: Update | None  # None with any error
-    updated: set[str]  # the patterns of --update that matched a job
+from trainrender.project.output_folder.update import Update, apply_updates
 
 
 def update_folders(invocations: Sequence[Invocation], arguments: Arguments) -> list[Update]:
@@ -36,13 +27,15 @@ def update_folders(invocations: Sequence[Invocation], arguments: Arguments) -> l
     with ExitStack() as guards:
         for folder in sorted(folders, key=os.path.realpath):  # in one order, so that two runs can't wait for each other
             guards.enter_context(guarded(folder, to_write=not arguments.check))
-        outcomes = [_work_out(*pair, arguments) for pair in zip(invocations, folders, strict=True)]
+        builds = [build for invocation in invocations if (build := _build(invocation, arguments))]
         findings = _findings(invocations)
         if not has_errors(findings):
-            findings += unmatched_errors(arguments.update, {pattern for each in outcomes for pattern in each.updated})
+            findings += unmatched_errors(
+                arguments.update, {each for build in builds for each in build.rendering.updated}
+            )
         if has_errors(findings):
             raise Refusal(*findings)
-        updates = [each.update for each in outcomes if each.update]
+        updates = [build.update for build in builds]
         if not arguments.check:
             apply_updates(updates)
     differences = [difference for update in updates for difference in update.differences]
@@ -88,26 +81,16 @@ def _output_folders(invocations: Sequence[Invocation]) -> list[str]:
     return [str(invocation.options.output_dir) for invocation in invocations]
 
 
-def _work_out(invocation: Invocation, path: str, arguments: Arguments) -> _Outcome:
-    """Render one invocation, and compare the result with its folder. Raises Refusal."""
-    inputs, is_locked = invocation.sources.inputs, invocation.options.lock
-    folder = OutputFolder(path, inputs, invocation.request.project)
-    if inputs == ["-"] and not (invocation.documents or invocation.failed):
-        message = "is empty, as when the command before a pipe has failed, so the output folder is left as it is"
-        raise Refusal(finding("no-input", message, file=STDIN))
-    present = our_files(path, is_locked=is_locked)
-    store = make_store(path, inputs, present, is_written=True, prune=arguments.prune) if is_locked else None
-    rendering = invocation.render(KeySettings(Destination.OUTPUT_FOLDER), store=store)
-    if invocation.failed:
-        return _Outcome(None, set())
-
+def _build(invocation: Invocation, arguments: Arguments) -> Build | None:
+    """Work out one folder's update, and tell the user what it leaves to them. Raises Refusal."""
+    if not (build := work_out(invocation, prune=arguments.prune, check=arguments.check)):
+        return None
     if invocation.options.ssh_keys == "auto":  # whoever says `external` knows already
-        invocation.log.add(*_secrets_to_make(rendering, invocation))
-    update = folder.compare(rendering, present, arguments.prune)
-    invocation.log.add(
-        *folder.objections(update, present, is_locked=is_locked, prune=arguments.prune, check=arguments.check)
-    )
-    return _Outcome(update, set(rendering.updated))
+        invocation.log.add(*_secrets_to_make(build.rendering, invocation))
+    if arguments.check and (files := _foreign_files(build)):
+        message = f"holds manifests that trainrender did not write, and they are deployed too: {first_of(files, 10)}"
+        invocation.log.add(finding("foreign-manifest", message, "move them to the sources", build.update.folder))
+    return build
 
 
 def _secrets_to_make(rendering: Rendering, invocation: Invocation) -> list[Finding]:
@@ -121,3 +104,7 @@ def _secrets_to_make(rendering: Rendering, invocation: Invocation) -> list[Findi
     message = f"no private key is written to the folder, so make {first_of(missing)} yourself"
     fix = f"run `trainrender ssh-secret {shlex.join(words)} | kubectl apply -f -` with the same options"
     return [finding("external-secret", message, fix)]
+
+
+def _foreign_files(build: Build) -> list[str]:
+    return sorted({each.file for each in build.foreign} | {each.file for each in build.unreadable})

@@ -1,6 +1,7 @@
 """Run one command, and turn however it ends into an exit code."""
 
 import gc
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -14,10 +15,24 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 
+class _Terminated(BaseException):
+    """_Terminated is to SIGTERM what KeyboardInterrupt is to SIGINT."""
+
+
+def _terminate(*_: object) -> NoReturn:
+    raise _Terminated
+
+
 def run() -> NoReturn:
     """Run the command line of this process, and exit."""
     gc.disable()  # a run is short, and makes a great many small objects that all stay in use
-    code = main(sys.argv[1:])
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        code = main(sys.argv[1:])
+    except _Terminated:  # by now the temporary files and the child processes are gone
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
+        raise
     gc.freeze()  # or Python searches them all for cycles as it exits
     sys.exit(code)
 

@@ -117,9 +117,10 @@ def _add_old_and_new(parser: Parser) -> None:
         "paths",
         nargs="*",
         metavar="PATH",
-        help="OLD and NEW, each a file or a folder; with --base, the project's folder",
+        help="OLD and NEW, each a file or a folder; with --base, the projects' folders",
     )
     add("--base", metavar="REV", help="compare the project at this git revision with the working tree")
+    add("--allow-reruns", action="store_true", help="don't fail on a hashed job whose trainrender/run has changed")
     add(
         "--fail-on",
         metavar="VERDICTS",
@@ -127,6 +128,10 @@ def _add_old_and_new(parser: Parser) -> None:
         type=_verdicts,
         help=f"exit 1 only for these: {','.join(VERDICTS)}",
     )
+
+
+def _add_audit(parser: Parser) -> None:
+    parser.add_argument("--audit", action="store_true", help="run the rules on every deployed job, held or not")
 
 
 def _format_flag(*choices: str) -> Callable[[Parser], object]:
@@ -170,8 +175,8 @@ _COMMANDS = (
     _Command("init", "write a small repository to start from", (_add_init,)),
     _Command("build", f"write the output folder that {config.FILE} names", (*_PROJECTS, _FINDINGS_FORMAT)),
     _Command("render", "print the objects that the jobs become", (*_SOURCES, _add_output)),
-    _Command("validate", "print the findings only", (*_SOURCES, _FINDINGS_FORMAT)),
-    _Command("explain", "show what each job will run", (*_SOURCES, _format_flag("markdown"))),
+    _Command("validate", "print the findings only", (*_SOURCES, _FINDINGS_FORMAT, _add_audit)),
+    _Command("explain", "show what each job will run", (*_SOURCES, _format_flag("markdown", "json"))),
     _Command(
         "diff",
         "show what changes, and whether it applies in place",

@@ -37,6 +37,7 @@ ERRORS = (
     "unknown-revision",
     "skip-refused",
     "jobset-version",
+    "kind-refused",
 )
 WARNINGS = (
     "field-unused",
@@ -82,6 +83,9 @@ WARNINGS = (
     "launcher-flag",
     "kueue-pod-sets",
     "kai-depends-on",
+    "still-used",
+    "secret-in-output",
+    "unused-template",
 )
 NOTES = (
     "external-secret",
@@ -97,6 +101,12 @@ NOTES = (
     "shared-config",
     "trial-name",
     "shared-memory",
+    "foreign-manifest",
+    "config-edited",
+    "namespace-changed",
+    "runtime-replaced",
+    "sweep-mixed",
+    "no-namespace",
 )
 CODES = (*ERRORS, *WARNINGS, *NOTES)
 RULE = "rule:"  # starts the code of what a user's rule finds

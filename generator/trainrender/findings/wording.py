@@ -31,9 +31,9 @@ def shown(value: object) -> str:
     return repr(f"{value[:77]}..." if isinstance(value, str) and len(value) > 80 else value)
 
 
-def first_of(names: Sequence[str]) -> str:
-    """Name the first of several things, and count the others."""
-    return f"{names[0]} and {len(names) - 1:,} more" if names[1:] else names[0]
+def first_of(names: Sequence[str], most: int = 1) -> str:
+    """Name the first of several things, or the first few, and count the others."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:

@@ -63,7 +63,11 @@ def apply(plan: Plan, request: Request) -> None:
 
 def recover(plan: Plan, objects: Sequence[Document]) -> bool:
     """Recognise a finished JobSet by torchrun's variables, and record on its plan what `apply` had."""
-    if not (nodes := trainer.setting(plan, ("PET_NNODES", "PET_NPROC_PER_NODE"))):
+    counts = ("PET_NNODES", "PET_NPROC_PER_NODE")
+    if not (
+        nodes := trainer.setting(plan, (*counts, "PET_NODE_RANK"))
+        or trainer.setting(plan, (*counts, "PET_RDZV_ENDPOINT"))
+    ):
         return False
     trainer.recover(plan, nodes)
     plan.procs_per_node = number(nodes[0].variables["PET_NPROC_PER_NODE"]) or nodes[0].devices.processes or 1

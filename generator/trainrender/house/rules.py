@@ -1,8 +1,9 @@
 """Run a team's own rules on a finished job. docs/platform/rules.md describes them."""
 
+import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from trainrender.documents import Document, Object, dig
@@ -10,6 +11,7 @@ from trainrender.findings import FieldPath, Finding, finding
 from trainrender.findings.codes import RULE
 from trainrender.findings.log import FindingLog
 from trainrender.outputs.template_context import template_context
+from trainrender.plan.features import SWEEP
 from trainrender.plan.plan import Plan
 from trainrender.templating.draft import Draft
 from trainrender.templating.names import is_rule
@@ -22,9 +24,10 @@ _LONGEST_FIELD = 1000
 class Rules:
     """Rules holds the rules of one run, in a sandbox of their own."""
 
-    def __init__(self, folders: Sequence[Folder]) -> None:
+    def __init__(self, folders: Sequence[Folder], config_folder: str) -> None:
+        self._config_folder = config_folder
         self._templates = Templates(folders, for_rules=True)
-        self._submitted: list[tuple[Question, Document, FindingLog]] = []
+        self._submitted: list[tuple[Plan, FindingLog, Question | None]] = []
         names = {key: key.partition(":")[2] for key in self._templates.sources}
         self._codes = {
             key: RULE + posixpath.basename(name).removesuffix(".j2") for key, name in names.items() if is_rule(name)
@@ -35,19 +38,40 @@ class Rules:
         self._templates.start()
 
     def submit(self, plan: Plan, log: FindingLog) -> None:
-        """Have the rules run on a finished plan, while the caller goes on. Raises Refusal."""
-        self._submitted.append((self._templates.ask(list(self._codes), _context(plan)), plan.source, log))
+        """Have the rules run on a finished plan, while the caller goes on. Raises Refusal.
 
-    def finish(self) -> None:
-        """Wait for all that was submitted, and add each job's findings to its log."""
-        for question, job, log in self._submitted:
+        A trial waits for `finish`, as only then is the size of its sweep known.
+        """
+        self._submitted.append((plan, log, None if SWEEP in plan.labels else self._ask(plan, None)))
+
+    def finish(self, all_plans: Iterable[Plan]) -> None:
+        """Wait for all that was submitted, and add each job's findings to its log. Raises Refusal.
+
+        A sweep's size counts its trials among all the plans, whether they were submitted or not.
+        """
+        sweeps = _sweeps(all_plans) if any(SWEEP in plan.labels for plan, _, _ in self._submitted) else {}
+        asked = [
+            (question or self._ask(plan, sweeps.get((plan.namespace, plan.labels[SWEEP]))), plan.source, log)
+            for plan, log, question in self._submitted
+        ]
+        for question, job, log in asked:
             for key, answer in zip(self._codes, self._templates.answers(question), strict=True):
                 log.add(*([answer] if isinstance(answer, Finding) else self._findings(key, answer, job)))
         self._submitted = []
 
+    def faults(self) -> list[Finding]:
+        """Find the rules that can't be compiled, less those that a job has met already."""
+        return self._templates.faults()
+
     def close(self) -> None:
         """End the sandbox's process."""
         self._templates.close()
+
+    def _ask(self, plan: Plan, sweep: Object | None) -> Question:
+        file = plan.source.file
+        has_file = file and not file.startswith("<")
+        source_file = os.path.relpath(file, self._config_folder or ".").replace(os.sep, "/") if has_file else ""
+        return self._templates.ask(list(self._codes), _context(plan) | {"source_file": source_file, "sweep": sweep})
 
     def _findings(self, key: str, draft: Draft, job: Document) -> Iterator[Finding]:
         if "deny(" in draft.text or "warn(" in draft.text:  # so it would let every job pass
@@ -57,14 +81,22 @@ class Rules:
             yield job.finding(self._codes[key], _field_path(job, field), message, fix)._replace(severity=severity)
 
 
+def _sweeps(plans: Iterable[Plan]) -> dict[tuple[str, str], Object]:
+    """Describe each sweep, by its namespace and name."""
+    sweeps: dict[tuple[str, str], Object] = {}
+    for plan in (each for each in plans if SWEEP in each.labels):
+        name = plan.labels[SWEEP]
+        sweep = sweeps.setdefault((plan.namespace, name), {"name": name, "trials": 0, "total_gpus": 0})
+        sweep["trials"] += 1
+        sweep["total_gpus"] += plan.total_gpus
+    return sweeps
+
+
 def _context(plan: Plan) -> Object:
-    containers = [container for job in plan.jobs for container in job.containers]
-    volumes = (volume for job in plan.jobs for volume in job.pod.get("volumes", ()))
-    images = [*(each.get("image") for each in containers), *(dig(each, "image", "reference") for each in volumes)]
     return template_context(plan) | {
         "jobset": plan.jobset,
-        "containers": containers,
-        "images": list(dict.fromkeys(filter(None, images))),
+        "containers": [container for job in plan.jobs for container in job.containers],
+        "images": plan.images,
         "total_gpus": plan.total_gpus,
     }
 

@@ -25,7 +25,7 @@ from trainrender.project.templates import load_rules, load_templates
 from trainrender.templating.templates import Templates
 
 if TYPE_CHECKING:
-    from trainrender.house.compiled_rules import CompiledRules
+    from trainrender.house.rules import Rules
     from trainrender.integrations.resourcelist import ResourceList
     from trainrender.lock.stored import Store
 
@@ -155,7 +155,7 @@ class Invocation:
         return load_templates(self.options.templates, self.files)
 
     @cached_property
-    def rules(self) -> "CompiledRules | None":
+    def rules(self) -> "Rules | None":
         """Load the team's rules, if it has any. Raises Refusal."""
         return load_rules(self.options.rules, self.files, os.path.dirname(self.request.config_file or ""))
 

@@ -28,7 +28,6 @@ class Destination(Enum):
     """A Destination is where a run's SSH Secrets go."""
 
     STREAM = auto()
-    NOWHERE = auto()  # so all jobs get one throwaway key, which needs no seed
     OUTPUT_FOLDER = auto()
     ARGO_CD = auto()
     HELM = auto()  # which doesn't tell its post-renderer the release's namespace
@@ -51,6 +50,7 @@ class KeySettings(NamedTuple):
     scope: str = ""  # the Argo CD project, which goes into each derived key
     only_namespace: str | None = None  # the one namespace that may have keys, if they are confined
     into_package: bool = False  # whether the Secrets will be written into a kpt package
+    dry_run: bool = False  # whether all jobs get one throwaway key, which needs no seed
 
 
 class Keys:
@@ -58,9 +58,9 @@ class Keys:
 
     def __init__(self, mode: str, settings: KeySettings, load_seed: Callable[[], bytes | None]) -> None:
         """Settle the mode, and load the seed if that needs one. Raises Refusal."""
-        destination, self._scope, self._only_namespace, self._into_package = settings
+        destination, self._scope, self._only_namespace, self._into_package, self._dry_run = settings
         self._mode = _MODES.get((destination, mode), mode)
-        self._dry_run, self._under_helm = destination is Destination.NOWHERE, destination is Destination.HELM
+        self._under_helm = destination is Destination.HELM
         self._seed = (load_seed() or b"") if self._mode in ("auto", "derived") and not self._dry_run else b""
         self._maker: KeyMaker | None = None
 

@@ -10,6 +10,7 @@ from trainrender.kube import kueue
 from trainrender.kube.defaults import JOBSET_DEFAULTS
 from trainrender.kube.merge import MERGE_KEYS
 
+_JSON = json.JSONEncoder(sort_keys=True, default=str)
 _MUTABLE = ("suspend", "ttlSecondsAfterFinished", "coordinator")
 _POD_TEMPLATE = ("template", "spec", "template")
 _MUTABLE_WHILE_SUSPENDED = (
@@ -35,7 +36,7 @@ class Change(NamedTuple):
 
 def changes(old: Any, new: Any, path: FieldPath = ()) -> Iterator[Change]:
     """Yield each field that differs. The items of a keyed list are matched by key."""
-    if old == new and json.dumps(old, sort_keys=True) == json.dumps(new, sort_keys=True):  # to Python, 1 is True
+    if old == new and _JSON.encode(old) == _JSON.encode(new):  # to Python, 1 is True
         return
     if path[-1:] == ("metadata",) or (path[-2:-1] == ("metadata",) and path[-1] in ("labels", "annotations")):
         old, new = old or {}, new or {}  # so that each key is a change of its own

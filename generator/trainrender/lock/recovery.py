@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from trainrender.documents import Document, Object, dig
+from trainrender.documents import SOURCE, Document, Object, dig
 from trainrender.features.tpu.slices import recover_slice
 from trainrender.findings.log import FindingLog
 from trainrender.gangs import recover_gang
@@ -11,7 +11,7 @@ from trainrender.kube.accelerators import Accelerators
 from trainrender.kube.normalize import normalize_leniently
 from trainrender.options import Options
 from trainrender.plan.plan import JOBSET, Plan
-from trainrender.plan.replicated_job import INITIALIZERS, POD
+from trainrender.plan.replicated_job import POD
 
 
 def normalized_jobset(jobset: Document) -> Object | None:
@@ -33,21 +33,14 @@ def recover_plan(
 
     Its resource claims count only if `accelerators` knows them.
     """
-    plan = Plan(job, jobset["metadata"]["name"], jobset["spec"], options, log)
+    plan = Plan(job, jobset["metadata"].get("name", job.name), jobset["spec"], options, log)
     plan.jobset = jobset
     plan.namespace = jobset["metadata"].get("namespace", "")  # whatever the option has become since
     plan.count_devices_by(accelerators or Accelerators(options), {})
-    KINDS.get(job.kind, KINDS["TrainJob"]).planner.recover(plan, objects)
-    if job.kind not in KINDS and not plan.nodes:
-        _take_all_as_nodes(plan)
+    for each in plan.jobs:
+        each.main_name = (each.main or each.pod["containers"][0])["name"]
+    kind = job.kind if job.kind in KINDS else job.annotation(SOURCE).partition("/")[0]  # if all we have is the JobSet
+    KINDS.get(kind, KINDS["TrainJob"]).planner.recover(plan, objects)
     plan.tpu = recover_slice(plan.main_job) if plan.main_job else None
     recover_gang(plan, objects)
     return plan
-
-
-def _take_all_as_nodes(plan: Plan) -> None:
-    """Fill in the plan of a JobSet that someone wrote by hand, where no label says which pods train."""
-    plan.nodes = [job for job in plan.jobs if job.role not in INITIALIZERS]
-    for job in plan.nodes:
-        job.main_name = (job.main or job.pod["containers"][0])["name"]
-    plan.main_job = max(plan.nodes, key=lambda job: job.pods, default=None)

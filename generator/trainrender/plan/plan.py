@@ -160,6 +160,13 @@ class Plan:
         return sum(self.gpus_by_job)
 
     @property
+    def images(self) -> list[str]:
+        """List each image that the containers or the image volumes name, once."""
+        of_containers = (container.get("image") for job in self.jobs for container in job.containers)
+        of_volumes = (dig(volume, "image", "reference") for job in self.jobs for volume in job.pod.get("volumes", ()))
+        return list(dict.fromkeys(filter(None, (*of_containers, *of_volumes))))
+
+    @property
     def pod_annotation_keys(self) -> list[str]:
         """List the annotations that any of the pods have."""
         return [key for job in self.jobs for key in job.pod_metadata("annotations")]

@@ -43,6 +43,7 @@ _KEYS = record(
     allowSkip=BOOLEAN,
     accelerators={"type": "object", "additionalProperties": NATURAL},
     jobsetVersion=choice(JOBSET_VERSIONS),
+    allowKinds=array(STRING),
 )
 _SCHEMA = record(apiVersion=STRING, kind=STRING, metadata=ANYTHING, spec=_KEYS)
 _ONE_OR_MORE = {**array(STRING), "type": ["string", "array"]}
@@ -55,7 +56,7 @@ EDITOR_SCHEMA = record(
     }
 )
 
-_PATH_FIELDS = ("runtimes", "templates", "paths", "kustomize", "output_dir", "extends", "rules")
+PATH_FIELDS = ("runtimes", "templates", "paths", "kustomize", "output_dir", "extends", "rules")
 
 Settings = dict[str, Any]  # some of the fields of Options
 
@@ -166,10 +167,12 @@ def _settings(config: Document, folder: str) -> Settings:
     normalized, findings = validate(config, _SCHEMA)
     keys: Object = normalized.data.get("spec", {})
     settings = {re.sub("[A-Z]", lambda m: f"_{m[0].lower()}", key): value for key, value in keys.items()}
+    if dig(config.data, "spec", "allowKinds") == []:  # which allows none, unlike any other empty list
+        settings["allow_kinds"] = ()
     findings += (config.locate(fault._replace(path=("spec", *fault.path))) for fault in faults(settings))
     if findings:
         raise Refusal(*findings)
-    for field in filter(settings.get, _PATH_FIELDS):
+    for field in filter(settings.get, PATH_FIELDS):
         written = settings[field]
         settings[field] = (
             _join(folder, written) if isinstance(written, str) else [each and _join(folder, each) for each in written]

@@ -120,6 +120,7 @@ fields:
   templates: One or more folders of Jinja templates, which patch every JobSet and add objects.
   values: What templates and rules read as `values`.
   rules: Folders of Jinja rules, which may refuse a job.
+  allowKinds: The kinds that the sources and the output folder may hold beside jobs and their outputs. Unset, all are allowed.
   allowSkip: Whether trainrender/skip may take a job past the rules.
   sshKeys: How MPI jobs get their keys. They are derived from a seed, random, or external if you make the Secrets.
   inputs: Whether the jobs and runtimes stay in the output. With auto, they stay only in a kpt package.

@@ -5,11 +5,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from trainrender.findings import Refusal, finding
+from trainrender.options import Options
 from trainrender.project import config
 from trainrender.project.files import Files
 
 _APPENDED = ("runtimes", "templates", "ignore", "allow_fields", "rules")
 _DEEPEST = 32
+
+
+def read_options(file: str, files: Files) -> Options:
+    """Return the options of a config file, with all that it extends. Raises Refusal."""
+    return config.combine(extend(config.from_file(file, files), file, files))
 
 
 def extend(settings: config.Settings, file: str, files: Files) -> config.Settings:
@@ -28,7 +34,7 @@ def _layers(settings: config.Settings, chain: list[str], done: set[str], files: 
     """Yield each config after those that it extends, and once only. `chain` lists the files that led here."""
     for path in settings.get("extends", ()):
         real = files.real_path(path)
-        if real in map(os.path.realpath, chain):
+        if real in map(os.path.realpath, filter(files.allows, chain)):
             message = f"the configs extend each other in a cycle: {' -> '.join((*chain, path))}"
             raise Refusal(finding("invalid-config", message, "remove one `extends`", chain[-1]))
         if len(chain) > _DEEPEST:

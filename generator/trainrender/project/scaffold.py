@@ -30,6 +30,7 @@ def scaffold(runtime_name: str, ci: str | None) -> dict[str, str]:
     return files | {
         "jobs/first.yaml": _job(_runtime(runtime_name)),
         "jobs/.gitkeep": "",  # or git would drop the folder with its last job
+        "runtimes/.gitkeep": "",
         "schemas/trainjob.json": editor_schema("TrainJob", TRAINJOB),
     }
 

@@ -12,7 +12,7 @@ from trainrender.templating.names import OBJECTS, PATCHES, YAML_SUFFIX, is_rule
 from trainrender.templating.templates import Folder, Templates
 
 if TYPE_CHECKING:
-    from trainrender.house.compiled_rules import CompiledRules
+    from trainrender.house.rules import Rules
 
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
 _TEMPLATE_SUFFIXES = (".j2", ".yaml", ".yml")
@@ -26,18 +26,18 @@ def load_templates(folders: str | Sequence[str] | None, files: Files) -> Templat
     return Templates([_load_folder(path, "templates", suffixes, _meant_template, files) for path in paths if path])
 
 
-def load_rules(folders: Sequence[str], files: Files, config_folder: str) -> "CompiledRules | None":
+def load_rules(folders: Sequence[str], files: Files, config_folder: str) -> "Rules | None":
     """Read the rules of these folders, if there are any. Raises Refusal for one that would let every job pass."""
     if not folders:
         return None
 
-    from trainrender.house.compiled_rules import CompiledRules
+    from trainrender.house.rules import Rules
 
     loaded = [_load_folder(path, "rules", _JINJA_SUFFIXES, _meant_rule, files) for path in dict.fromkeys(folders)]
     for folder in (each for each in loaded if not any(map(is_rule, each.sources))):
         fix = "a rule's name ends in .j2, and doesn't start with _"
         raise Refusal(finding("template", "this folder holds no rule", fix, folder.path))
-    return CompiledRules(loaded, config_folder)
+    return Rules(loaded, config_folder)
 
 
 def _load_folder(

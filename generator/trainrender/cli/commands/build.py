@@ -20,7 +20,7 @@ def run(arguments: Arguments) -> int:
 
 def build(arguments: Arguments) -> list[Update]:
     """Bring the output folders of all the projects up to date, or none of them. Raises Refusal."""
-    folders = {os.path.realpath(folder): folder for folder in arguments.paths or ["."]}.values()
+    folders = arguments.project_folders()
     if missing := [file for file in map(config.file_in, folders) if not os.path.lexists(file)]:
         fix = "name the folder that holds the project's config"
         raise Refusal(*(finding("unreadable", "there is no such config", fix, file) for file in missing))

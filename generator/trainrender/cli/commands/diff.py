@@ -1,115 +1,111 @@
-"""`trainrender diff` shows what a change does to the output, and whether the cluster takes it."""
+"""`trainrender diff` shows what a change does to what is deployed, and whether the cluster takes it."""
 
 import os
 import tempfile
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments, load
-from trainrender.findings import Finding, Refusal, UsageError, finding
-from trainrender.findings.log import FindingLog
-from trainrender.integrations.gate import check_unrendered
+from trainrender.findings import Finding, Refusal, UsageError, finding, has_errors
+from trainrender.gate.after import After, as_it_will_be, rendered
+from trainrender.gate.base import Base, in_folder
+from trainrender.gate.before import Before
+from trainrender.gate.deployed import Side
+from trainrender.gate.judgement import Project, fails, judge
+from trainrender.gate.policy import PARTS, changed_policy
 from trainrender.integrations.invocation import Invocation, Request
-from trainrender.options import LockRequest
-from trainrender.pipeline import Rendering
+from trainrender.lock.updates import unmatched_errors
+from trainrender.options import Options
 from trainrender.project import config
-from trainrender.project.files import Files
-from trainrender.project.git.revision import RevisionFiles
-from trainrender.project.sources import KPTFILE
-from trainrender.reports.diff.comparison import REMOVED, Comparison, compare
+from trainrender.project.git.revision import Revision, Snapshot
+from trainrender.reports.diff.comparison import Comparison
 from trainrender.reports.diff.json_format import as_json
 from trainrender.reports.diff.markdown import as_markdown
-from trainrender.reports.diff.sides import old_side_of, side_of
 from trainrender.reports.diff.text import as_text
 
 
-class _Old(NamedTuple):
-    """An _Old is the old side. The default is that of a project which doesn't exist there."""
-
-    rendering: Rendering = Rendering()
-    errors: Sequence[Finding] = ()
-
-
 def run(arguments: Arguments) -> int:
-    """Render both sides and print their differences. Fail if there is any, or any that --fail-on names."""
-    old, after = _revision_and_working_tree(arguments) if arguments.base is not None else _two_paths(arguments)
-    new = after.dry_run() if after else Rendering()
-    if old.errors or (after and after.failed):
-        return console.print_findings([*old.errors, *(after.findings if after else ())])
-
-    new_side = side_of(new)
-    comparison = compare(old_side_of(old.rendering, new_side), new_side)
-    if after:
-        checked = {job.jobset for job in new.jobs if not job.held}
-        changed = [each.job for each in comparison.jobs if each.verdict != REMOVED and each.job.jobset not in checked]
-        check_unrendered(changed, after, new.accelerators)
-    code = console.print_findings(after.findings if after else ())
-    console.write_stdout({"text": as_text, "json": as_json, "markdown": as_markdown}[arguments.format](comparison))
-    return console.FAILED if _fails(comparison, arguments.fail_on) else code
-
-
-def _fails(comparison: Comparison, fail_on: Sequence[str] | None) -> bool:
-    if fail_on is None:
-        return bool(comparison.jobs or comparison.others)
-    return any(comparison.counts[verdict] for verdict in fail_on)
+    """Compare both sides and print their differences. Fail if there is any, or any that --fail-on names."""
+    projects: list[Project] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            if arguments.base is None:
+                projects, moved_out = [_two_paths(arguments)], _nothing()
+            else:
+                projects, moved_out = _revision_and_working_tree(arguments, arguments.base, scratch)
+            if has_errors(_findings(projects)):
+                raise Refusal
+            comparison = judge(projects, moved_out, arguments.allow_reruns)
+        except Refusal as refusal:
+            return _report(None, [*refusal.findings, *_findings(projects)], (), arguments)
+        code = _report(comparison, _findings(projects), projects, arguments)
+    return console.FAILED if fails(comparison, arguments.fail_on) else code
 
 
-def _two_paths(arguments: Arguments) -> tuple[_Old, Invocation | None]:
+def _report(
+    comparison: Comparison | None, findings: Sequence[Finding], projects: Sequence[Project], arguments: Arguments
+) -> int:
+    code = console.print_findings(findings)
+    if arguments.format == "markdown":
+        changed = {part for before, _, after in projects if after for part in changed_policy(before, after)}
+        errors = [found for found in findings if found.severity == "error"]
+        console.write_stdout(as_markdown(comparison, errors, [part for part in PARTS if part in changed]))
+    elif comparison is not None:
+        console.write_stdout((as_json if arguments.format == "json" else as_text)(comparison))
+    return code
+
+
+def _findings(projects: Sequence[Project]) -> list[Finding]:
+    return list(dict.fromkeys(found for each in projects if each.invocation for found in each.invocation.findings))
+
+
+def _two_paths(arguments: Arguments) -> Project:
     if len(arguments.paths) != 2:
         raise UsageError("diff takes OLD and NEW, or --base REV")
     old_path, new_path = arguments.paths
     if not arguments.config and _is_project(old_path) and _is_project(new_path):
-        after = load(arguments, arguments.project_request(new_path))
-        return _render_old_project(arguments, old_path, Files(FindingLog()), after), after
+        invocation = _load_new(arguments, arguments.project_request(new_path))
+        after = as_it_will_be(invocation, root=None)
+        return Project(in_folder(old_path, after.side, arguments.project_request(old_path)), after, invocation)
     old_request, new_request = (arguments._replace(paths=[path]).request() for path in arguments.paths)
-    after = load(arguments, new_request)
+    invocation = _load_new(arguments, new_request)
     if arguments.config:
         message = "both sides share this config, so an edit to it or to its runtimes and templates is not seen"
         fix = f"use --base, or compare two folders that each hold a {config.FILE} without --config"
-        after.log.add(finding("shared-config", message, fix, arguments.config))
-    return _render_old(old_request, Files(FindingLog()), after), after
+        invocation.log.add(finding("shared-config", message, fix, arguments.config))
+    return Project(Before(Snapshot(), old_request, output_dir=None), rendered(invocation), invocation)
 
 
-def _revision_and_working_tree(arguments: Arguments) -> tuple[_Old, Invocation | None]:
-    if len(arguments.paths) > 1 or arguments.config:
-        raise UsageError(f"with --base, diff takes one folder and no --config: each side has its own {config.FILE}")
-    (folder,) = arguments.paths or ["."]
-    after = load(arguments, arguments.project_request(folder)) if _is_project(folder) else None
-    with tempfile.TemporaryDirectory() as scratch:
-        files = RevisionFiles(str(arguments.base), folder, scratch)
-        old_folder = files.path_of(folder)
-        files.confine(config.file_in(old_folder))
-        if not (after or _is_project(old_folder)):
-            message = f"is neither in the working tree nor in {arguments.base}"
+def _revision_and_working_tree(arguments: Arguments, name: str, scratch: str) -> tuple[list[Project], Side]:
+    """Return the projects, and what has left the output folders of all others. Raises Refusal."""
+    if arguments.config:
+        raise UsageError(f"with --base, diff takes folders and no --config: each side has its own {config.FILE}")
+    folders = arguments.project_folders()
+    revision = Revision(name, folders[0], scratch)
+    base, projects, updated = Base(revision, arguments.project_request), [], set[str]()
+    for folder in folders:
+        if _is_project(folder):
+            invocation = _load_new(arguments, arguments.project_request(folder)._replace(is_whole=False))
+            after = as_it_will_be(invocation, revision.top)
+        elif base.has_project(folder):
+            invocation, after = None, After(_nothing(), has_folder=True)
+        else:
+            message = f"is neither in the working tree nor in {name}"
             raise Refusal(finding("unreadable", message, "name the project's folder", config.file_in(folder)))
-        old = _render_old_project(arguments, old_folder, files, after) if _is_project(old_folder) else _Old()
-    return old._replace(errors=list(map(files.as_revision, old.errors))), after
+        projects.append(Project(base.before(folder, after.side), after, invocation))
+        updated.update(after.updated)
+    if not has_errors(_findings(projects)) and (errors := unmatched_errors(arguments.update, updated)):
+        raise Refusal(*errors)
+    return projects, base.moved_out({each.before.output_dir for each in projects})
+
+
+def _load_new(arguments: Arguments, request: Request) -> Invocation:
+    return load(arguments, request._replace(defers_rules=True))
+
+
+def _nothing() -> Side:
+    return Side((), Options())
 
 
 def _is_project(folder: str) -> bool:
     return os.path.lexists(config.file_in(folder))
-
-
-def _render_old_project(arguments: Arguments, folder: str, files: Files, after: Invocation | None) -> _Old:
-    """Render a project's old side. If the change turns the lock on, what runs is what its outputs were."""
-    request = arguments.project_request(folder)
-    if after and after.options.lock:
-        locked = request._replace(overrides=[*request.overrides, {"lock": True}])
-        if after.options.output_dir:
-            output_dir = os.path.relpath(after.options.output_dir, after.request.project)
-            request = locked._replace(defaults=[{"output_dir": os.path.join(folder, output_dir)}])
-        elif files.allows(kptfile := os.path.join(folder, KPTFILE)) and os.path.isfile(kptfile):
-            request = locked
-    return _render_old(request, files, after)
-
-
-def _render_old(request: Request, files: Files, after: Invocation | None) -> _Old:
-    """Render the old side. It is past, so its warnings, the rules and edits to its outputs fail nothing."""
-    overrides = [*request.overrides, {"strict": False, "rules": ()}]
-    invocation = Invocation(request._replace(overrides=overrides, lock=LockRequest(takes_edits=True)), files)
-    rendering = invocation.dry_run()
-    folders = [side.options.output_dir for side in (invocation, after) if side and side.options.output_dir]
-    if len(set(map(os.path.realpath, folders))) < len(folders):  # then the other outputs there are the new side's
-        rendering = rendering._replace(unclaimed=())
-    return _Old(rendering, [found for found in invocation.findings if found.severity == "error"])

@@ -3,13 +3,17 @@
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments, load
 from trainrender.cli.formats import report_findings
+from trainrender.findings import Refusal, UsageError
 from trainrender.integrations.invocation import Invocation
 from trainrender.reports.renames import find_renamed_outputs
 
 
 def run(arguments: Arguments) -> int:
     """Validate the input that the arguments name."""
-    return report(load(arguments), arguments)
+    request = arguments.request_or_project()
+    if arguments.audit:
+        return _audit(load(arguments, request._replace(defers_rules=True)), arguments)
+    return report(load(arguments, request), arguments)
 
 
 def report(invocation: Invocation, arguments: Arguments) -> int:
@@ -22,4 +26,20 @@ def report(invocation: Invocation, arguments: Arguments) -> int:
     if resource_list := invocation.resource_list:
         console.write_stdout(resource_list.answer(resource_list.items, invocation.findings))
         return console.print_findings(invocation.findings)
+    return report_findings(invocation.findings, arguments)
+
+
+def _audit(invocation: Invocation, arguments: Arguments) -> int:
+    """Run the rules on every job that is deployed, whether or not the lock holds it."""
+    from trainrender.gate.after import as_it_will_be
+    from trainrender.gate.rules import run_rules
+
+    if not (invocation.options.rules or invocation.is_refused):
+        raise UsageError("--audit runs the rules, and there are none: pass --rules DIR, or set `rules` in the config")
+    try:
+        side = as_it_will_be(invocation, root=None).side
+        if not invocation.failed:
+            run_rules(side.jobs, side.others, side, invocation)
+    except Refusal as refusal:
+        invocation.log.add(*refusal.findings)
     return report_findings(invocation.findings, arguments)

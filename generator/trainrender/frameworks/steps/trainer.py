@@ -6,7 +6,7 @@ from typing import NamedTuple
 from trainrender.documents import Object
 from trainrender.kube.merge import merge, upsert
 from trainrender.plan.plan import Plan
-from trainrender.plan.replicated_job import POD, ROLE_LABEL, TRAINER, ReplicatedJob
+from trainrender.plan.replicated_job import INITIALIZERS, POD, ROLE_LABEL, TRAINER, ReplicatedJob
 from trainrender.plan.tracing import Overlay
 
 PORT = 29500
@@ -26,7 +26,8 @@ def request_of(plan: Plan) -> Request:
     """Read the request from the plan's TrainJob and runtime."""
     ml_policy = plan.runtime.data["spec"].get("mlPolicy") if plan.runtime else None
     settings = ml_policy[plan.ml_policy] if ml_policy and plan.ml_policy else {}
-    return Request(plan.source.data["spec"].get("trainer", {}), ml_policy, settings)
+    trainer = plan.source.data["spec"].get("trainer", {}) if plan.source.kind == "TrainJob" else {}
+    return Request(trainer, ml_policy, settings)
 
 
 def assign(plan: Plan, request: Request, default_nodes: int = 1) -> ReplicatedJob | None:
@@ -58,9 +59,14 @@ def recover(plan: Plan, nodes: Sequence[ReplicatedJob]) -> None:
         _count_processes(plan, nodes[0], request_of(plan).trainer)
 
 
+def candidates(plan: Plan) -> list[ReplicatedJob]:
+    """Return the jobs of a recovered plan that may train. Dropping a label must not hide them from the rules."""
+    return plan.with_role(TRAINER) or [job for job in plan.jobs if job.role not in INITIALIZERS]
+
+
 def setting(plan: Plan, names: Collection[str]) -> list[ReplicatedJob]:
     """Return the trainer jobs of a recovered plan that set all of these variables."""
-    return [job for job in plan.with_role(TRAINER) if job.variables.keys() >= set(names)]
+    return [job for job in candidates(plan) if job.variables.keys() >= set(names)]
 
 
 def _count_processes(plan: Plan, job: ReplicatedJob, trainer: Object) -> None:

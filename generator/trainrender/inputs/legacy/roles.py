@@ -54,7 +54,7 @@ def recover(plan: Plan, definition: Definition) -> None:
     ranks = {role.name.lower(): rank for rank, role in enumerate(definition.roles)}
     for job in plan.jobs:
         job.origin = job.pod_metadata("labels").get(f"{LABELS}replica-type", job.name)
-        job.main_name = definition.container or job.pod["containers"][0]["name"]
+        job.main_name = (job.container(definition.container or "") or job.pod["containers"][0])["name"]
     plan.framework, plan.nodes = definition.framework, sorted(plan.jobs, key=lambda job: ranks.get(job.origin, 0))
     plan.main_job = next(job for job in plan.nodes if job.origin == plan.nodes[-1].origin)
     plan.port = port_of(plan.nodes[0], definition)

@@ -78,7 +78,7 @@ class Catalog:
         return self._prepared[document]
 
     def validate_unused(self, runtimes: Sequence[Document], log: FindingLog) -> None:
-        """Validate those of these runtimes that no job has asked for."""
+        """Validate those of the input's runtimes that no job has asked for, and tell of those that replace another."""
         unused = [self.prepared(document) for document in runtimes if document not in self._used]
         for runtime in unused:
             runtime.add_findings_to(log.ignoring(["deprecated-runtime"]))
@@ -86,6 +86,20 @@ class Catalog:
             if document.name.endswith(name) and document.kind == CLUSTER_RUNTIME:
                 message = f"no job uses it, but one uses the bundled {name}, as if a prefix had renamed this one"
                 log.add(document.finding("unused-runtime", ("metadata", "name"), message, "pass it with --runtimes"))
+        for document in runtimes:
+            if replaced := self._replaced_by(document):
+                message = f"takes the place of {replaced} ({replaced.place}) for every job that names it"
+                fix = "give it a name of its own; the config's allowKinds can keep runtimes out of the sources"
+                log.add(document.finding("runtime-replaced", ("metadata", "name"), message, fix))
+
+    def _replaced_by(self, runtime: Document) -> Document | None:
+        """Return the unlike runtime of --runtimes that this one of the input hides, if there is one."""
+        namespace = "" if runtime.kind == CLUSTER_RUNTIME else self._namespace(runtime)
+        by_namespace = self._indexes[1].get((runtime.kind, runtime.name), {})
+        hidden = (
+            each for key, some in by_namespace.items() if not namespace or key in (namespace, "") for each in some
+        )
+        return next((each for each in hidden if each.data.get("spec") != runtime.data.get("spec")), None)
 
     def find(self, job: Document) -> Runtime:
         """Return the runtime that the job names. Raises Refusal if there is none, or several that differ."""

@@ -83,7 +83,9 @@ class TrainJobPlanner:
                 plan.framework = name
                 break
         else:
-            trainer.recover(plan, plan.with_role(TRAINER)[:1])
+            jobs = trainer.candidates(plan)
+            is_ours = plan.source.kind == "TrainJob" and plan.with_role(TRAINER)  # then only the first holds the nodes
+            trainer.recover(plan, jobs[:1] if is_ours else sorted(jobs, key=lambda job: -job.pods))
 
 
 PLANNER = TrainJobPlanner()

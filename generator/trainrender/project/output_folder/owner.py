@@ -7,7 +7,7 @@ from pathlib import PurePath
 from trainrender.findings import Refusal, finding
 from trainrender.findings.log import FindingLog
 from trainrender.project import config
-from trainrender.project.extends import extend
+from trainrender.project.extends import read_options
 from trainrender.project.files import Files
 from trainrender.project.output_folder.record import Record
 from trainrender.project.writing import Content
@@ -36,7 +36,7 @@ def _has_built(project: str, folder: str, present: Mapping[str, Content]) -> boo
     """Tell whether the project's config names this folder, and the very sources that the folder records."""
     file, files = config.file_in(project), Files(FindingLog())
     try:
-        options = config.combine(extend(config.from_file(file, files), file, files))
+        options = read_options(file, files)
     except Refusal:  # its faults are for its own build to report
         return False
     inputs = [*options.paths, *filter(None, [options.kustomize])] or [project]

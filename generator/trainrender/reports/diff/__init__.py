@@ -1,1 +1,1 @@
-"""This package compares two renderings, and writes the result as text, JSON or Markdown."""
+"""This package writes a comparison of two sides as text, JSON or Markdown."""

@@ -6,8 +6,8 @@ All text from the input stands in code spans, where nothing is markup, a link or
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from trainrender.findings import Finding
 from trainrender.findings.wording import printable
-from trainrender.outputs.inventory import RenderedJob
 from trainrender.reports.diff.comparison import (
     IN_PLACE,
     NEW,
@@ -17,11 +17,13 @@ from trainrender.reports.diff.comparison import (
     Comparison,
     Difference,
     JobDiff,
+    ObjectDiff,
 )
-from trainrender.reports.diff.text import excerpts
+from trainrender.reports.diff.text import UNCALLED_FOR, excerpts
 
 _ROOM = 58_000  # for the lists. With the headings, the comment stays under 60,000 characters
 _LONGEST_SPAN = 300
+_LONGEST_FINDING = 600
 _MOST_CHANGES = 20  # that are listed for one group of jobs
 # The most dangerous comes first.
 _MEANINGS = (
@@ -40,19 +42,20 @@ class _Group(NamedTuple):
     changes: Sequence[str]
 
 
-def as_markdown(comparison: Comparison) -> str:
-    """Write the counts and the GPUs, and then a section for each verdict."""
+def as_markdown(comparison: Comparison | None, errors: Sequence[Finding], changed_policy: Sequence[str]) -> str:
+    """Write the errors, then the counts and the GPUs, and then a section for each verdict.
+
+    There is no comparison if the errors have left nothing to compare. `changed_policy` names the parts of the project,
+    such as its rules, that the change has edited.
+    """
+    parts = _errors(errors)
+    if comparison is None:
+        return "\n\n".join(parts) + "\n"
     counts = ", ".join(f"{comparison.counts[verdict]} {verdict}" for verdict, _ in _MEANINGS)
-    sections = [
-        (f"### {verdict.capitalize()}\n\n{meaning}", _groups([(_name(each), _changes(each)) for each in jobs]))
-        for verdict, meaning in _MEANINGS
-        if (jobs := [each for each in comparison.jobs if each.verdict == verdict])
-    ]
-    if comparison.others:
-        sections.append(
-            ("### Other objects", _groups([(str(each.object), [_change(each)]) for each in comparison.others]))
-        )
-    parts, room = [f"**trainrender: {counts}.** {_gpus(comparison.jobs)}"], _ROOM
+    parts.append(f"**trainrender: {counts}.** {_gpus([*comparison.jobs, *comparison.objects])}")
+    if changed_policy:
+        parts.append(f"This change also edits the project's **{'**, **'.join(changed_policy)}**.")
+    sections, room = _sections(comparison), _ROOM - sum(map(len, parts))
     for index, (heading, groups) in enumerate(sections):
         listing = _listing(groups, room // (len(sections) - index))  # so that no section crowds out a later one
         room -= len(listing)
@@ -60,31 +63,59 @@ def as_markdown(comparison: Comparison) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _gpus(diffs: Sequence[JobDiff]) -> str:
+def _errors(errors: Sequence[Finding]) -> list[str]:
+    if not errors:
+        return []
+    items = [f"- {_code(str(found), _LONGEST_FINDING)}" for found in errors[:_MOST_CHANGES]]
+    if more := len(errors) - len(items):
+        items.append(f"- and {more} more, left out for length")
+    return [f"**trainrender: this change has {len(errors)} error{'s' * (len(errors) > 1)}.**", "\n".join(items)]
+
+
+def _sections(comparison: Comparison) -> list[tuple[str, list[_Group]]]:
+    sections = [
+        (f"### {verdict.capitalize()}\n\n{meaning}", _groups([(_name(each), _changes(each)) for each in jobs]))
+        for verdict, meaning in _MEANINGS
+        if (jobs := [each for each in comparison.jobs if each.verdict == verdict])
+    ]
+    by_danger = [each for verdict, _ in _MEANINGS for each in comparison.objects if each.verdict == verdict]
+    if by_danger:
+        sections.append(("### Other objects", _groups([(str(each.object), _fate(each)) for each in by_danger])))
+    return sections
+
+
+def _gpus(diffs: Sequence[JobDiff | ObjectDiff]) -> str:
     start = stop = refused = 0
     for diff in diffs:
-        now, before = _gpus_in_use(diff.job), _gpus_in_use(diff.old) if diff.old else 0
+        before, now = diff.gpus
         if diff.verdict == REFUSED:
             refused += before
-        elif diff.verdict == REMOVED:
-            stop += now
-        elif diff.verdict != IN_PLACE or now != before:  # in place, only `suspend` changes the count
+        elif diff.verdict != IN_PLACE or now != before:
             start, stop = start + now, stop + before
     return f"{start} GPUs start and {stop} GPUs stop." + (f" The refused jobs hold {refused} GPUs." if refused else "")
 
 
-def _gpus_in_use(job: RenderedJob) -> int:
-    return 0 if job.plan.spec.get("suspend") else job.plan.total_gpus
-
-
 def _name(diff: JobDiff) -> str:
-    return f"{diff.job.plan.namespace}/{diff.name}".removeprefix("/")
+    return f"{diff.jobset.namespace}/{diff.name}".removeprefix("/")
 
 
 def _changes(diff: JobDiff) -> list[str]:
-    if diff.verdict == REFUSED and not diff.old:
+    if diff.verdict == REFUSED and not diff.old_jobset:
         return ["Trainer's own JobSet has this name."]
-    return [_change(each) for each in sorted(diff.differences, key=lambda each: not each.is_refused)]
+    rerun = ["It is a rerun that its author asks for."] if diff.is_rerun else []
+    advice = [f"{UNCALLED_FOR} {_code(diff.restore, _LONGEST_FINDING)}."] if diff.restore else []
+    return [*rerun, *advice, *_refused_first(diff.differences)]
+
+
+def _fate(diff: ObjectDiff) -> list[str]:
+    if diff.verdict in (NEW, REMOVED):
+        return [f"{_code(diff.object.kind)} is {'added' if diff.verdict == NEW else 'removed'}"]
+    refusal = ["**The cluster refuses this edit.**"] if diff.verdict == REFUSED else []
+    return [*refusal, *_refused_first(diff.differences)]
+
+
+def _refused_first(differences: Sequence[Difference]) -> list[str]:
+    return [_change(each) for each in sorted(differences, key=lambda each: not each.is_refused)]
 
 
 def _change(difference: Difference) -> str:
@@ -142,7 +173,7 @@ def _fitting(texts: Sequence[str], room: int) -> list[str]:
     return list(texts)
 
 
-def _code(text: str) -> str:
+def _code(text: str, longest: int = _LONGEST_SPAN) -> str:
     """Put text in a code span. A backtick would end that, so it is escaped like a control character."""
     safe = printable(text).replace("`", "\\x60")
-    return f"`{safe[:_LONGEST_SPAN]}{'...' if len(safe) > _LONGEST_SPAN else ''}`" if safe.strip() else "(blank)"
+    return f"`{safe[:longest]}{'...' if len(safe) > longest else ''}`" if safe.strip() else "(blank)"

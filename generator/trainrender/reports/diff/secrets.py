@@ -1,11 +1,13 @@
 """Keep the values of Secrets out of a report."""
 
 import re
+from base64 import b64encode
 from typing import Any
 
 from trainrender.documents import Document, Object
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_SECRET_TEXT = r"kind\W{1,9}Secret\b|PRIVATE KEY-----|LS0tLS1CRUdJTi"  # the last is how a key starts in base64
 
 
 class Hidden:
@@ -29,12 +31,19 @@ def without_secrets(value: Any) -> Any:
         return {key: without_secrets(item) for key, item in value.items()}
     if isinstance(value, list):
         return [without_secrets(item) for item in value]
-    is_copy = isinstance(value, str) and "Secret" in value and re.search(r"kind\W{1,9}Secret\b", value)
-    return Hidden(value) if is_copy else value
+    return Hidden(value) if isinstance(value, str) and re.search(_SECRET_TEXT, value) else value
 
 
 def _outside_of(secret: Document) -> Object:
     """Return all but a Secret's data. Deploy tools copy that into annotations, in any encoding, so all are hidden."""
     annotations = {key: Hidden(value) for key, value in secret.annotations.items() if key != _LAST_APPLIED}
     metadata = {"name": secret.name, "labels": secret.labels, "annotations": annotations}
-    return {"kind": secret.kind, "type": secret.data.get("type"), "metadata": metadata}
+    outside = {"kind": secret.kind, "type": secret.data.get("type"), "metadata": metadata}
+    # Only where the cluster would refuse it does a report tell that the data has changed.
+    return outside | ({"immutable": True, "data": Hidden(_data_of(secret))} if secret.data.get("immutable") else {})
+
+
+def _data_of(secret: Document) -> Object:
+    """Return a Secret's data as the server stores it, with `stringData` merged in."""
+    data, text = (each if isinstance(each := secret.data.get(field), dict) else {} for field in ("data", "stringData"))
+    return data | {key: b64encode(str(value).encode()).decode() for key, value in text.items()}

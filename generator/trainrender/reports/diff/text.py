@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from trainrender.documents import Document
 from trainrender.findings.wording import describe, printable
 from trainrender.reports.diff.comparison import (
     IN_PLACE,
@@ -15,16 +16,19 @@ from trainrender.reports.diff.comparison import (
     Comparison,
     Difference,
     JobDiff,
+    ObjectDiff,
 )
+
+UNCALLED_FOR = "Its source is as at the base, so unless you meant to update it, run"
 
 _WIDTH = 200
 
 
 def as_text(comparison: Comparison) -> str:
     """Write a block for each job that differs, and then one line that counts them."""
-    blocks = [[_heading(each), *_lines(each.differences)] for each in comparison.jobs]
-    if comparison.others:
-        blocks.append(["Other objects", *_lines(comparison.others)])
+    blocks = [[_heading(each), *_lines(each.differences), *_advice(each)] for each in comparison.jobs]
+    if comparison.objects:
+        blocks.append(["Other objects", *(line for each in comparison.objects for line in _object_lines(each))])
     counts = comparison.counts
     summary = (
         f"{counts[IN_PLACE]} in place, {counts[REFUSED]} refused, "
@@ -47,29 +51,44 @@ def excerpts(difference: Difference) -> list[str]:
 
 
 def _heading(diff: JobDiff) -> str:
-    cause = (
-        "the JobSet must be deleted and recreated" if diff.old else "Trainer's own JobSet has this name; rename the job"
-    )
+    old = diff.old_jobset
+    cause = "the JobSet must be deleted and recreated" if old else "Trainer's own JobSet has this name; rename the job"
     outcomes = {
         NEW: "started anew: it is new",
-        RESTARTED: f"started anew: it takes the place of {diff.old and diff.old.plan.name}",
+        RESTARTED: f"started anew: {'as a rerun, ' if diff.is_rerun else ''}it takes the place of {old and old.name}",
         IN_PLACE: "applies in place",
         REFUSED: f"refused: {cause}",
         REMOVED: "removed",
     }
-    return f"{describe(diff.job.source.kind, diff.job.plan.namespace, diff.job.plan.name)}: {outcomes[diff.verdict]}"
+    return f"{describe(diff.kind, diff.jobset.namespace, diff.jobset.name)}: {outcomes[diff.verdict]}"
+
+
+def _advice(diff: JobDiff) -> list[str]:
+    return [f"  {UNCALLED_FOR}: {diff.restore}"] if diff.restore else []
+
+
+def _object_lines(diff: ObjectDiff) -> list[str]:
+    outcomes = {NEW: "added", REMOVED: "removed", IN_PLACE: "applies in place", REFUSED: "refused"}
+    return [f"  {_with_group(diff.object)}: {outcomes[diff.verdict]}", *map(_line, diff.differences)]
 
 
 def _lines(differences: Sequence[Difference]) -> Iterator[str]:
     for document, group in groupby(differences, key=lambda each: each.object):
         own = list(group)
-        if not own[0].path:
-            group_name = f" ({document.group})" if document.group else ""
-            yield f"  {document}{group_name}: {'added' if own[0].new else 'removed'}"
-            continue
-        yield f"  {document}"
-        for each in own:
-            yield f"    {each.path}: {' -> '.join(excerpts(each))}{' (immutable)' if each.is_refused else ''}"
+        if own[0].path:
+            yield from (f"  {document}", *map(_line, own))
+        else:
+            yield f"  {_with_group(document)}: {'added' if own[0].new else 'removed'}"
+
+
+def _line(difference: Difference) -> str:
+    return (
+        f"    {difference.path}: {' -> '.join(excerpts(difference))}{' (immutable)' if difference.is_refused else ''}"
+    )
+
+
+def _with_group(document: Document) -> str:
+    return f"{document} ({document.group})" if document.group else str(document)
 
 
 def _value(value: Any) -> str:

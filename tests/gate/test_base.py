@@ -3,6 +3,9 @@
 import json
 import os
 import shutil
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -206,3 +209,110 @@ def test_the_output_folder_can_be_compared_with_its_sources(lock, outputs, cli, 
     assert verdicts(outputs, "jobs", "--config=trainrender.yaml") == {}
     folder({"jobs/a.yaml": dump(trainjob(numNodes=2))})
     assert verdicts(outputs, "jobs", "--config=trainrender.yaml") == {"demo": "refused"}
+
+
+def test_a_base_that_was_not_built_is_judged_by_its_outputs(deploy, gate, folder):
+    deploy(trainjob())
+    folder({"jobs/all.yaml": dump(trainjob(numNodes=2))})
+    commit()
+    assert gate() == {"demo": "refused"}
+
+
+@pytest.mark.parametrize("file", ["jobs/all.yaml", "trainrender.yaml", "runtime.yaml"])
+def test_an_error_at_the_base_does_not_block_the_change_that_mends_it(file, deploy, cli, folder):
+    deploy(trainjob())
+    sound = Path(file).read_text()
+    folder({file: f"{sound}]"})
+    commit()
+    folder({file: sound})
+    assert cli("diff", "--base=HEAD").code == 0
+    assert cli("diff", "--base=HEAD", "--format=markdown").code == 0
+
+
+@pytest.mark.parametrize(("project", "outputs"), [("moved", "out"), (".", "other"), ("a/b", "other")])
+@pytest.mark.parametrize("kept", [[], ["kept", "edited"]])
+def test_moving_the_project_or_its_outputs_changes_no_verdict(project, outputs, kept, deploy, gate, cli, folder):
+    deploy(*(trainjob(metadata={"name": name}) for name in ("gone", *kept)))
+    deploy(*(trainjob(metadata={"name": name}, numNodes=2 if name == "edited" else None) for name in kept), merge=False)
+    expected = gate()
+    assert expected == {"gone": "removed"} | ({"edited": "refused"} if kept else {})
+    os.makedirs(project, exist_ok=True)
+    for name in ("jobs", "runtime.yaml", "trainrender.yaml", "out"):
+        os.rename(name, os.path.join(project, outputs if name == "out" else name))
+    folder({f"{project}/trainrender.yaml": locked_config(namespace="ml", outputDir=outputs)})
+    assert gate(project) == expected
+    assert ("**config**" in cli("diff", "--base=HEAD", project, "--format=markdown").out) == (outputs != "out")
+
+
+@pytest.fixture
+def two_projects(cli, folder):
+    """Projects for two clusters, so their jobs may have the same names."""
+    for name, nodes in (("dev", 1), ("prod", 2)):
+        jobs = {
+            "jobs/demo.yaml": dump(trainjob(numNodes=nodes)),
+            f"jobs/{name}.yaml": dump(trainjob(metadata={"name": name})),
+        }
+        files = {"trainrender.yaml": locked_config(), "runtime.yaml": runtime_with("image:1"), **jobs}
+        folder({f"{name}/{path}": text for path, text in files.items()})
+    assert cli("build", "dev", "prod").code == 0
+    commit()
+
+
+def test_several_projects_are_each_held_against_their_own_past(two_projects, gate, cli):
+    assert gate("prod", "dev") == {}
+    os.mkdir("envs")
+    for name in ("dev", "prod"):
+        os.rename(name, f"envs/{name}")
+    edit("envs/dev/jobs/demo.yaml", "numNodes: 1", "numNodes: 2")
+    assert gate("envs/prod", "envs/dev") == gate("envs/dev") == {"demo": "refused"}
+    assert gate("envs/prod") == {}
+    assert gate("envs/dev", "envs/prod", "--update=prod") == {"demo": "refused"}
+    assert "[job-not-found]" in cli("diff", "--base=HEAD", "envs/dev", "envs/prod", "--update=other").err
+
+
+def test_a_job_that_moves_to_another_project_is_still_the_same(two_projects, gate, cli):
+    os.rename("dev/jobs/dev.yaml", "prod/jobs/dev.yaml")
+    assert gate("dev", "prod") == {}
+    edit("prod/jobs/dev.yaml", "trainer: {}", "trainer: {numNodes: 3}")
+    assert cli("build", "dev", "prod").code == 0
+    assert gate("dev", "prod") == gate("prod") == {"dev": "refused"}
+
+
+def test_a_deleted_project_is_all_removed(two_projects, gate):
+    shutil.rmtree("dev")
+    assert gate("dev", "prod") == {"demo": "removed", "dev": "removed"}
+    assert gate("prod") == {}
+
+
+def test_a_sparse_checkout_removes_nothing(cli, folder):
+    folder({f"jobs/{team}/job.yaml": dump(trainjob(metadata={"namespace": team})) for team in "ab"})
+    folder({"trainrender.yaml": locked_config(), "runtime.yaml": runtime_with("image:1"), "docs/site.yaml": "a: b"})
+    assert cli("build").code == 0
+    commit()
+    git("sparse-checkout", "set", "jobs", "out")
+    assert cli("diff", "--base=HEAD").code == 0
+    git("sparse-checkout", "set", "jobs/a", "out/a")
+    done = cli("diff", "--base=HEAD")
+    assert (done.code, done.out) == (1, "")
+    assert "HEAD:out/b/demo.yaml: error: is left out of this sparse checkout" in done.err
+
+
+def test_a_kpt_package_is_judged_by_the_outputs_that_it_holds(cli, folder, gate):
+    job = trainjob("torch-distributed")
+    folder({"Kptfile": "", "trainrender.yaml": config(), "job.yaml": dump(job), "made.yaml": cli(stdin=dump(job)).out})
+    folder({"job.yaml": dump(trainjob("torch-distributed", numNodes=3))})
+    commit()
+    assert gate() == {"demo": "refused"}
+
+
+def test_sigterm_leaves_no_checkout(deploy, folder, tmp_path_factory):
+    deploy(trainjob())
+    scratch = tmp_path_factory.mktemp("scratch")
+    os.remove("trainrender.yaml")
+    os.mkfifo("trainrender.yaml")  # which holds the command up once it has checked the base out
+    command = [sys.executable, "-m", "trainrender", "diff", "--base=HEAD"]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}) as process, open("trainrender.yaml", "w"):
+        assert list(scratch.iterdir())
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    assert list(scratch.iterdir()) == []

@@ -1,0 +1,69 @@
+"""Judge a change to some projects. This is the gate's flow."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from trainrender.gate.after import After
+from trainrender.gate.before import Before
+from trainrender.gate.consequences import find_consequences
+from trainrender.gate.deployed import Side
+from trainrender.gate.intent import find_reruns, restore_command
+from trainrender.gate.rules import run_rules
+from trainrender.gate.verdicts import Change, judge_jobs, judge_objects
+from trainrender.inputs.kinds import KINDS
+from trainrender.integrations.invocation import Invocation
+from trainrender.reports.diff.comparison import REFUSED, REMOVED, Comparison
+
+
+class Project(NamedTuple):
+    """A Project is one that the change may touch."""
+
+    before: Before
+    after: After
+    invocation: Invocation | None  # of the new side, unless the change removes the project
+
+
+def judge(projects: Sequence[Project], moved_out: Side, allow_reruns: bool) -> Comparison:
+    """Compare what the projects deploy, and add each one's findings to its invocation. Raises Refusal."""
+    changes = [_change(project) for project in projects]
+    jobs, objects = judge_jobs(changes, moved_out), judge_objects(changes, moved_out)
+    changed = {each.new for each in jobs}
+    for (before, after, invocation), side in zip(projects, (each.new for each in changes), strict=True):
+        if invocation:
+            others = [each.diff.object for each in objects if each.side is side and each.diff.verdict != REMOVED]
+            run_rules([job for job in side.jobs if job.is_fresh or job in changed], others, side, invocation)
+            invocation.log.add(*find_consequences(side, jobs, objects))
+            invocation.log.add(*(found for found in after.unreadable if not before.had_file(found.file)))
+
+    befores = {change.old: project.before for change, project in zip(changes, projects, strict=True)}
+    reruns = {each.new for each in find_reruns(jobs, list(befores.values()))} if allow_reruns else set()
+    diffs = [
+        each.diff._replace(
+            is_rerun=each.new in reruns,
+            restore=restore_command(each, befores[each.old.side]) if each.old and each.old.side in befores else "",
+        )
+        for each in jobs
+    ]
+    return Comparison(diffs, [each.diff for each in objects])
+
+
+def fails(comparison: Comparison, fail_on: Collection[str] | None) -> bool:
+    """Tell whether anything has one of these verdicts, or with None whether anything differs.
+
+    Of the other objects, only a refused edit counts, and a removal that loses data or stops a job.
+    """
+    if fail_on is None:
+        return bool(comparison.jobs or comparison.objects)
+    verdicts = {each.verdict for each in comparison.jobs if not each.is_rerun}
+    for verdict, document, *_ in comparison.objects:
+        if verdict == REFUSED or (verdict == REMOVED and document.kind in ("PersistentVolumeClaim", *KINDS)):
+            verdicts.add(verdict)
+    return not verdicts.isdisjoint(fail_on)
+
+
+def _change(project: Project) -> Change:
+    before, after, _ = project
+    old, unchanged = before.side(after)
+    if before.output_dir and after.has_folder:
+        return Change(old, after.side, unchanged)
+    return Change(old.without_keys(), after.side.without_keys(), unchanged)
