@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from trainrender.documents import Document
-from trainrender.findings import Finding
+from trainrender.findings import Fault, Finding
 from trainrender.findings.wording import first_of
 from trainrender.gate.deployed import DeployedJob, Side
 from trainrender.gate.verdicts import JobChange, ObjectChange, identity
@@ -26,19 +26,11 @@ def find_consequences(side: Side, jobs: Sequence[JobChange], objects: Sequence[O
 
     present = {identity(made) for made in (*side.others, *(made for job in side.jobs for made in job.supporting))}
     for document, users in _users([each for each in removed if identity(each) not in present], side.jobs):
-        yield from _about(
-            users,
-            "still-used",
-            f"names the {document.kind} {document.name}, which this change removes",
-            "keep it until the job is removed too",
-        )
+        message = f"names the {document.kind} {document.name}, which this change removes"
+        yield from _about(users, Fault("still-used", (), message, "keep it until the job is removed too"))
     for document, users in _users(edited, [job for job in side.jobs if job not in anew]):
-        yield from _about(
-            users,
-            "config-edited",
-            f"reads the ConfigMap {document.name}, which changes under it",
-            "a running pod may see the new data, and a restarted one does",
-        )
+        message = f"reads the ConfigMap {document.name}, which changes under it"
+        yield from _about(users, Fault("config-edited", (), message, "a running pod may see the new data"))
     yield from _changed_namespaces(started, jobs)
     yield from _smuggled_kinds(side, started)
 
@@ -61,12 +53,12 @@ def _users(documents: Sequence[Document], jobs: Sequence[DeployedJob]) -> list[t
     return [(document, list(some)) for document, some in users.items()]
 
 
-def _about(jobs: Sequence[DeployedJob], code: str, message: str, fix: str) -> Iterator[Finding]:
+def _about(jobs: Sequence[DeployedJob], fault: Fault) -> Iterator[Finding]:
     """Yield one finding for all of these jobs, at the first that doesn't ignore it."""
-    heeding = [job for job in jobs if code not in ignored_codes(job.source)]
+    heeding = [job for job in jobs if fault.code not in ignored_codes(job.source)]
     if heeding:
         others = f" (as with {first_of([job.name for job in heeding[1:]], 5)})" if heeding[1:] else ""
-        yield heeding[0].source.finding(code, (), message + others, fix)
+        yield heeding[0].source.locate(fault._replace(message=fault.message + others))
 
 
 def _changed_namespaces(started: Sequence[JobChange], jobs: Sequence[JobChange]) -> Iterator[Finding]:

@@ -109,7 +109,8 @@ class Invocation:
                 sandbox.start()
             rendering = Pipeline(self.documents, context).render_all(self.log, self.request.track)
             self.log.add(*(fault for sandbox in sandboxes for fault in sandbox.faults()))
-        if keys.destination not in (Destination.ARGO_CD, Destination.HELM):  # which give every object a namespace
+        is_placed = keys.destination in (Destination.ARGO_CD, Destination.HELM)  # they give every object a namespace
+        if (self.options.namespace or self.options.output_dir) and not is_placed:
             note_missing_namespaces(rendering.jobs, rendering.passed_through, self.log)
         self._warn_of_renames(rendering)
         self._check_kinds(rendering)
