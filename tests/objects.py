@@ -46,6 +46,10 @@ BINDING = thing(
     "RoleBinding",
     roleRef={"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "a"},
 )
+SKIPPED = thing(
+    "trainer.kubeflow.org/v1alpha1", "TrainJob", spec={"runtimeRef": {"name": "a"}, "trainer": {"command": ["a"]}}
+)
+SKIPPED["metadata"]["annotations"] = {"trainrender/skip": "true"}
 PRIORITY = thing("scheduling.k8s.io/v1", "PriorityClass", value=1)
 STORAGE = thing("storage.k8s.io/v1", "StorageClass", provisioner="example.com/a")
 
@@ -90,6 +94,9 @@ EDITS = [
     (thing("v1", "Pod", spec=POD), "spec.containers.0.args", ["a"], True),
     (DEPLOYMENT, "spec.template.spec.containers.0.image", "a:2", False),
     (DEPLOYMENT, "spec.selector.matchLabels.b", "1", True),
+    (SKIPPED, "spec.trainer.command", ["b"], True),
+    (SKIPPED, "spec.runtimeRef.name", "b", True),
+    (SKIPPED, "spec.suspend", True, False),
     (BINDING, "roleRef.name", "b", True),
     (PRIORITY, "value", 2, True),
     (PRIORITY, "description", "a", False),

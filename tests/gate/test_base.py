@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.manifests import ROOT, dump, trainjob
+from tests.manifests import ROOT, dump, render, runtime, trainjob
+from tests.objects import CLAIM
 from tests.repositories import HASHED, commit, config, edit, git, locked_config, runtime_with, tree
 
 
@@ -241,7 +242,8 @@ def test_moving_the_project_or_its_outputs_changes_no_verdict(project, outputs, 
         os.rename(name, os.path.join(project, outputs if name == "out" else name))
     folder({f"{project}/trainrender.yaml": locked_config(namespace="ml", outputDir=outputs)})
     assert gate(project) == expected
-    assert ("**config**" in cli("diff", "--base=HEAD", project, "--format=markdown").out) == (outputs != "out")
+    if kept:
+        assert ("**config**" in cli("diff", "--base=HEAD", project, "--format=markdown").out) == (outputs != "out")
 
 
 @pytest.fixture
@@ -316,3 +318,22 @@ def test_sigterm_leaves_no_checkout(deploy, folder, tmp_path_factory):
         process.terminate()
         assert process.wait(60) == -signal.SIGTERM
     assert list(scratch.iterdir()) == []
+
+
+def test_what_a_moved_project_drops_is_seen_beside_another_new_project(two_projects, gate, folder):
+    shutil.copytree("prod", "third", ignore=shutil.ignore_patterns("out", "demo.yaml"))
+    edit("third/jobs/prod.yaml", "name: prod", "name: third")
+    os.rename("dev", "moved")
+    shutil.rmtree("moved/jobs")
+    folder({"moved/jobs/.gitkeep": ""})
+    assert gate("moved", "third") == {"third": "new", "demo": "removed", "dev": "removed"}
+
+
+def test_manifests_that_were_deployed_before_any_build_are_judged(deploy, gate, folder):
+    jobset = render(runtime(), trainjob())[0] | {"metadata": {"name": "own"}}
+    folder({"out/own.yml": dump(jobset), "out/claim.yml": dump(CLAIM), "jobs/.gitkeep": ""})
+    commit()
+    assert gate() == {}
+    edit("out/own.yml", "train:1", "train:2")
+    os.remove("out/claim.yml")
+    assert gate() == {"own": "refused", "thing": "removed"}

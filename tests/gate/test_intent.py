@@ -101,3 +101,14 @@ def test_the_markdown_report_names_the_policy_that_changed(file, old, new, part,
     assert re.findall(r"edits the project's \*\*(.*)\*\*", cli(*GATE, "--format=markdown").out) == (
         [part] if part else []
     )
+
+
+def test_jobs_that_share_a_generated_name_rerun_one_by_one(deploy, cli):
+    def job(word, run):
+        return trainjob(
+            metadata={"name": None, "generateName": "a-", "annotations": {"trainrender/run": run}}, args=[word]
+        )
+
+    deploy(job("a", "1"), job("b", "2"))
+    deploy(job("a", "2"), job("b", "2"), merge=False)
+    assert cli(*GATE, "--allow-reruns").code == 0

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.manifests import dump, mpi_runtime, patched, render, runtime, trainjob
+from tests.manifests import dump, legacy, mpi_runtime, patched, render, runtime, trainjob
 from tests.objects import CLAIM, CONFIG, EDIT_IDS, EDITS, JOB, SECRET, edited, thing
 from tests.repositories import commit, edit, locked_config
 
 CAP = "{% if total_gpus > 8 %}{{ deny('too many in ' ~ source_file) }}{% endif %}"
+TWO_GPUS = {"limits": {"nvidia.com/gpu": 2}}
 GPUS = {"resourcesPerNode": {"limits": {"nvidia.com/gpu": 8}}}
 
 
@@ -150,9 +151,17 @@ def test_a_jobset_written_by_hand_is_judged_counted_and_ruled_on(place, deploy, 
     assert gate() == {"big": "removed"}
 
 
-def test_the_gpus_of_other_workloads_are_counted(deploy, cli, folder):
+@pytest.mark.parametrize(
+    "item",
+    [
+        edited(JOB, "spec.parallelism", 3),
+        trainjob(numNodes=3, resourcesPerNode=TWO_GPUS),
+        legacy("PyTorchJob", container={"resources": TWO_GPUS}, Master=1, Worker=2),
+    ],
+)
+def test_the_gpus_of_other_workloads_are_counted(item, deploy, cli, folder):
     deploy()
-    folder({"out/job.yaml": dump(edited(JOB, "spec.parallelism", 3))})
+    folder({"out/job.yaml": dump(item)})
     assert "6 GPUs start" in cli("diff", "--base=HEAD", "--format=markdown").out
 
 
@@ -183,6 +192,7 @@ def test_a_manifest_that_cannot_be_judged_fails_the_gate(text, words, deploy, cl
     run = cli("diff", "--base=HEAD", "--fail-on=refused")
     assert run.code == 1
     assert words in run.err
+    assert words in cli("validate", "--config=trainrender.yaml", "--audit").err
 
 
 def test_a_link_in_the_folder_publishes_no_file_of_the_machine(deploy, cli, tmp_path_factory):
@@ -193,3 +203,16 @@ def test_a_link_in_the_folder_publishes_no_file_of_the_machine(deploy, cli, tmp_
     run = cli("diff", "--base=HEAD", "--format=json")
     assert "[outside-repository]" in run.err
     assert "private" not in run.out
+
+
+def test_a_claim_that_a_job_loses_counts_as_removed(deploy, cli, folder):
+    folder({"t/objects/a.yaml.j2": dump(CLAIM), "trainrender.yaml": locked_config(templates="t", namespace="ml")})
+    deploy(trainjob())
+    folder({"t/objects/a.yaml.j2": ""})
+    assert cli("diff", "--base=HEAD", "--update=demo", "--fail-on=removed").code == 1
+
+
+def test_spelling_out_the_projects_namespace_removes_nothing(deploy, gate):
+    deploy(edited(CLAIM, "metadata.namespace", None))
+    deploy(CLAIM, merge=False)
+    assert gate() == {"thing": "in-place"}

@@ -1,7 +1,7 @@
 """Find a project at the base of a change, even if the change moves it or its output folder."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from itertools import takewhile
 from pathlib import PurePath
@@ -34,10 +34,21 @@ class Base:
         """Return the project that this one of the working tree has been."""
         project = self._config_of(self._revision.path_of(folder))
         named = (project and _output_dir(project, self._revision), new.options.output_dir)
-        outputs = next(filter(self._is_committed, map(self._revision.path_of, filter(None, named))), None)
-        if not outputs and new.options.output_dir and (outputs := self._moved_from(new)):
-            project = project or self._project_of(outputs)
-        return Before(self._revision, self._request_for(os.path.dirname(project)) if project else None, outputs)
+        folders = [self._revision.path_of(each) for each in named if each]
+        built = next(filter(self._is_built, folders), None)
+        if not built and new.options.output_dir and (built := self._moved_from(new)):
+            project = project or self._project_of(built)
+        request = self._request_for(os.path.dirname(project)) if project else None
+        return Before(self._revision, request, built or next(iter(folders), None), is_built=bool(built))
+
+    def abandoned(self, folders: Sequence[str], taken: Collection[str | None]) -> list[Before]:
+        """Return the vanished output folders that only these projects can have replaced, as no other one is new."""
+        if not (left := [folder for folder in self._vanished if folder not in taken]):
+            return []
+        added = set(self._revision.added_files(config.FILE))
+        if not added or not added <= {os.path.realpath(config.file_in(folder)) for folder in folders}:
+            return []
+        return [Before(self._revision, None, folder, is_built=True) for folder in left]
 
     def moved_out(self, taken: Collection[str | None]) -> Side:
         """Return the files that have left the other output folders. Their jobs may have come to ours."""
@@ -52,11 +63,15 @@ class Base:
     def _output_folders(self) -> list[str]:
         return [os.path.dirname(path) for path in self._revision.files_named(RECORD)]
 
+    @cached_property
+    def _vanished(self) -> list[str]:
+        return [folder for folder in self._output_folders if self._revision.is_gone(os.path.join(folder, RECORD))]
+
     def _config_of(self, folder: str) -> str | None:
         file = config.file_in(folder)
         return file if self._revision.fresh().allows(file) and os.path.lexists(file) else None
 
-    def _is_committed(self, folder: str) -> bool:
+    def _is_built(self, folder: str) -> bool:
         """Tell whether a build has written to the folder. Other manifests there don't say what the jobs were."""
         if os.path.realpath(folder) in self._output_folders:
             return True
@@ -70,28 +85,31 @@ class Base:
         return next((file for file, folder in folders if folder and os.path.realpath(folder) == output_folder), None)
 
     def _moved_from(self, new: Side) -> str | None:
-        """Return the output folder that the new side's has been, among those that the working tree no longer has."""
+        """Return the vanished output folder that has some of the new side's jobs.
+
+        Projects for two clusters may have the same jobs, so the folder whose path ends most alike is taken.
+        """
         names = {os.path.join(job.jobset.namespace, f"{job.name}.yaml") for job in new.jobs}
-        home = PurePath(os.path.realpath(str(new.options.output_dir)))
-
-        def likeness(folder: str) -> tuple[bool, int, int]:
-            shared = sum(os.path.relpath(path, folder) in names for path in self._revision.manifest_files(folder))
-            steps = zip(reversed(PurePath(folder).parts), reversed(home.parts), strict=False)
-            ending = list(takewhile(lambda pair: pair[0] == pair[1], steps))
-            return shared > 0, len(ending), shared
-
-        gone = [folder for folder in self._output_folders if self._revision.is_gone(os.path.join(folder, RECORD))]
-        best = max(gone, key=likeness, default=None)
-        # With no job in common, it is this project's only if no other could have taken it over.
-        return best if best and (likeness(best)[0] or len(self._revision.added_files(config.FILE)) <= 1) else None
+        shared = {
+            folder: sum(os.path.relpath(path, folder) in names for path in self._revision.manifest_files(folder))
+            for folder in self._vanished
+        }
+        home, candidates = os.path.realpath(str(new.options.output_dir)), filter(shared.get, shared)
+        return max(candidates, key=lambda folder: (_common_ending(folder, home), shared[folder]), default=None)
 
 
 def in_folder(folder: str, new: Side, request: Request) -> Before:
     """Return the project in a folder as an old side. An output folder that it shares with the new side is not its."""
     snapshot = Snapshot()
     outputs, new_outputs = _output_dir(config.file_in(folder), snapshot), new.options.output_dir
-    is_own = outputs and os.path.realpath(outputs) != os.path.realpath(new_outputs or folder)
-    return Before(snapshot, request, outputs if is_own and os.path.isfile(os.path.join(str(outputs), RECORD)) else None)
+    if not outputs or os.path.realpath(outputs) == os.path.realpath(new_outputs or folder):
+        return Before(snapshot, request, None, is_built=False)
+    return Before(snapshot, request, outputs, is_built=os.path.isfile(os.path.join(outputs, RECORD)))
+
+
+def _common_ending(path: str, other: str) -> int:
+    steps = zip(reversed(PurePath(path).parts), reversed(PurePath(other).parts), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], steps)))
 
 
 def _output_dir(config_file: str, snapshot: Snapshot) -> str | None:

@@ -4,26 +4,17 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from trainrender.documents import SOURCE, Document, dig
+from trainrender.documents import SOURCE, Document
 from trainrender.findings.log import FindingLog
 from trainrender.inputs.name_hash import before_hash
 from trainrender.kube.accelerators import Accelerators
-from trainrender.kube.normalize import normalize_leniently
-from trainrender.kube.schema import ref
+from trainrender.kube.workloads import pods_of
 from trainrender.lock.recovery import normalized_jobset, recover_plan
 from trainrender.lock.stored import StoredJob
 from trainrender.options import Options
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.plan.features import SWEEP
 from trainrender.plan.plan import Plan, own_labels, without_bookkeeping
-
-# Of the other kinds that run pods: where each has its pod's spec, and the field that says how many there are.
-_TEMPLATE = ("spec", "template", "spec")
-_WORKLOADS = {
-    "Pod": (("spec",), ""),
-    "Job": (_TEMPLATE, "parallelism"),
-    **dict.fromkeys(("Deployment", "ReplicaSet", "StatefulSet"), (_TEMPLATE, "replicas")),
-}
 
 
 class DeployedJob:
@@ -100,20 +91,14 @@ class Side:
         for job in self.jobs:
             job.keyed = (job.rendered or StoredJob([*job.supporting, job.jobset], "")).ssh_secrets
 
-    def without_keys(self) -> "Side":
-        """Drop the jobs' SSH Secrets, which only some ways of rendering give, and return this side."""
+    def drop_keys(self) -> None:
+        """Drop the jobs' SSH Secrets, which only some ways of rendering give."""
         for job in self.jobs:
             job.supporting = [made for made in job.supporting if made not in job.keyed]
-        return self
 
     def gpus_of(self, document: Document) -> int:
         """Count the GPUs of an object that is no JobSet."""
-        path, field = _WORKLOADS.get(document.kind, ((), ""))
-        pod = normalize_leniently(dig(document.data, *path), ref("PodSpec")) if path else None
-        if not (pod and pod.get("containers")) or dig(document.data, "spec", "suspend"):
-            return 0
-        count = dig(document.data, "spec", field)
-        return sum(self.accelerators.held([(pod, count if isinstance(count, int) else 1)], document.namespace))
+        return sum(self.accelerators.held(pods_of(document), document.namespace))
 
 
 def is_jobset(document: Document) -> bool:

@@ -1,28 +1,32 @@
 """Tell a restart that its author asks for from one that nobody does."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from trainrender.documents import Document, as_written
 from trainrender.gate.before import Before
+from trainrender.gate.deployed import Side
 from trainrender.gate.verdicts import JobChange
 from trainrender.inputs.annotations import RUN, has_hashed_name
 from trainrender.inputs.kinds import KINDS
 from trainrender.lock.seal import read_seal
+from trainrender.options import Options
 from trainrender.reports.diff.comparison import REFUSED, RESTARTED
 
 
-def find_reruns(jobs: Sequence[JobChange], befores: Sequence[Before]) -> Iterator[JobChange]:
-    """Yield the restarted jobs whose `trainrender/run` has changed. No output has it, so this asks the old sources."""
-    restarted = [each for each in jobs if each.diff.verdict == RESTARTED]
-    runs: dict[tuple[str, str], set[str]] = {}
-    for invocation in filter(None, (before.invocation for before in befores if restarted)):
-        for job in (each for each in invocation.documents if each.kind in KINDS):
-            runs.setdefault(_address(job, invocation.options.namespace), set()).add(job.annotation(RUN))
+def find_reruns(jobs: Sequence[JobChange], before: Before, side: Side) -> Iterator[JobChange]:
+    """Yield the project's restarted jobs whose `trainrender/run` has changed. Only the old sources can tell that."""
+    restarted = [each for each in jobs if each.diff.verdict == RESTARTED and each.new and each.new.side is side]
+    if not (restarted and (past := before.invocation)):
+        return
+    old = Counter(_run(job, past.options) for job in past.documents if job.kind in KINDS)
+    new = Counter(_run(job, side.options) for job in {as_written(each.source) for each in side.jobs})
+    known = {run[:2] for run in old}
     for change in restarted:
         if change.new and change.new.rendered and has_hashed_name(job := as_written(change.new.source)):
-            former = runs.get(_address(job, change.new.side.options.namespace))
-            if former and job.annotation(RUN) not in former:
+            run = _run(job, side.options)
+            if run[:2] in known and new[run] > old[run]:  # counted, as jobs may share a generateName
                 yield change
 
 
@@ -38,5 +42,5 @@ def restore_command(change: JobChange, before: Before) -> str:
     return before.snapshot.restore_command(old.jobset.file, target)
 
 
-def _address(job: Document, namespace: str | None) -> tuple[str, str]:
-    return job.namespace or namespace or "", job.name
+def _run(job: Document, options: Options) -> tuple[str, str, str]:
+    return job.namespace or options.namespace or "", job.name, job.annotation(RUN)

@@ -36,7 +36,9 @@ def judge(projects: Sequence[Project], moved_out: Side, allow_reruns: bool) -> C
             invocation.log.add(*(found for found in after.unreadable if not before.had_file(found.file)))
 
     befores = {change.old: project.before for change, project in zip(changes, projects, strict=True)}
-    reruns = {each.new for each in find_reruns(jobs, list(befores.values()))} if allow_reruns else set()
+    reruns = {
+        each.new for before, after, _ in projects if allow_reruns for each in find_reruns(jobs, before, after.side)
+    }
     diffs = [
         each.diff._replace(
             is_rerun=each.new in reruns,
@@ -55,15 +57,18 @@ def fails(comparison: Comparison, fail_on: Collection[str] | None) -> bool:
     if fail_on is None:
         return bool(comparison.jobs or comparison.objects)
     verdicts = {each.verdict for each in comparison.jobs if not each.is_rerun}
-    for verdict, document, *_ in comparison.objects:
-        if verdict == REFUSED or (verdict == REMOVED and document.kind in ("PersistentVolumeClaim", *KINDS)):
-            verdicts.add(verdict)
+    verdicts |= {each.verdict for each in comparison.objects if each.verdict == REFUSED}
+    removed = [each.object for each in comparison.objects if each.verdict == REMOVED]
+    removed += [each.object for job in comparison.jobs for each in job.differences if not (each.path or each.new)]
+    if any(document.kind in ("PersistentVolumeClaim", *KINDS) for document in removed):
+        verdicts.add(REMOVED)
     return not verdicts.isdisjoint(fail_on)
 
 
 def _change(project: Project) -> Change:
     before, after, _ = project
-    old, unchanged = before.side(after)
-    if before.output_dir and after.has_folder:
-        return Change(old, after.side, unchanged)
-    return Change(old.without_keys(), after.side.without_keys(), unchanged)
+    change = before.change_to(after)
+    if not (before.is_built and after.has_folder):
+        change.old.drop_keys()
+        change.new.drop_keys()
+    return change

@@ -63,8 +63,14 @@ def judge_jobs(projects: Sequence[Change], moved_out: Side) -> list[JobChange]:
 def judge_objects(projects: Sequence[Change], moved_out: Side) -> list[ObjectChange]:
     """Judge the other objects that differ."""
     homes = {each: (side, new) for old, new, _ in projects for side in (old, new) for each in side.others}
+
+    def placed(document: Document) -> Hashable:
+        """Take an object with no namespace to be in the project's, as it is for the jobs that name it."""
+        default = homes[document][1].options.namespace if document in homes else None
+        return document.group, document.kind, document.namespace or default, document.name
+
     sides, judged = [(each.old.others, each.new.others) for each in projects], []
-    for old, new in _pair(sides, moved_out.others, [(identity, identity)]):
+    for old, new in _pair(sides, moved_out.others, [(identity, identity), (placed, placed)]):
         differences = list(_differences(old, new)) if old and new else []
         verdict = _edit_verdict(differences) if old and new else NEW if new else REMOVED
         if (document := new or old) and (differences or verdict != IN_PLACE):

@@ -68,6 +68,7 @@ _SCHEDULING = (
     ("spec", "tolerations"),
     ("spec", "schedulingGates"),
 )
+_FIXED_IN_A_TRAINJOB = ("trainer", "initializer", "runtimeRef.name", "managedBy", "activeDeadlineSeconds")
 _MUTABLE_IN_A_POD = ("activeDeadlineSeconds", "tolerations", "terminationGracePeriodSeconds", "schedulingGates")
 
 
@@ -120,6 +121,7 @@ _RULES: Mapping[tuple[str, str], _Rule] = {
     ("", "PersistentVolumeClaim"): _claim,
     ("", "Pod"): _pod,
     ("batch", "Job"): _job,
+    ("trainer.kubeflow.org", "TrainJob"): _fixed(*(f"spec.{field}" for field in _FIXED_IN_A_TRAINJOB)),
     (_DEVICES, "ResourceClaim"): _fixed("spec"),
     (_DEVICES, "ResourceClaimTemplate"): _fixed("spec"),
     **{("apps", kind): _fixed("spec.selector") for kind in ("Deployment", "DaemonSet", "StatefulSet")},

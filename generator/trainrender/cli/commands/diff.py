@@ -73,7 +73,7 @@ def _two_paths(arguments: Arguments) -> Project:
         message = "both sides share this config, so an edit to it or to its runtimes and templates is not seen"
         fix = f"use --base, or compare two folders that each hold a {config.FILE} without --config"
         invocation.log.add(finding("shared-config", message, fix, arguments.config))
-    return Project(Before(Snapshot(), old_request, output_dir=None), rendered(invocation), invocation)
+    return Project(Before(Snapshot(), old_request, None, is_built=False), rendered(invocation), invocation)
 
 
 def _revision_and_working_tree(arguments: Arguments, name: str, scratch: str) -> tuple[list[Project], Side]:
@@ -96,6 +96,8 @@ def _revision_and_working_tree(arguments: Arguments, name: str, scratch: str) ->
         updated.update(after.updated)
     if not has_errors(_findings(projects)) and (errors := unmatched_errors(arguments.update, updated)):
         raise Refusal(*errors)
+    abandoned = base.abandoned(folders, {each.before.output_dir for each in projects})
+    projects += [Project(before, After(_nothing(), has_folder=True), None) for before in abandoned]
     return projects, base.moved_out({each.before.output_dir for each in projects})
 
 

@@ -37,9 +37,9 @@ def _audit(invocation: Invocation, arguments: Arguments) -> int:
     if not (invocation.options.rules or invocation.is_refused):
         raise UsageError("--audit runs the rules, and there are none: pass --rules DIR, or set `rules` in the config")
     try:
-        side = as_it_will_be(invocation, root=None).side
-        if not invocation.failed:
-            run_rules(side.jobs, side.others, side, invocation)
+        after = as_it_will_be(invocation, root=None)
+        run_rules(after.side.jobs, after.side.others, after.side, invocation)
+        invocation.log.add(*after.unreadable)
     except Refusal as refusal:
         invocation.log.add(*refusal.findings)
     return report_findings(invocation.findings, arguments)

@@ -88,10 +88,10 @@ class Revision(Snapshot):
         return self._checkout.files_named(name)
 
     def added_files(self, name: str) -> list[str]:
-        """List the working tree's files of this name that the revision lacks."""
+        """List the real paths of the working tree's files of this name that the revision lacks."""
         listing = git(self.top, "ls-files", "-z", "--cached", "--others", "--exclude-standard", f":(glob)**/{name}")
         paths = {path for path in listing.split("\0") if path and os.path.lexists(os.path.join(self.top, path))}
-        return sorted(paths - set(map(self._name_of, self.files_named(name))))
+        return [os.path.join(self.top, path) for path in paths - set(map(self._name_of, self.files_named(name)))]
 
     def is_gone(self, path: str) -> bool:
         """Tell whether the change has deleted this file of the revision."""
