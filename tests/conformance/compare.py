@@ -90,6 +90,14 @@ def left_to_the_webhook(spec: dict[str, Any]) -> Iterator[str]:
     yield from (field for field, objects in holders.items() if any(field not in o for o in objects))
 
 
+def with_bare_launcher(config_map: dict[str, Any]) -> dict[str, Any]:
+    """A hostfile may name the launcher by its address, as Trainer does, or by its hostname."""
+    data = dict(config_map.get("data", {}))
+    if "hostfile" in data:
+        data["hostfile"] = re.sub(r"(-launcher-\d+-\d+)\.\S+", r"\1", data["hostfile"])
+    return {**config_map, "data": data}
+
+
 def compare_object(want: dict[str, Any], got: dict[str, Any], name: str) -> Iterator[str]:
     """Top-level labels and annotations may be a superset; key material is checked for its form."""
     want, got = dict(want), dict(got)
@@ -100,6 +108,8 @@ def compare_object(want: dict[str, Any], got: dict[str, Any], name: str) -> Iter
     yield from differences({"labels": {}, "annotations": {}, **want_meta}, got_meta, f"{name}.metadata")
     if "volcano.sh" in want["apiVersion"] and "minResources" not in got["spec"]:
         want["spec"] = {k: v for k, v in want["spec"].items() if k != "minResources"}  # it would stay booked
+    if want["kind"] == "ConfigMap":
+        want, got = with_bare_launcher(want), with_bare_launcher(got)
     if want["kind"] == "Secret":
         patterns, data = want.pop("data"), got.pop("data", {})
         yield from differences(sorted(patterns), sorted(data), f"{name}.data keys")

@@ -25,7 +25,7 @@ def test_an_overlay_renames_before_we_render(overlay, name, tag, nodes, example)
         (kind, overlay) for kind in ("ConfigMap", "ConfigMap", "JobSet")
     ]
     settings, hostfile = sorted(objects[:2], key=lambda item: "hostfile" in item["data"])
-    assert hostfile["data"]["hostfile"].splitlines()[nodes - 1 :] == [f"{name}-launcher-0-0.{name} slots=1"]
+    assert hostfile["data"]["hostfile"].splitlines()[nodes - 1 :] == [f"{name}-launcher-0-0 slots=1"]
     assert (
         pod_of(objects, "launcher")["volumes"][1]["configMap"]["name"]
         == hostfile["metadata"]["name"]

@@ -1,5 +1,7 @@
 """The MPI policy lays out a launcher and its workers."""
 
+import pytest
+
 from tests.manifests import (
     env_of,
     jobs_of,
@@ -30,3 +32,29 @@ def test_a_lone_launcher_takes_over_from_the_workers():
     spec = only(objects, "JobSet")["spec"]
     assert list(jobs_of(objects)) == spec["successPolicy"]["targetReplicatedJobs"] == ["launcher"]
     assert spec["coordinator"] == {"replicatedJob": "launcher"}
+
+
+def hostfile_of(objects):
+    return only(objects, "ConfigMap")["data"]["hostfile"]
+
+
+def patch_of_the_launcher(pod):
+    return f"spec: {{replicatedJobs: [{{name: launcher, template: {{spec: {{template: {{spec: {pod}}}}}}}}}]}}"
+
+
+@pytest.mark.parametrize(
+    ("pod", "host"), [("{}", "demo-launcher-0-0"), ("{hostNetwork: true}", "demo-launcher-0-0.demo")]
+)
+def test_the_launcher_is_listed_by_its_hostname_if_it_has_its_own(pod, host, folder):
+    root = folder({"patches/a.yaml.j2": patch_of_the_launcher(pod)})
+    objects = render(trainjob("mpi-distributed", numNodes=2), templates=[str(root)])
+    assert hostfile_of(objects) == f"demo-node-0-0.demo slots=1\n{host} slots=1\n"
+
+
+def test_only_the_hostfiles_templates_get_the_launchers_hostname(folder):
+    """What a patch copies into the pods must not change, or a running JobSet would refuse it."""
+    pod = """{containers: [{name: node, env: [{name: HOSTS, value: "{{ hosts | join(' ') }}"}]}]}"""
+    root = folder({"patches/a.yaml.j2": patch_of_the_launcher(pod), "hostfile.j2": "{{ hosts | join(' ') }}"})
+    objects = render(trainjob("mpi-distributed", numNodes=2), templates=[str(root)])
+    assert hostfile_of(objects) == "demo-node-0-0.demo demo-launcher-0-0"
+    assert env_of(main_of(objects, "launcher"))["HOSTS"] == "demo-node-0-0.demo demo-launcher-0-0.demo"

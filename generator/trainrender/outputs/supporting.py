@@ -53,7 +53,8 @@ class SupportingObjects:
         """Make the ConfigMap that holds the MPI hostfile."""
         if not self._plan.hostfile:
             return []
-        text = self._templates.text("hostfile.j2", self._context)
+        listed = {"hosts": self._plan.hostfile_hosts}
+        text = self._templates.text("hostfile.j2", self._context | listed)
         size = len(text.encode())
         if size > MAX_DATA_BYTES:
             message = f"its hostfile has {size:,} bytes, above the limit of 1 MiB for a ConfigMap"
@@ -62,9 +63,8 @@ class SupportingObjects:
         if size + text.count("\n") > MAX_ANNOTATION_BYTES - _ROOM_FOR_METADATA:
             message = f"its hostfile has {size:,} bytes, too many for the annotation that a client-side apply adds"
             self._plan.add_job_finding("large-hostfile", (), message, "use kubectl apply --server-side")
-        return self._make(
-            "hostfile-configmap.yaml.j2", {"hostfile": text}, ("ConfigMap", self._plan.hostfile.configmap_name)
-        )
+        wanted = ("ConfigMap", self._plan.hostfile.configmap_name)
+        return self._make("hostfile-configmap.yaml.j2", listed | {"hostfile": text}, wanted)
 
     def pod_groups(self) -> list[Document]:
         """Make the gang's PodGroup, and under KAI one for each other job."""

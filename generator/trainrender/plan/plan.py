@@ -137,11 +137,23 @@ class Plan:
 
     @property
     def hosts(self) -> list[str]:
-        """List the nodes as a hostfile names them."""
+        """List the nodes as templates get them. A patch may copy these into the pods, so their spelling is fixed."""
+        return self._list_nodes([job for job in self.nodes if job.listed_by_hostname])
+
+    @property
+    def hostfile_hosts(self) -> list[str]:
+        """List the nodes as the hostfile names them.
+
+        The launcher has its bare hostname there, as mpirun must know itself before its address is in DNS. On the
+        host's network a pod has its machine's hostname instead.
+        """
+        launcher = self.job("launcher")
+        named = [launcher] if launcher and (launcher.listed_by_hostname or not launcher.pod.get("hostNetwork")) else []
+        return self._list_nodes(named)
+
+    def _list_nodes(self, by_hostname: Collection[ReplicatedJob]) -> list[str]:
         return [
-            host.partition(".")[0] if job.listed_by_hostname else host
-            for job in self.nodes
-            for host in self.addresses(job)
+            host.partition(".")[0] if job in by_hostname else host for job in self.nodes for host in self.addresses(job)
         ]
 
     @property

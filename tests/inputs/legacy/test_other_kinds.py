@@ -35,7 +35,7 @@ def mpijob(pod=None, **spec):
     [
         (
             "OpenMPI",
-            "demo-launcher-0-0.demo slots=4\ndemo-worker-0-0.demo slots=4\ndemo-worker-0-1.demo slots=4\n",
+            "demo-launcher-0-0 slots=4\ndemo-worker-0-0.demo slots=4\ndemo-worker-0-1.demo slots=4\n",
             "PRTE_MCA_prte_default_hostfile",
         ),
         ("MPICH", "demo-launcher-0-0:4\ndemo-worker-0-0.demo:4\ndemo-worker-0-1.demo:4\n", "HYDRA_HOST_FILE"),

@@ -9,7 +9,7 @@ data:
   hostfile: |
     allreduce-node-0-0.allreduce slots=1
     allreduce-node-0-1.allreduce slots=1
-    allreduce-launcher-0-0.allreduce slots=1
+    allreduce-launcher-0-0 slots=1
 ---
 apiVersion: generators.external-secrets.io/v1alpha1
 kind: SSHKey

@@ -19,7 +19,7 @@ metadata:
 data:
   hostfile: |
     train-node-0-0.train slots=1
-    train-launcher-0-0.train slots=1
+    train-launcher-0-0 slots=1
 ---
 apiVersion: jobset.x-k8s.io/v1alpha2
 kind: JobSet

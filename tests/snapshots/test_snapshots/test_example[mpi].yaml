@@ -20,7 +20,7 @@ data:
   hostfile: |
     allreduce-node-0-0.allreduce slots=1
     allreduce-node-0-1.allreduce slots=1
-    allreduce-launcher-0-0.allreduce slots=1
+    allreduce-launcher-0-0 slots=1
 ---
 apiVersion: jobset.x-k8s.io/v1alpha2
 kind: JobSet

@@ -22,7 +22,7 @@ data:
   hostfile: |
     simulate-node-0-0.simulate slots=1
     simulate-node-0-1.simulate slots=1
-    simulate-launcher-0-0.simulate slots=1
+    simulate-launcher-0-0 slots=1
 ---
 apiVersion: jobset.x-k8s.io/v1alpha2
 kind: JobSet

@@ -21,7 +21,7 @@ metadata:
 data:
   hostfile: |
     demo-node-0-0.demo slots=1
-    demo-launcher-0-0.demo slots=1
+    demo-launcher-0-0 slots=1
 ---
 apiVersion: jobset.x-k8s.io/v1alpha2
 kind: JobSet

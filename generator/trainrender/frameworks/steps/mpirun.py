@@ -108,7 +108,7 @@ def recover(
     is_listed = f"{plan.name}-launcher-0-0" in text
     plan.nodes = [job for job in jobs if job is workers or (job is launcher and is_listed)]
     if launcher:
-        launcher.listed_by_hostname = plan.address(launcher.name) not in text
+        launcher.listed_by_hostname = implementation != OPEN_MPI
     if slots := re.search(r"(?: slots=|:)([0-9]{1,9})\n", text):
         plan.procs_per_node = int(slots[1])
 
