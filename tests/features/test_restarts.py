@@ -246,6 +246,32 @@ def test_open_mpis_launcher_waits_for_its_workers():
         assert ("dependsOn" in jobs_of(objects)["launcher"]) == waits
 
 
+def waiting(objects):
+    """The jobs whose pods have our init container."""
+    pods = {name: job_spec(objects, name)["template"]["spec"] for name in jobs_of(objects)}
+    return {name for name, pod in pods.items() if "await-workers" in str(pod.get("initContainers"))}
+
+
+@pytest.mark.parametrize(
+    ("job", "names"),
+    [
+        (trainjob("mpi-distributed", numNodes=2), {"launcher"}),
+        (trainjob("mpi-distributed", numNodes=1), set()),
+        (legacy("MPIJob", Launcher=1, Worker=2), {"launcher"}),
+        (trainjob("xgboost-distributed", numNodes=2), {"node"}),
+        (legacy("XGBoostJob", Master=1, Worker=2), {"master", "worker"}),
+        (trainjob("torch-distributed", numNodes=2), set()),
+    ],
+)
+def test_pods_wait_for_dns_only_under_the_annotation(job, names):
+    assert (waiting(render(job)), waiting(render(annotated(job)))) == (set(), names)
+
+
+def test_a_launcher_does_not_wait_for_workers_that_wait_for_it():
+    jobs = [replicated("launcher"), replicated("node", None, dependsOn=[{"name": "launcher", "status": "Ready"}])]
+    assert waiting(render(runtime({"mpi": {}}, jobs), trainjob(metadata=asking()))) == set()
+
+
 @pytest.mark.parametrize(
     ("reason", "names"),
     [

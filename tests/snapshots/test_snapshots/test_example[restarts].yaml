@@ -135,6 +135,25 @@ spec:
             restartPolicy: Never
             securityContext:
               fsGroup: 1000
+            initContainers:
+            - name: await-workers
+              image: mpioperator/openmpi:v0.8.2
+              command:
+              - sh
+              - "-c"
+              - |
+                tries=30
+                grep '^[a-z][^ :]*[.]' /etc/mpi/hostfile | while IFS=': ' read -r host _; do
+                  while [ "$tries" -gt 0 ] && ssh -n -o BatchMode=yes -o ConnectTimeout=5 "$host" true 2>&1 | grep '^ssh: '; do
+                    tries=$((tries - 1))
+                    sleep 2
+                  done
+                done
+              securityContext:
+                runAsUser: 1000
+              volumeMounts:
+              - name: mpi-hostfile
+                mountPath: /etc/mpi
             containers:
             - name: node
               image: mpioperator/openmpi:v0.8.2

@@ -7,12 +7,10 @@ import re
 from itertools import takewhile
 
 from trainrender.documents import dig
-from trainrender.features.restarts import conflicts, rules, sshd
+from trainrender.features.restarts import conflicts, rules, sshd, startup
 from trainrender.findings import FieldPath
 from trainrender.findings.wording import shown
-from trainrender.frameworks.steps.mpirun import OPEN_MPI
 from trainrender.kube.limits import MAX_INT32
-from trainrender.plan import layout
 from trainrender.plan.deadline import DEADLINE_EXCEEDED, fail_at_deadline, is_deadline_rule
 from trainrender.plan.features import MAX_RESTARTS, Feature
 from trainrender.plan.plan import Plan
@@ -37,7 +35,7 @@ def apply(plan: Plan, feature: Feature) -> None:
         _fail_with_any_pod(plan, job)
         sshd.fail_on_sigterm(plan, job)
     _restart_all(plan, limit)
-    _start_launcher_last(plan)
+    startup.wait_for_peers(plan)
 
 
 def check(plan: Plan, feature: Feature) -> None:
@@ -95,17 +93,3 @@ def _has_rule_for_deadline(plan: Plan, job: ReplicatedJob) -> bool:
         if not (reasons or patterns):  # so no later rule is reached
             return "targetReplicatedJobs" in rule
     return False
-
-
-def _start_launcher_last(plan: Plan) -> None:
-    """Let Open MPI's launcher wait for its workers. One that starts too early exits, and that would now be a crash."""
-    launcher = plan.job("launcher")
-    workers = next((job for job in plan.nodes if job is not launcher), None)
-    if not (launcher and workers and plan.hostfile and plan.hostfile.implementation == OPEN_MPI):
-        return
-    is_in_order = dig(plan.spec, "startupPolicy", "startupPolicyOrder") == "InOrder"
-    is_awaited = any(launcher.name in plan.awaited(job) for job in plan.jobs)
-    if not (is_in_order or is_awaited or workers.name in plan.awaited(launcher)):
-        own = launcher.data.get("dependsOn", [])
-        layout.start_after(plan, launcher, workers)
-        launcher.data["dependsOn"][:0] = own

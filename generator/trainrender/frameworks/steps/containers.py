@@ -1,11 +1,11 @@
-"""Give a container what its launcher reads: variables and a port."""
+"""Give a container what its launcher needs: variables, a port, and an init container that waits for its peers."""
 
 from trainrender.documents import Object, dig
 from trainrender.kube.merge import index_of, upsert
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
 
-AWAIT_WORKERS = "await-workers"  # the init container that an MPICH or Intel MPI launcher gets
+AWAIT_WORKERS = "await-workers"  # the init container that holds a pod back until it can reach its peers
 
 
 def set_env(plan: Plan, job: ReplicatedJob, container: Object, variables: list[Object]) -> None:
@@ -33,3 +33,13 @@ def add_port(container: Object, port: int, name: str = "") -> None:
     ports = container.setdefault("ports", [])
     if not any(entry["containerPort"] == port and not entry.get("protocol") for entry in ports):
         ports.append({"containerPort": port, "name": name} if name else {"containerPort": port})
+
+
+def add_wait(job: ReplicatedJob, script: str, **fields: object) -> None:
+    """Run a shell script before the container that trains, on its image and with its rights and resources."""
+    main = job.main
+    if main.get("image"):
+        copied = ("image", "imagePullPolicy", "resources", "securityContext")
+        alike = {field: main[field] for field in copied if field in main}
+        container = {"name": AWAIT_WORKERS, "command": ["sh", "-c", script], **fields, **alike}
+        upsert(job.pod, "initContainers", [container])

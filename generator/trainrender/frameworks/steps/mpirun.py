@@ -21,9 +21,8 @@ HOSTFILE_VOLUME = "mpi-hostfile"
 _FOLDER = "/etc/mpi"
 HOSTFILE = f"{_FOLDER}/hostfile"
 _SSH_ARGS = "-o ConnectionAttempts=10"
-# Only a failure to resolve or connect starts with "ssh: ", so this needs no key. After 900 of them mpirun may try.
+# Only a failure to resolve or connect starts with "ssh: ", so this needs no key. A bare hostname is skipped.
 _AWAIT_WORKERS = f"""\
-tries=900
 grep '^[a-z][^ :]*[.]' {HOSTFILE} | while IFS=': ' read -r host _; do
   while [ "$tries" -gt 0 ] && ssh -n -o BatchMode=yes -o ConnectTimeout=5 "$host" true 2>&1 | grep '^ssh: '; do
     tries=$((tries - 1))
@@ -89,6 +88,12 @@ def connect(plan: Plan, launcher: ReplicatedJob | None, workers: ReplicatedJob |
         )
 
 
+def await_workers(launcher: ReplicatedJob, tries: int) -> None:
+    """Add an init container that waits for the workers' sshd. After this many failures, mpirun may try."""
+    mounts = [{"name": HOSTFILE_VOLUME, "mountPath": _FOLDER}]
+    containers.add_wait(launcher, f"tries={tries}\n{_AWAIT_WORKERS}", volumeMounts=mounts)
+
+
 def has_key(plan: Plan) -> bool:
     """Tell whether any pod of a recovered plan mounts the SSH Secret that `connect` names."""
     volumes = (volume for job in plan.jobs for volume in job.pod.get("volumes", ()))
@@ -126,7 +131,7 @@ def _prepare_launcher(plan: Plan, launcher: ReplicatedJob, configmap_name: str, 
     containers.set_env(plan, launcher, launcher.main, [variable(name, value) for name, value in own.items()])
     if setup.implementation != OPEN_MPI:
         launcher.listed_by_hostname = True  # only so does Hydra know itself, and need no sshd on the launcher
-        _await_workers(launcher)
+        await_workers(launcher, tries=900)  # Hydra waits for ever if ssh can't reach one, holding the job's GPUs
         return
     # Open MPI 5 ignores those, and would run every rank on the launcher. It has no twin of keep_fqdn_hostnames
     # here, because with one a launcher that is in the hostfile fails to recognise itself.
@@ -136,24 +141,6 @@ def _prepare_launcher(plan: Plan, launcher: ReplicatedJob, configmap_name: str, 
         variable("PRTE_MCA_plm_ssh_args", _SSH_ARGS),
     ]
     containers.set_default_env(launcher.main, version_5)
-
-
-def _await_workers(launcher: ReplicatedJob) -> None:
-    """Add an init container that waits for the workers' sshd.
-
-    Open MPI exits when ssh can't reach a worker, and is restarted. Hydra waits for ever, holding the job's GPUs.
-    """
-    main = launcher.main
-    if main.get("image"):
-        alike: Object = {
-            field: main[field]
-            for field in ("image", "imagePullPolicy", "resources", "securityContext")
-            if field in main
-        }
-        mounts = [{"name": HOSTFILE_VOLUME, "mountPath": _FOLDER}]
-        command = ["sh", "-c", _AWAIT_WORKERS]
-        container = {"name": containers.AWAIT_WORKERS, "command": command, "volumeMounts": mounts, **alike}
-        upsert(launcher.pod, "initContainers", [container])
 
 
 def _add_search_domain(plan: Plan, jobs: list[ReplicatedJob], implementation: str) -> None:
