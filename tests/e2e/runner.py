@@ -23,6 +23,8 @@ from tests.pods import expand, pods_of
 
 GATEWAY = "10.77.0.1"
 STATE = Path("/run/pods")
+NAME_DELAY_SECONDS = 3  # from a pod's start until its name is in DNS
+CACHE_SECONDS = 4  # a cluster's is up to 30
 
 
 class Image(NamedTuple):
@@ -73,42 +75,68 @@ def write(path, content, mode=0o644):
     path.chmod(mode)
 
 
-class Network:
-    """The bridge, and DNS as a cluster has it: a pod has a name only under its subdomain, and only once it exists."""
+class Dns:
+    """DNS as a cluster has it. A pod's name comes late and goes with the pod, and pods ask a cache of hits and misses."""
 
     def __init__(self):
-        self.hosts = STATE / "hosts"
+        self.hosts, self.published = STATE / "hosts", ""
+        self.due = {}  # line of the hosts file: when it is published
         write(self.hosts, "")
+        self.source = dnsmasq("127.0.0.1", "--local=/#/", f"--addn-hosts={self.hosts}", f"--local-ttl={CACHE_SECONDS}")
+        dnsmasq(GATEWAY, "--server=127.0.0.1", f"--neg-ttl={CACHE_SECONDS}")
+
+    def add(self, pod):
+        self.due[f"{pod.ip} {full_name(pod)}\n"] = time.monotonic() + NAME_DELAY_SECONDS
+
+    def remove(self, pod):
+        del self.due[f"{pod.ip} {full_name(pod)}\n"]
+
+    def publish(self):
+        text = "".join(line for line, due in self.due.items() if due <= time.monotonic())
+        if text != self.published:
+            self.published = text
+            write(self.hosts, text)
+            self.source.send_signal(signal.SIGHUP)
+
+
+def dnsmasq(ip, *flags):
+    alone = ["--keep-in-foreground", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--user=root", "--pid-file="]
+    listening = ["--bind-interfaces", f"--listen-address={ip}"]
+    process = subprocess.Popen(["dnsmasq", *alone, *listening, "--log-facility=/dev/null", *flags])
+    while not accepts(ip, 53):
+        assert process.poll() is None, "dnsmasq ended"
+        time.sleep(0.02)
+    return process
+
+
+class Network:
+    """The bridge that joins the pods, and their names."""
+
+    def __init__(self):
         sh("ip", "link", "set", "lo", "up")
         # Without an address of its own a bridge takes a port's, and a new pod would cut the others off from DNS.
         sh("ip", "link", "add", "name", "pods", "address", "02:00:00:00:00:01", "up", "type", "bridge")
         sh("ip", "address", "add", f"{GATEWAY}/24", "dev", "pods")
-        flags = [
-            "--keep-in-foreground",
-            "--conf-file=/dev/null",
-            "--no-resolv",
-            "--no-hosts",
-            "--local=/#/",
-            "--user=root",
-        ]
-        self.dns = subprocess.Popen(
-            ["dnsmasq", *flags, f"--addn-hosts={self.hosts}", "--pid-file=", "--log-facility=/dev/null"]
-        )
-        while not accepts(GATEWAY, 53):
-            assert self.dns.poll() is None, "dnsmasq ended"
-            time.sleep(0.02)
+        self.dns = Dns()
 
     def attach(self, pod):
-        name, link = pod.hostname, f"veth{pod.ip.rpartition('.')[2]}"
+        name, link = pod.hostname, link_of(pod)
         sh("ip", "netns", "add", name)
         sh("ip", "link", "add", link, "up", "master", "pods", "type", "veth", "peer", "name", "eth0", "netns", name)
         sh("ip", "-n", name, "address", "add", f"{pod.ip}/24", "dev", "eth0")
         for device in ("lo", "eth0"):
             sh("ip", "-n", name, "link", "set", device, "up")
         sh("ip", "-n", name, "route", "add", "default", "via", GATEWAY)  # which forwards nothing
-        with self.hosts.open("a") as file:
-            file.write(f"{pod.ip} {full_name(pod)}\n")
-        self.dns.send_signal(signal.SIGHUP)
+        self.dns.add(pod)
+
+    def detach(self, pod):
+        self.dns.remove(pod)
+        sh("ip", "link", "delete", link_of(pod))
+        sh("ip", "netns", "delete", pod.hostname)
+
+
+def link_of(pod):
+    return f"veth{pod.ip.rpartition('.')[2]}"
 
 
 def full_name(pod):
@@ -135,7 +163,7 @@ class Kubelet:
     def __init__(self, pod, objects, image):
         self.pod, self.objects, self.image = pod, objects, image
         self.log = STATE / f"{pod.hostname}.log"
-        self.starts = 0
+        self.starts = self.crashes = self.started_at = 0
         self.is_created = self.succeeded = self.ready = False
         self.waiting, self.running = [], []
 
@@ -147,6 +175,7 @@ class Kubelet:
 
     def advance(self):
         self.running = [self.launch(container) for container in self.waiting.pop(0)]
+        self.started_at = time.monotonic()
 
     def stop(self):
         for process in self.running:
@@ -174,17 +203,22 @@ class Kubelet:
         """Moves the pod on, and says whether it has just failed."""
         code = self.running[0].poll() if self.running else None
         if code is None:
-            port = self.pod.spec["containers"][0].get("readinessProbe", {}).get("tcpSocket", {}).get("port")
-            self.ready = self.ready or bool(
-                self.running and not self.waiting and (not port or accepts(self.pod.ip, port))
-            )
+            self.ready = self.ready or bool(self.running and not self.waiting and self.passes_probe())
             return False
         self.stop()
         if code == 0 and self.waiting:
             self.advance()
         elif code == 0:
             self.succeeded = self.ready = True
+        else:
+            self.crashes += 1
         return code != 0
+
+    def passes_probe(self):
+        probe = self.pod.spec["containers"][0].get("readinessProbe", {})
+        port = probe.get("tcpSocket", {}).get("port")
+        is_due = time.monotonic() >= self.started_at + probe.get("initialDelaySeconds", 0)
+        return is_due and (not port or accepts(self.pod.ip, port))
 
     def launch(self, container):
         security = self.pod.spec.get("securityContext", {}) | container.get("securityContext", {})
@@ -209,7 +243,8 @@ class Kubelet:
             *(f"{name}={value}" for name, value in env.items()),
             *words,
         ]
-        script = f"hostname {self.pod.hostname} && mount -t sysfs -o ro sys {root}/sys && exec {shlex.join(inside)}"
+        hostname = full_name(self.pod) if self.pod.spec.get("setHostnameAsFQDN") else self.pod.hostname
+        script = f"hostname {hostname} && mount -t sysfs -o ro sys {root}/sys && exec {shlex.join(inside)}"
         isolated = [
             "unshare",
             "--uts",
@@ -286,6 +321,7 @@ class Controller:
         self.jobs = {job["name"]: job for job in self.spec["replicatedJobs"]}
         self.kubelets = [Kubelet(pod, objects, image) for pod in pods_of(objects)]
         self.network, self.evict, self.grace = Network(), evict, grace
+        self.spare_ips = (f"10.77.0.{number}" for number in range(100, 255))
         self.failures = dict.fromkeys(self.jobs, 0)
         self.restart_at = {}
         self.restarts = self.counted_restarts = 0
@@ -297,23 +333,36 @@ class Controller:
         )
 
     def step(self):
+        self.network.dns.publish()
         for kubelet in self.kubelets:
             job = self.jobs[kubelet.pod.job]
             if not kubelet.is_created:
                 if all(self.has_reached(**dependency) for dependency in job.get("dependsOn", ())):
-                    if not kubelet.starts:
-                        self.network.attach(kubelet.pod)
-                    kubelet.is_created = True
-                    kubelet.start()
+                    self.create(kubelet)
             elif self.evict and self.evict[0] == kubelet.pod.hostname and self.evict[1] in kubelet.log.read_text():
                 self.evict = None
                 self.preempt(kubelet, job)
             elif kubelet.has_failed():
-                self.restart_at[kubelet] = time.monotonic() + 1
+                self.restart_at[kubelet] = time.monotonic() + min(2 ** (kubelet.crashes - 1), CACHE_SECONDS)
                 self.count_failure(job)
             elif time.monotonic() > self.restart_at.get(kubelet, float("inf")):
                 del self.restart_at[kubelet]
-                kubelet.start()
+                if kubelet.pod.spec["restartPolicy"] == "Never":
+                    self.delete(kubelet)  # so the next step replaces it
+                else:
+                    kubelet.start()
+
+    def create(self, kubelet):
+        if kubelet.starts:  # a new pod has its forerunner's name, but not its IP
+            kubelet.pod = kubelet.pod._replace(ip=next(self.spare_ips))
+        self.network.attach(kubelet.pod)
+        kubelet.is_created = True
+        kubelet.start()
+
+    def delete(self, kubelet):
+        if kubelet.is_created:
+            kubelet.delete()
+            self.network.detach(kubelet.pod)
 
     def preempt(self, kubelet, job):
         """Its replacement finds no room, and stays pending unless the JobSet restarts."""
@@ -351,7 +400,7 @@ class Controller:
         self.restarts += 1
         self.failures, self.restart_at = dict.fromkeys(self.jobs, 0), {}
         for kubelet in self.kubelets:
-            kubelet.delete()
+            self.delete(kubelet)
 
     def verdict(self):
         if self.has_failed:

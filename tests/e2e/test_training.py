@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.e2e.images import mpi_image, python_image
-from tests.e2e.runner import run_jobset
+from tests.e2e.runner import CACHE_SECONDS, NAME_DELAY_SECONDS, run_jobset
 from tests.manifests import (
     ROOT,
     attempt,
@@ -43,6 +43,15 @@ def assert_one_world(outcome, ranks, hosts, failures=0):
     return results
 
 
+def restarting(limit):
+    return {"annotations": {"trainrender/max-restarts": limit}}
+
+
+def with_no_retry(job):
+    """The first crash fails this job, so it must not lose the race with DNS."""
+    return job | {"metadata": job["metadata"] | restarting("0")}
+
+
 def bundled(name):
     return load((ROOT / "runtimes" / f"{name}.yaml").read_text())[0]
 
@@ -66,9 +75,8 @@ def test_torchrun_with_an_init_container_that_reads_its_variables():
     base["spec"]["template"]["spec"]["replicatedJobs"][0]["template"]["spec"]["template"]["spec"]["initContainers"] = [
         check
     ]
-    outcome = run_jobset(
-        render(base, trainjob("torch-distributed", numNodes=2, numProcPerNode=2, command=TORCHRUN)), python_image()
-    )
+    job = trainjob("torch-distributed", numNodes=2, numProcPerNode=2, command=TORCHRUN)
+    outcome = run_jobset(render(base, with_no_retry(job)), python_image())
     assert_one_world(outcome, ranks=4, hosts=2)
     assert [log.partition("\n")[0] for log in outcome.logs.values()] == [
         f"INIT {rank} of 2 at demo-node-0-0.demo" for rank in (0, 1)
@@ -77,7 +85,7 @@ def test_torchrun_with_an_init_container_that_reads_its_variables():
 
 def test_a_pytorchjob_with_a_master():
     job = legacy("PyTorchJob", {"nprocPerNode": "1"}, {"command": TORCHRUN}, Master=1, Worker=2)
-    results = assert_one_world(run_jobset(render(job), python_image()), ranks=3, hosts=3)
+    results = assert_one_world(run_jobset(render(with_no_retry(job)), python_image()), ranks=3, hosts=3)
     assert [result["host"] for result in results] == ["demo-master-0-0", "demo-worker-0-0", "demo-worker-1-0"]
 
 
@@ -100,10 +108,6 @@ def test_an_elastic_job_finishes_without_a_preempted_worker(job):
     assert victim.metadata["labels"]["volcano.sh/preemptable"] == "true"
     outcome = run_jobset(objects, python_image(), 240, evict=(victim.hostname, "training with sum=6"))
     assert assert_one_world(outcome, ranks=2, hosts=2, failures=1)[0]["host"] == "demo-head-0-0"
-
-
-def restarting(limit):
-    return {"annotations": {"trainrender/max-restarts": limit}}
 
 
 def with_checkpoints(job):
@@ -168,9 +172,8 @@ def test_open_mpi_as_root(implementation, tmp_path):
     job = trainjob(
         numNodes=2, numProcPerNode=2, command=["mpirun", "--allow-run-as-root", "--bind-to", "none", "/app/all_reduce"]
     )
-    results = assert_one_world(
-        run_jobset(render(root_mpi_runtime(), job), mpi_image(implementation, tmp_path)), ranks=4, hosts=2
-    )
+    outcome = run_jobset(render(root_mpi_runtime(), with_no_retry(job)), mpi_image(implementation, tmp_path))
+    results = assert_one_world(outcome, ranks=4, hosts=2)
     assert {(result["host"], result["uid"]) for result in results} == {("demo-node-0-0", "0"), ("demo-node-0-1", "0")}
 
 
@@ -184,7 +187,9 @@ def test_open_mpi_as_root(implementation, tmp_path):
     ],
 )
 def test_the_bundled_mpi_runtimes_as_uid_1000(name, implementation, tmp_path):
+    """The launcher is a node, and mpirun starts before the launcher's own name is in DNS."""
     job = trainjob(name, numNodes=3, command=["mpirun", "/app/all_reduce"])
+    job = job if name == "mpi-distributed" else with_no_retry(job)  # whose wait would hide that race
     results = assert_one_world(run_jobset(render(job), mpi_image(implementation, tmp_path)), ranks=3, hosts=3)
     assert {result["uid"] for result in results} == {"1000"}
 
@@ -206,10 +211,19 @@ def test_an_mpijob(implementation, installed, as_worker, tmp_path):
     root = ["--allow-run-as-root"] if implementation == "OpenMPI" else []
     launcher = {"command": ["sh", "-c", f"/etc/mpi/discover_hosts.sh && exec mpirun {' '.join(root)} /app/all_reduce"]}
     job = legacy("MPIJob", spec, pod=pod, Launcher=(1, launcher), Worker=(2, workers))
-    outcome = run_jobset(render(job), mpi_image(installed, tmp_path))
-    # A launcher that starts with its workers may need a retry.
+    outcome = run_jobset(render(with_no_retry(job) if as_worker else job), mpi_image(installed, tmp_path))
+    # Without the annotation, Open MPI's launcher is retried until its workers are in DNS.
     assert_one_world(outcome, ranks=2 + as_worker, hosts=2 + as_worker, failures=0 if as_worker else 6)
     assert "demo-worker-0-1.demo\n" in outcome.logs["demo-launcher-0-0"]
+
+
+@pytest.mark.parametrize(("implementation", "as_fqdn"), [("openmpi4", False), ("openmpi5", False), ("openmpi5", True)])
+def test_an_mpijobs_launcher_knows_itself_before_it_is_in_dns(implementation, as_fqdn, tmp_path):
+    spec = {"runLauncherAsWorker": True, "launcherCreationPolicy": "WaitForWorkersReady"}
+    launcher = {"command": ["mpirun", "--allow-run-as-root", "/app/all_reduce"]}
+    worker = {"readinessProbe": SSHD["readinessProbe"] | {"initialDelaySeconds": NAME_DELAY_SECONDS}}
+    job = legacy("MPIJob", spec, pod={"setHostnameAsFQDN": as_fqdn}, Launcher=(1, launcher), Worker=(1, worker))
+    assert_one_world(run_jobset(render(job), mpi_image(implementation, tmp_path)), ranks=2, hosts=2)
 
 
 def test_an_mpijob_that_uses_the_operators_volumes_and_objects(tmp_path):
@@ -231,6 +245,7 @@ def test_the_advice_on_an_unreadable_key_mends_a_runtime_of_trainer_2_2(tmp_path
     pods = [job["template"]["spec"]["template"]["spec"] for job in base["spec"]["template"]["spec"]["replicatedJobs"]]
     for pod in pods:
         del pod["securityContext"]
+    base["spec"]["template"]["spec"]["replicatedJobs"][1]["template"]["spec"]["backoffLimit"] = 0  # to fail quickly
     job = trainjob("mpi-distributed", numNodes=2, command=["mpirun", "/app/all_reduce"])
     result = attempt(base, job)
     assert run_jobset(result.objects, image).state == "Failed"
@@ -242,9 +257,8 @@ def test_the_advice_on_an_unreadable_key_mends_a_runtime_of_trainer_2_2(tmp_path
 @pytest.mark.parametrize("implementation", ["MPICH", "Intel"])
 def test_a_trainjob_on_mpich_and_intel_mpi(implementation, tmp_path):
     base = root_mpi_runtime(mpiImplementation=implementation, runLauncherAsNode=True)
-    objects = render(
-        base, trainjob(numNodes=2, numProcPerNode=2, command=["mpirun", "/app/all_reduce"]), namespace="ml"
-    )
+    job = trainjob(numNodes=2, numProcPerNode=2, command=["mpirun", "/app/all_reduce"])
+    objects = render(base, with_no_retry(job), namespace="ml")
     assert_one_world(run_jobset(objects, mpi_image(implementation.lower(), tmp_path)), ranks=4, hosts=2)
 
 
@@ -275,7 +289,8 @@ def test_the_runner_sees_the_faults_of_trainers_own_output(tmp_path):
     ids=["TrainJob", "PaddleJob"],
 )
 def test_collective_paddle(job):
-    assert assert_one_world(run_jobset(render(job), python_image()), ranks=2, hosts=2)[0]["host"] == "demo-head-0-0"
+    outcome = run_jobset(render(with_no_retry(job)), python_image())
+    assert assert_one_world(outcome, ranks=2, hosts=2)[0]["host"] == "demo-head-0-0"
 
 
 @pytest.mark.parametrize(
@@ -293,16 +308,34 @@ def test_paddles_parameter_server_rendezvous(documents):
     assert f"PEERS servers={ips} trainers={ips}" in outcome.logs["demo-head-0-0"], repr(outcome)
 
 
-@pytest.mark.parametrize("framework", ["jax", "xgboost"])
-def test_jax_and_xgboost(framework):
-    job = trainjob(f"{framework}-distributed", numNodes=2, command=["python", f"/app/{framework}_sum.py"])
-    assert_one_world(run_jobset(render(job), python_image()), ranks=2, hosts=2)
+JAX = {"command": ["python", "/app/jax_sum.py"]}
+XGBOOST = {"command": ["python", "/app/xgboost_sum.py"]}
 
 
-def test_a_jaxjob_and_an_xgboostjob():
-    for kind, roles in (("JAXJob", {"Worker": 2}), ("XGBoostJob", {"Master": 1, "Worker": 1})):
-        job = legacy(kind, None, {"command": ["python", f"/app/{kind[:-3].lower()}_sum.py"]}, **roles)
-        assert_one_world(run_jobset(render(job), python_image()), ranks=2, hosts=2)
+@pytest.mark.parametrize(
+    "job",
+    [
+        trainjob("jax-distributed", numNodes=2, **JAX),
+        legacy("JAXJob", None, JAX, Worker=2),
+        trainjob("xgboost-distributed", numNodes=2, **XGBOOST),
+        legacy("XGBoostJob", None, XGBOOST, Master=1, Worker=1),
+    ],
+    ids=["jax", "JAXJob", "xgboost", "XGBoostJob"],
+)
+def test_jax_and_xgboost(job):
+    assert_one_world(run_jobset(render(with_no_retry(job)), python_image()), ranks=2, hosts=2)
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        trainjob("xgboost-distributed", numNodes=2, **XGBOOST),
+        legacy("XGBoostJob", None, XGBOOST, restart="OnFailure", Master=1, Worker=1),
+    ],
+    ids=["TrainJob", "XGBoostJob"],
+)
+def test_without_the_annotation_xgboost_is_retried_until_its_tracker_is_in_dns(job):
+    assert_one_world(run_jobset(render(job), python_image()), ranks=2, hosts=2, failures=6)
 
 
 LORA = {"command": ["tune", "run"], "args": ["model.lora_attn_modules=[q_proj]"], "numProcPerNode": 1}
@@ -313,21 +346,48 @@ LORA = {"command": ["tune", "run"], "args": ["model.lora_attn_modules=[q_proj]"]
     ("trainer", "suffix"), [({}, "full"), ({"command": ["tune", "run"]}, "full"), (LORA, "lora_single_device")]
 )
 def test_torchtune_gets_a_real_config_and_what_its_initializers_fetched(name, trainer, suffix):
-    outcome = run_jobset(render(trainjob(name, **trainer)), python_image())
+    outcome = run_jobset(render(with_no_retry(trainjob(name, **trainer))), python_image())
     assert (outcome.state, outcome.failures) == ("Completed", 0), repr(outcome)
     assert re.fullmatch(
         rf"TUNE \S+/(\S+)_{suffix} hf://\S+-\1-Instruct hf://tatsu-lab/alpaca\n", outcome.logs["demo-node-0-0"]
     ), repr(outcome)
 
 
+# It prints its IP, and for how many seconds after its first question DNS denied that it has one.
+LOOK_UP = """
+import socket, time
+time.sleep(1)
+first = time.monotonic()
+while True:
+    try:
+        print(socket.gethostbyname("demo-node-0-0.demo"), time.monotonic() - first)
+        break
+    except socket.gaierror:
+        time.sleep(0.1)
+"""
+
+
+def test_the_runners_dns_is_late_and_caches_a_miss_also_after_a_restart():
+    # The first pod crashes once the cache has forgotten its IP.
+    script = f'python -c "$0"; if mkdir /checkpoints/began 2>/dev/null; then sleep {CACHE_SECONDS}; exit 1; fi'
+    job = trainjob("base", restarting("1"), with_checkpoints("node"), command=["sh", "-c", script, LOOK_UP])
+    outcome = run_jobset(render(runtime({}), job), python_image())
+    answers = dict(map(str.split, outcome.logs["demo-node-0-0"].splitlines()))
+    assert list(answers) == ["10.77.0.2", "10.77.0.100"], repr(outcome)
+    assert min(map(float, answers.values())) > CACHE_SECONDS - 1, repr(outcome)  # dnsmasq counts whole seconds
+
+
 def test_the_runner_leaves_nothing_behind_and_reaches_nothing_outside():
-    script = "touch /etc/left-by-a-pod /root/left-by-a-pod; ls /sys/class/net; (sleep 987654 &); getent hosts demo-node-0-0.demo"
+    script = (
+        "touch /etc/left-by-a-pod /root/left-by-a-pod; ls /sys/class/net; (sleep 987654 &); getent hosts demo-node-0-0"
+    )
     outcome = run_jobset(render(runtime({}), trainjob(command=["sh", "-c", script])), python_image())
     assert outcome.logs["demo-node-0-0"].split() == [
         "eth0",
         "lo",
         "10.77.0.2",
         "demo-node-0-0.demo.default.svc.cluster.local",
+        "demo-node-0-0",
     ]
     assert not Path("/etc/left-by-a-pod").exists()
     assert not Path("/root/left-by-a-pod").exists()
