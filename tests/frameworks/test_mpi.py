@@ -3,6 +3,7 @@
 import pytest
 
 from tests.manifests import (
+    dump,
     env_of,
     jobs_of,
     main_of,
@@ -11,6 +12,7 @@ from tests.manifests import (
     render,
     trainjob,
 )
+from tests.repositories import HASHED, locked_config
 
 
 def test_open_mpi_5_gets_its_variables_and_a_users_own_wins():
@@ -58,3 +60,20 @@ def test_only_the_hostfiles_templates_get_the_launchers_hostname(folder):
     objects = render(trainjob("mpi-distributed", numNodes=2), templates=[str(root)])
     assert hostfile_of(objects) == "demo-node-0-0.demo demo-launcher-0-0"
     assert env_of(main_of(objects, "launcher"))["HOSTS"] == "demo-node-0-0.demo demo-launcher-0-0.demo"
+
+
+@pytest.mark.parametrize("metadata", [{}, HASHED], ids=["fixed", "hashed"])
+def test_a_locked_job_keeps_the_launchers_address_until_an_update_in_place(metadata, cli, folder):
+    by_address = "{% for host in hosts %}{{ host.partition('.')[0] }}.{{ name }} slots=1\n{% endfor %}"
+    job = dump(trainjob("mpi-distributed", metadata, numNodes=2))
+    config = locked_config(templates="t", sshKeys="external", runtimes=[])
+    root = folder({"trainrender.yaml": config, "jobs/a.yaml": job, "t/hostfile.j2": by_address})
+    assert cli("build").code == 0
+    before = (root / "out/demo.yaml").read_text().splitlines()
+    (root / "t/hostfile.j2").unlink()
+    assert cli("build", "--check").code == 0
+    assert cli("build", "--update=demo").code == 0
+    after = (root / "out/demo.yaml").read_text().splitlines()
+    line, seal = (new for old, new in zip(before, after, strict=True) if old != new)
+    assert line.endswith("-launcher-0-0 slots=1")
+    assert "trainrender/lock" in seal
