@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.manifests import ROOT, SHARED, attempt, codes, legacy, mpi_runtime, replicated, runtime, trainjob
+from tests.manifests import ROOT, SHARED, attempt, codes, legacy, load, mpi_runtime, replicated, runtime, trainjob
 from tests.samples import EXAMPLES, RUNTIMES, annotations_for, example_arguments
+from trainrender.documents import dig
 from trainrender.findings.codes import WARNINGS
 
 CANNOT_RUN = WARNINGS[WARNINGS.index("misspelt-resource") : WARNINGS.index("kueue-pod-sets") + 1]
@@ -200,5 +201,14 @@ def test_no_example_gets_a_false_alarm(name, cli, seeded):
 def test_no_sample_gets_a_false_alarm(root):
     if not (files := sorted(root.rglob("*.yaml"))):
         pytest.skip("needs the public manifests")
-    found = (each for file in files for each in attempt(file.read_text(), namespace="ml").findings)
-    assert [str(each) for each in found if each.code in CANNOT_RUN] == []
+    for file in files:
+        found = [each.code for each in attempt(file.read_text(), namespace="ml").findings if each.code in CANNOT_RUN]
+        assert found == (["never-completes"] if trainer_waits_for_sshd(file) else []), file
+
+
+def trainer_waits_for_sshd(file):
+    """Whether this is the input of a case whose recorded JobSet runs sshd, and needs all of its jobs to finish."""
+    answer = file.with_name("expected.yaml")
+    recorded = load(answer.read_text()) if file.name == "input.yaml" and answer.exists() else []
+    specs = [each["spec"] for each in recorded if each["kind"] == "JobSet"]
+    return any("/sshd" in str(spec) and not dig(spec, "successPolicy", "targetReplicatedJobs") for spec in specs)

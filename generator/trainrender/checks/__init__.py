@@ -44,6 +44,11 @@ def _names_kai(plan: Plan) -> bool:
     return any(job.pod.get("schedulerName") == SCHEDULERS["kai"].scheduler_name for job in plan.jobs)
 
 
+def _mentions_sshd(plan: Plan) -> bool:
+    containers = (container for job in plan.jobs for container in job.pod["containers"])
+    return any("sshd" in word for each in containers for field in ("command", "args") for word in each.get(field, ()))
+
+
 def _mentions_kueue(plan: Plan) -> bool:
     metadata, spec = plan.jobset["metadata"], plan.source.data["spec"]
     managers = (plan.spec.get("managedBy"), spec.get("managedBy"), dig(spec, "runPolicy", "managedBy"))
@@ -70,6 +75,7 @@ CHECKS = (
     Check("pods"),
     Check("no_command", _is_sound),
     Check("torchrun", _is_sound),
+    Check("never_completes", lambda plan: _mentions_sshd(plan) and _is_sound(plan)),
     Check("ttl", lambda plan: "ttlSecondsAfterFinished" in plan.spec),
     Check("forced_sync", _has_annotation("argocd.argoproj.io/"), _ALSO_IN_PLACE),
     Check("ssh_key", lambda plan: plan.hostfile),

@@ -81,6 +81,7 @@ WARNINGS = (
     "no-command",
     "too-many-processes",
     "launcher-flag",
+    "never-completes",
     "kueue-pod-sets",
     "kai-depends-on",
     "still-used",
