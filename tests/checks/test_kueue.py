@@ -43,6 +43,27 @@ def test_a_queued_job_that_chooses_its_nodes_gets_a_note(pod):
     ]
 
 
+def tpu_job(*pods):
+    metadata = QUEUED | {"annotations": {"trainrender/tpu": "tpu-v6e-slice/4x4"}}
+    return trainjob("jax-tpu", metadata, patched(*pods) if pods else None, command=["train"])
+
+
+def test_the_selectors_of_a_tpu_slice_get_no_note():
+    assert codes(tpu_job()) == []
+
+
+@pytest.mark.parametrize(
+    ("pod", "end", "fix"),
+    [
+        ({"nodeSelector": {"spot": "true"}}, "nodeSelector.spot", "no node label that the pods lack"),
+        ({"tolerations": [{"key": "a"}]}, "tolerations", "in the ResourceFlavor"),
+    ],
+)
+def test_a_tpu_job_gets_the_note_at_what_it_adds_itself(pod, end, fix):
+    (found,) = attempt(tpu_job(pod)).findings
+    assert (found.code, found.path.endswith(end), fix in found.fix) == ("kueue-reapply", True, True)
+
+
 def test_the_jobs_of_one_runtime_share_the_note():
     jobs = [trainjob(metadata={"name": f"job-{index}", **QUEUED}) for index in range(20)]
     assert codes(runtime(jobs=[replicated(pod={"nodeSelector": {"a": "b"}})]), *jobs) == ["kueue-reapply"]

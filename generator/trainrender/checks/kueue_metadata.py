@@ -18,7 +18,7 @@ def check(plan: Plan) -> None:
     for fault in (*_label_faults(labels, annotations), *_annotation_faults(annotations)):
         plan.add_jobset_finding(*fault)
     if kueue.QUEUE in labels and plan.spec.get("suspend"):
-        message = "Kueue suspends the job itself, and each apply would suspend it again"
+        message = "Kueue resumes the job when it admits it, and from then on an apply is refused or suspends it again"
         plan.add_jobset_finding("kueue-suspend", ("spec", "suspend"), message, "remove suspend")
     if kueue.QUEUE in labels and len(plan.jobs) > _MOST_POD_SETS:
         message = f"Kueue never admits this job, as it has {len(plan.jobs)} replicated jobs"
