@@ -139,9 +139,12 @@ def in_place_when(diff):
     [
         *(
             ("labels", key, *edit, when)
-            for key, when in ((QUEUE, ENDS_SUSPENDED), (PREBUILT, ENDS_SUSPENDED), (LIMIT, STAYS_SUSPENDED))
+            for key, when in ((PREBUILT, ENDS_SUSPENDED), (LIMIT, STAYS_SUSPENDED))
             for edit in ((None, "1"), ("1", "2"), ("1", None))
         ),
+        ("labels", QUEUE, None, "a", ENDS_SUSPENDED),
+        ("labels", QUEUE, "a", "b", NEVER),
+        ("labels", QUEUE, "a", None, NEVER),
         ("annotations", PREBUILT, "a", "b", ENDS_SUSPENDED),
         ("labels", PRIORITY, None, "low", ENDS_SUSPENDED),
         ("labels", PRIORITY, "low", "high", ALWAYS),

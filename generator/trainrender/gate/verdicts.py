@@ -10,7 +10,7 @@ from trainrender.findings.wording import dotted
 from trainrender.gate.deployed import DeployedJob, Side, is_jobset
 from trainrender.inputs.name_hash import before_hash
 from trainrender.kube.immutable import as_stored, is_refused_edit
-from trainrender.kube.updates import Entry, changes, is_refused
+from trainrender.kube.updates import Caveat, Entry, changes, is_refused, kueue_caveat
 from trainrender.lock.digests import without_seal
 from trainrender.reports.diff.comparison import (
     IN_PLACE,
@@ -135,19 +135,22 @@ def _judge_job(old: DeployedJob | None, new: DeployedJob | None, skipped: set[tu
     job = new or old
     assert job
     differences = list(_job_differences(old, new)) if old and new else []
+    caveat = Caveat()
     if not new:
         verdict = REMOVED
     elif not old:  # Trainer has a JobSet for each job that was left to it
         verdict = REFUSED if (new.source.namespace, new.jobset.name) in skipped else NEW
     elif old.jobset.name != new.jobset.name:
         verdict, differences = RESTARTED, [each._replace(is_refused=False) for each in differences]
-    else:
-        verdict = _edit_verdict(differences)
+    elif (verdict := _edit_verdict(differences)) == IN_PLACE and any(is_jobset(each.object) for each in differences):
+        caveat = kueue_caveat(old.jobset.data, new.jobset.data)
+        verdict = REFUSED if caveat.is_certain else IN_PLACE
     name = job.name if job.source.metadata.get("name") else job.jobset.name
     is_alike = verdict == IN_PLACE and not differences
     before, after = (each.gpus_in_use if each and not is_alike else 0 for each in (old, new))
     old_jobset = old.jobset if old and new else None
-    return JobChange(JobDiff(verdict, job.kind, name, job.jobset, old_jobset, differences, (before, after)), old, new)
+    diff = JobDiff(verdict, job.kind, name, job.jobset, old_jobset, differences, (before, after), caveat=caveat.text)
+    return JobChange(diff, old, new)
 
 
 def _edit_verdict(differences: Sequence[Difference]) -> str:

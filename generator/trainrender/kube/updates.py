@@ -20,6 +20,21 @@ _MUTABLE_WHILE_SUSPENDED = (
     ("spec", "tolerations"),
     ("spec", "schedulingGates"),
 )
+_CONFLICT = (
+    "Once Kueue has admitted this job, a server-side apply of it is refused while it is marked as suspended. "
+    "Remove suspend, and pause the job by deactivating its Workload."
+)
+_DEPENDS_ON_FLAVOR = (
+    "This depends on Kueue. Once it has admitted the job with a flavor that adds to the pods' {}, "
+    "the edit is refused until the job is paused."
+)
+
+
+class Caveat(NamedTuple):
+    """A Caveat is what stands in the way of every edit to a queued JobSet, whichever fields that changes."""
+
+    text: str = ""
+    is_certain: bool = False  # whether it holds under every flavor
 
 
 class Entry(str):
@@ -53,7 +68,12 @@ def changes(old: Any, new: Any, path: FieldPath = ()) -> Iterator[Change]:
 
 
 def is_refused(change: Change, old: Object, new: Object) -> bool:
-    """Tell whether this change can't be made to a JobSet that was created as `old`, on the way to `new`."""
+    """Tell whether this change can't be made to a JobSet that was created as `old`, on the way to `new`.
+
+    A queued JobSet is taken to be admitted. Kueue has then resumed it, and an apply can't suspend it.
+    """
+    if kueue.is_queued(old):
+        old, new = _resumed(old), _resumed(new)
     if change.path[0] != "spec":
         return _is_refused_by_kueue(change, old, new)
     if (field := str(change.path[1])) in _MUTABLE:
@@ -70,6 +90,17 @@ def is_refused(change: Change, old: Object, new: Object) -> bool:
         # On resuming, JobSet merges these fields into the Jobs that it has made, so the pods never lose an entry.
         return not (_is_suspended(old) or _is_suspended(new)) or _removes_an_entry(change)
     return True
+
+
+def kueue_caveat(old: Object, new: Object) -> Caveat:
+    """Say where a server-side apply of `new` conflicts with the fields that Kueue takes over when it admits `old`."""
+    if not kueue.is_queued(old):
+        return Caveat()
+    if _is_suspended(new):
+        return Caveat(_CONFLICT, is_certain=True)
+    pods = [dig(job, *_POD_TEMPLATE, "spec") for job in dig(new, "spec", "replicatedJobs") or ()]
+    shared = [field for field in kueue.FLAVOR_FIELDS if any(dig(pod, field) for pod in pods)]
+    return Caveat(_DEPENDS_ON_FLAVOR.format(" or ".join(shared)) if shared else "")
 
 
 def _is_refused_by_kueue(change: Change, old: Object, new: Object) -> bool:
@@ -91,6 +122,10 @@ def _is_refused_by_kueue(change: Change, old: Object, new: Object) -> bool:
 
 def _is_suspended(jobset: Object) -> bool:
     return bool(dig(jobset, "spec", "suspend"))
+
+
+def _resumed(jobset: Object) -> Object:
+    return jobset | {"spec": jobset["spec"] | {"suspend": False}}
 
 
 def _removes_an_entry(change: Change) -> bool:

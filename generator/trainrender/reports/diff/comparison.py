@@ -32,6 +32,7 @@ class JobDiff(NamedTuple):
     gpus: tuple[int, int]  # in use before and after
     is_rerun: bool = False  # whether it restarts because its author asks for that, and that is allowed
     restore: str = ""  # the command that undoes a restart which its source doesn't call for
+    caveat: str = ""  # how the verdict depends on Kueue's admission, in whole sentences
 
 
 class ObjectDiff(NamedTuple):

@@ -104,7 +104,8 @@ def _changes(diff: JobDiff) -> list[str]:
         return ["Trainer's own JobSet has this name."]
     rerun = ["It is a rerun that its author asks for."] if diff.is_rerun else []
     advice = [f"{UNCALLED_FOR} {_code(diff.restore, _LONGEST_FINDING)}."] if diff.restore else []
-    return [*rerun, *advice, *_refused_first(diff.differences)]
+    caveat = [f"**{diff.caveat}**"] if diff.caveat else []
+    return [*caveat, *rerun, *advice, *_refused_first(diff.differences)]
 
 
 def _fate(diff: ObjectDiff) -> list[str]:

@@ -56,15 +56,16 @@ def _heading(diff: JobDiff) -> str:
     outcomes = {
         NEW: "started anew: it is new",
         RESTARTED: f"started anew: {'as a rerun, ' if diff.is_rerun else ''}it takes the place of {old and old.name}",
-        IN_PLACE: "applies in place",
-        REFUSED: f"refused: {cause}",
+        IN_PLACE: "applies in place, depending on Kueue" if diff.caveat else "applies in place",
+        REFUSED: "refused once Kueue has admitted it" if diff.caveat else f"refused: {cause}",
         REMOVED: "removed",
     }
     return f"{describe(diff.kind, diff.jobset.namespace, diff.jobset.name)}: {outcomes[diff.verdict]}"
 
 
 def _advice(diff: JobDiff) -> list[str]:
-    return [f"  {UNCALLED_FOR}: {diff.restore}"] if diff.restore else []
+    restore = f"{UNCALLED_FOR}: {diff.restore}" if diff.restore else ""
+    return [f"  {line}" for line in (diff.caveat, restore) if line]
 
 
 def _object_lines(diff: ObjectDiff) -> list[str]:
