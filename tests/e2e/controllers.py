@@ -8,14 +8,16 @@ import contextlib
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.e2e.cluster import free_ports, plural, server
 from tests.e2e.tools import wait_until
-from tests.manifests import only, render, runtime, trainjob
+from tests.manifests import load, only, render, runtime, trainjob
 
 JOBSET, KUEUE = os.environ.get("TRAINRENDER_JOBSET"), os.environ.get("TRAINRENDER_KUEUE")
+KUEUE_CRDS = os.environ.get("TRAINRENDER_KUEUE_CRDS")  # the folder config/components/crd/bases of Kueue's source
 KUEUE_API = "kueue.x-k8s.io/v1beta2"
 WITH_KUEUE = {"kueue": "true"}  # Kueue sees only the namespaces with this label
 
@@ -27,8 +29,21 @@ needs_kueue = pytest.mark.skipif(
     reason="TRAINRENDER_JOBSET and TRAINRENDER_KUEUE name no managers; see docs/development/testing.md",
 )
 
-_JOBSET_PATH = "jobset-x-k8s-io-v1alpha2-jobset"
-_JOBSETS = {"apiGroups": ["jobset.x-k8s.io"], "apiVersions": ["v1alpha2"], "resources": ["jobsets"]}
+# For each kind that has webhooks: the end of their paths, and what they are called for.
+_JOBSETS = {
+    "jobset-x-k8s-io-v1alpha2-jobset": {
+        "apiGroups": ["jobset.x-k8s.io"],
+        "apiVersions": ["v1alpha2"],
+        "resources": ["jobsets"],
+    }
+}
+_WORKLOADS = {
+    "kueue-x-k8s-io-v1beta2-workload": {
+        "apiGroups": ["kueue.x-k8s.io"],
+        "apiVersions": ["v1beta2"],
+        "resources": ["workloads", "workloads/status"],
+    }
+}
 _KUEUE_KINDS = ("Workload", "LocalQueue", "ClusterQueue", "ResourceFlavor", "WorkloadPriorityClass", "AdmissionCheck")
 _KUEUE_KINDS += ("Cohort", "Topology", "MultiKueueCluster", "MultiKueueConfig", "ProvisioningRequestConfig")
 
@@ -55,25 +70,31 @@ def controllers(cluster):
 
 def make_queues(kubelet):
     """Makes the queue `gpu` in the kubelet's namespace. Its flavor gives pods a node selector and a toleration."""
-    name = kubelet.namespace
-    resources = ["cpu", "memory", "nvidia.com/gpu"]
-    quotas = [{"name": name, "resources": [{"name": each, "nominalQuota": "1Pi"} for each in resources]}]
-    group = {"coveredResources": resources, "flavors": quotas}
+    flavor = {"nodeLabels": {"flavor": "spot"}, "tolerations": [{"key": "spot", "operator": "Exists"}]}
+    make_queue(kubelet, "gpu", flavor)
+
+
+def make_queue(kubelet, queue, flavor, gpus="1Pi"):
+    """Makes a queue with a flavor and a quota of its own, in which a job preempts those of a lower priority."""
+    name = f"{kubelet.namespace}-{queue}"
+    amounts = {"cpu": "1Pi", "memory": "1Pi", "google.com/tpu": "1Pi", "nvidia.com/gpu": gpus}
+    quotas = [{"name": each, "nominalQuota": amount} for each, amount in amounts.items()]
     specs = {
-        ("ResourceFlavor", name): {
-            "nodeLabels": {"flavor": "spot"},
-            "tolerations": [{"key": "spot", "operator": "Exists"}],
-        },
+        ("ResourceFlavor", name): flavor,
         ("ClusterQueue", name): {
             "namespaceSelector": {},
             "queueingStrategy": "BestEffortFIFO",
-            "resourceGroups": [group],
+            "preemption": {"withinClusterQueue": "LowerPriority", "reclaimWithinCohort": "Never"},
+            "resourceGroups": [{"coveredResources": list(amounts), "flavors": [{"name": name, "resources": quotas}]}],
         },
-        ("LocalQueue", "gpu"): {"clusterQueue": name},
+        ("LocalQueue", queue): {"clusterQueue": name},
     }
     for (kind, own_name), spec in specs.items():
-        item = {"apiVersion": KUEUE_API, "kind": kind, "metadata": {"name": own_name}, "spec": spec}
-        kubelet.cluster.create(item, namespace=name)
+        kubelet.cluster.create(kueue_object(kind, own_name, spec=spec), namespace=kubelet.namespace)
+
+
+def kueue_object(kind, name, **fields):
+    return {"apiVersion": KUEUE_API, "kind": kind, "metadata": {"name": name}, **fields}
 
 
 def _start_jobset(cluster, stack):
@@ -108,21 +129,25 @@ def _start_manager(cluster, stack, name, path, version, settings, namespace_labe
     (cluster.folder / f"{name}.json").write_text(json.dumps(config | settings))
     flags = {"config": f"{name}.json", "kubeconfig": "kubeconfig"}
     process = stack.enter_context(server(cluster.folder, name, flags, os.path.abspath(path)))
+    hooked = _JOBSETS | (_WORKLOADS if name == "kueue" and KUEUE_CRDS else {})  # those count on the CRDs' defaults
+    authority = base64.b64encode(cluster.certificate.read_bytes()).decode()
     for verb, kind, operations in (
         ("mutate", "Mutating", ["CREATE"]),
         ("validate", "Validating", ["CREATE", "UPDATE"]),
     ):
-        client = {"url": f"https://127.0.0.1:{webhook_port}/{verb}-{_JOBSET_PATH}"}
-        webhook = {
-            "name": f"{verb}.{name}.test",
-            "clientConfig": client | {"caBundle": base64.b64encode(cluster.certificate.read_bytes()).decode()},
-            "rules": [_JOBSETS | {"operations": operations}],
-            "namespaceSelector": {"matchLabels": namespace_labels},
-            "admissionReviewVersions": ["v1"],
-            "sideEffects": "None",
-        }
+        webhooks = [
+            {
+                "name": f"{rule['resources'][0]}.{verb}.{name}.test",
+                "clientConfig": {"url": f"https://127.0.0.1:{webhook_port}/{verb}-{ending}", "caBundle": authority},
+                "rules": [rule | {"operations": operations}],
+                "namespaceSelector": {"matchLabels": namespace_labels},
+                "admissionReviewVersions": ["v1"],
+                "sideEffects": "None",
+            }
+            for ending, rule in hooked.items()
+        ]
         header = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": f"{kind}WebhookConfiguration"}
-        cluster.create(header | {"metadata": {"name": name}, "webhooks": [webhook]})
+        cluster.create(header | {"metadata": {"name": name}, "webhooks": webhooks})
     _wait_for_webhook(cluster, name, process, cluster.new_namespace(**namespace_labels))
     return process
 
@@ -147,6 +172,19 @@ def _wait_for_webhook(cluster, name, process, namespace):
 
 
 def _kueue_crd(kind):
+    """Kueue's own CRD if their folder is named, and otherwise a stand-in. Only the version that it stores is kept."""
+    if KUEUE_CRDS:
+        (crd,) = load(Path(KUEUE_CRDS, f"kueue.x-k8s.io_{plural(kind)}.yaml").read_text())
+    else:
+        crd = _stand_in_crd(kind)
+    # With one version this is never called, but Kueue waits until it has put its certificate there.
+    converter = {"conversionReviewVersions": ["v1"], "clientConfig": {"url": "https://127.0.0.1:1/convert"}}
+    crd["spec"]["conversion"] = {"strategy": "Webhook", "webhook": converter}
+    crd["spec"]["versions"] = [each for each in crd["spec"]["versions"] if each["storage"]]
+    return crd
+
+
+def _stand_in_crd(kind):
     """Kueue's own CRDs don't come with its program. These take anything, and merge conditions as the real ones do."""
     anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
     condition = anything | {"required": ["type"], "properties": {"type": {"type": "string"}}}
@@ -159,8 +197,6 @@ def _kueue_crd(kind):
     schema = anything | {"properties": {"status": anything | {"properties": {"conditions": conditions}}}}
     group, version = KUEUE_API.split("/")
     served = {"name": version, "served": True, "storage": True, "subresources": {"status": {}}}
-    # With one version this is never called, but Kueue waits until it has put its certificate there.
-    converter = {"conversionReviewVersions": ["v1"], "clientConfig": {"url": "https://127.0.0.1:1/convert"}}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -170,6 +206,5 @@ def _kueue_crd(kind):
             "names": {"kind": kind, "plural": plural(kind)},
             "scope": "Namespaced" if kind in ("Workload", "LocalQueue") else "Cluster",
             "versions": [served | {"schema": {"openAPIV3Schema": schema}}],
-            "conversion": {"strategy": "Webhook", "webhook": converter},
         },
     }

@@ -24,9 +24,10 @@ class Kubelet:
         self.slow_to_stop = set()  # the names of pods that stay while they are being deleted
         self.never_ready = ()  # the replicated jobs whose pods are left pending
 
-    def apply(self, objects, *flags, command="apply", code=0):
+    def apply(self, objects, *flags, command="apply --server-side", code=0):
+        """Sends the objects with the command that the docs give, which forces no conflict."""
         placed = [each | {"metadata": each["metadata"] | {"namespace": self.namespace}} for each in objects]
-        return self.cluster.kubectl(command, *flags, "--filename=-", stdin=dump(*placed), code=code)
+        return self.cluster.kubectl(*command.split(), *flags, "--filename=-", stdin=dump(*placed), code=code)
 
     def pods(self):
         return self.cluster.items("v1", "Pod", self.namespace)

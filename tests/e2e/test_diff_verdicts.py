@@ -1,14 +1,15 @@
 """For single edits of a job, diff says "refused" just where the real API server, JobSet and Kueue refuse them."""
 
 import json
+import re
 
 import pytest
 
-from tests.e2e.controllers import KUEUE_API, needs_jobset, needs_kueue
+from tests.e2e.controllers import KUEUE_API, kueue_object, needs_jobset, needs_kueue
 from tests.e2e.kubelet import JOBSET_API, name_of
 from tests.e2e.tools import wait_until
 from tests.manifests import dump, only, render, replicated, runtime, trainjob
-from trainrender.documents import clone, dig
+from trainrender.documents import clone
 
 # A path starts with 0 for the runtime, and with 1 for the job.
 JOBSET = (0, "spec", "template", "spec")
@@ -78,8 +79,8 @@ def sources(name, path, value, suspend, labels):
     return documents
 
 
-def disagreements(cases, suspend, kubelet, cli, folder, labels=(), flips=False):
-    """Applies each job, asks the server about its edit, and returns the edits on which diff says otherwise."""
+def disagreements(cases, suspend, kubelet, cli, folder, labels=(), flips=False, waits=False):
+    """Applies each job and then its edit, and returns the edits of which diff says otherwise than the server."""
     pairs = [
         (
             sources(f"job-{index}", path, old, suspend, labels),
@@ -87,21 +88,31 @@ def disagreements(cases, suspend, kubelet, cli, folder, labels=(), flips=False):
         )
         for index, (path, old, new) in enumerate(cases)
     ]
-    kubelet.apply([only(render(*old), "JobSet") for old, _ in pairs], "--server-side", "--field-manager=test")
+    kubelet.apply([only(render(*old), "JobSet") for old, _ in pairs])
+
+    def live():
+        jobsets = kubelet.cluster.items(JOBSET_API, "JobSet", kubelet.namespace)
+        return {
+            name_of(each): (each["spec"], *map(each["metadata"].get, ("labels", "annotations"))) for each in jobsets
+        }
 
     def unsettled():
-        jobsets = kubelet.cluster.items(JOBSET_API, "JobSet", kubelet.namespace)
-        return [name_of(each) for each in jobsets if bool(dig(each, "spec", "suspend")) != suspend]
+        is_suspended = waits if labels else suspend  # in a queue, Kueue decides that
+        return [name for name, (spec, *_) in live().items() if bool(spec.get("suspend")) != is_suspended]
 
-    wait_until(lambda: not unsettled(), unsettled)
+    wait_until(lambda: not unsettled(), unsettled, 180)
+    before = live()
+    printed = kubelet.apply([only(render(*new), "JobSet") for _, new in pairs], code=1).stdout
+    after = live()
+    # Removing a field that Kueue owns too is taken, but leaves it where it is.
+    taken = {name for name in re.findall(r"/(\S+) serverside-applied", printed) if after[name] != before[name]}
+    kubelet.cluster.request("DELETE", f"/apis/{JOBSET_API}/namespaces/{kubelet.namespace}/jobsets")
     found = []
-    for (path, *values), (old, new) in zip(cases, pairs, strict=True):
+    for case, (old, new) in zip(cases, pairs, strict=True):
         folder({"old.yaml": dump(*old), "new.yaml": dump(*new)})
         (job,) = json.loads(cli("diff", "old.yaml", "new.yaml", "--format=json").out)["jobs"]
-        is_taken = kubelet.cluster.would_apply(only(render(*new), "JobSet"), kubelet.namespace)
-        if is_taken != (job["verdict"] == "in-place"):
-            found.append((path, *values))
-    kubelet.cluster.request("DELETE", f"/apis/{JOBSET_API}/namespaces/{kubelet.namespace}/jobsets")
+        if (job["name"] in taken) != (job["verdict"] == "in-place"):
+            found.append(case)
     return found
 
 
@@ -142,14 +153,10 @@ def test_a_suspended_jobs_pods_keep_an_entry_that_is_removed(kubelet):
 
 @needs_kueue
 def test_with_kueue_once_it_has_admitted_the_job(queued, cli, folder):
-    def kueues(kind, name, **fields):
-        return {"apiVersion": KUEUE_API, "kind": kind, "metadata": {"name": name}, **fields}
-
-    queued.cluster.create(
-        kueues("LocalQueue", "other", spec={"clusterQueue": queued.namespace}), namespace=queued.namespace
-    )
-    queued.cluster.create(*(kueues("WorkloadPriorityClass", name, value=1) for name in ("low", "high")))
-    queued.cluster.create(kueues("PriorityClass", "a", value=1) | {"apiVersion": "scheduling.k8s.io/v1"})
+    queued.cluster.create(*(kueue_object("WorkloadPriorityClass", name, value=1) for name in ("low", "high")))
+    queued.cluster.create(kueue_object("PriorityClass", "a", value=1) | {"apiVersion": "scheduling.k8s.io/v1"})
+    other = kueue_object("LocalQueue", "other", spec={"clusterQueue": f"{queued.namespace}-gpu"})
+    queued.cluster.create(other, namespace=queued.namespace)
     held_up = ("kueue.x-k8s.io/admission-gated-by", "kueue.x-k8s.io/prebuilt-workload-name", "managedBy")
     cases = [(path, old, new) for path, old, new in edits(FIELDS + KUEUE_FIELDS) if not (old and path[-1] in held_up)]
     assert len(cases) >= 100
@@ -157,7 +164,26 @@ def test_with_kueue_once_it_has_admitted_the_job(queued, cli, folder):
 
 
 @needs_kueue
-def test_with_kueue_while_the_job_waits(queued, cli, folder):
+@pytest.mark.parametrize(
+    ("suspend", "flips"), [(False, True), (True, False), (True, True)], ids=["added", "kept", "removed"]
+)
+def test_with_kueue_suspend_makes_no_edit_of_an_admitted_job_possible(suspend, flips, queued, cli, folder):
+    keys = ("team", "labels", "nodeSelector", "kueue.x-k8s.io/queue-name", "kueue.x-k8s.io/max-exec-time-seconds")
+    cases = [(path, old, new) for path, old, new in edits(FIELDS + KUEUE_FIELDS) if path[-1] in keys]
+    cases = [(path, old, new) for path, old, new in cases if old == "gpu" or path[-1] not in QUEUED]
+    assert disagreements(cases, suspend, queued, cli, folder, QUEUED, flips) == []
+
+
+@needs_kueue
+def test_with_kueue_a_job_that_waits_takes_more_edits_than_diff_says(queued, cli, folder):
     queued.cluster.request("DELETE", f"/apis/{KUEUE_API}/namespaces/{queued.namespace}/localqueues/gpu")
-    cases = edits(FIELDS + KUEUE_FIELDS)
-    assert disagreements(cases, True, queued, cli, folder, QUEUED) == removals_from_pods(cases)
+    cases = [(path, old, new) for path, old, new in edits(FIELDS + KUEUE_FIELDS) if old or path[-1] not in QUEUED]
+
+    def is_taken_only_while_it_waits(path, old, new):
+        key = str(path[-1]).removeprefix("kueue.x-k8s.io/")
+        is_of_pods = path[: len(POD)] == POD and key in MERGED_ON_RESUMING
+        is_label = key in ("queue-name", "max-exec-time-seconds", "prebuilt-workload-name")
+        return is_of_pods or is_label or (key == "priority-class" and not old)
+
+    expected = [case for case in cases if is_taken_only_while_it_waits(*case)]
+    assert disagreements(cases, False, queued, cli, folder, QUEUED, waits=True) == expected

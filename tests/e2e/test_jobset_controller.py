@@ -7,7 +7,7 @@ import pytest
 
 from tests.e2e.controllers import needs_jobset
 from tests.e2e.kubelet import JOBSET_API, condition_of, name_of
-from tests.manifests import ROOT, dump, legacy, load, render, trainjob
+from tests.manifests import ROOT, attempt, dump, legacy, load, mpi_runtime, render, replicated, trainjob
 from tests.repositories import edit
 from tests.samples import EXAMPLES, RUNTIMES, example_arguments, job_on
 
@@ -101,6 +101,20 @@ def test_a_launcher_waits_until_its_workers_are_ready(job, first, then, kubelet)
     kubelet.until_running(1, then)
 
 
+@pytest.mark.parametrize("is_mended", [False, True], ids=["as-written", "mended"])
+def test_an_mpi_job_completes_only_with_the_lines_that_the_warning_gives(is_mended, kubelet):
+    workers = replicated("node", None, container={"command": ["/usr/sbin/sshd", "-De"]})
+    (found,) = attempt(mpi_runtime(workers=workers), trainjob(), ignore=["ssh-key-mode"]).findings
+    (lines,) = load(found.fix.split("`")[1])
+    kubelet.apply(render(mpi_runtime(workers=workers, jobset=lines if is_mended else {}), trainjob()))
+    kubelet.until_running(2)
+    kubelet.exit(kubelet.running("launcher")[0], 0)
+    # JobSet reports a Job's success and its own in one update.
+    kubelet.until(lambda: any(each["succeeded"] for each in kubelet.jobset()["status"].get("replicatedJobsStatus", ())))
+    assert bool(condition_of(kubelet.jobset(), "Completed")) == is_mended
+    kubelet.until(lambda: len(kubelet.running()) == (0 if is_mended else 1))
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_nodes_wait_until_both_initializers_are_complete(order, kubelet):
     kubelet.apply(render(job_on("torchtune-llama3.2-1b")))
@@ -160,7 +174,9 @@ def test_the_monorepo_applies_unchanged_after_a_runtime_bump(kubelet, cli, folde
     )
 
     def apply(code=0):
-        return kubelet.cluster.kubectl("apply", "--recursive", "--filename=rendered", "--output=json", code=code)
+        return kubelet.cluster.kubectl(
+            "apply", "--server-side", "--recursive", "--filename=rendered", "--output=json", code=code
+        )
 
     def states():
         items = json.loads(apply().stdout)["items"]
