@@ -41,7 +41,7 @@ def _faults(plan: Plan) -> Iterator[Fault]:
 def _pod_faults(pod: Object) -> Iterator[Fault]:
     for field in ("initContainers", "containers"):
         for index, container in enumerate(pod.get(field, ())):
-            if container["name"] != AWAIT_WORKERS:  # it is ours, and has only copies of the launcher's values
+            if container["name"] != AWAIT_WORKERS:  # it is ours, and has only copies of the main container's values
                 for fault in _container_faults(container):
                     yield _under((field, index), fault)
     if "resources" in pod:
