@@ -9,7 +9,6 @@ from trainrender.plan.features import MAX_RESTARTS
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import INITIALIZERS, ReplicatedJob
 
-_CODE = "never-completes"
 _STAYS_IN_FRONT = r"-[46eq]*D.*"
 _ENDS_EARLY = r"-[46Deq]*[dGiTtV].*"  # after one connection, or after a look at its settings
 _MAY_LEAVE_SSHD = r"(?<![&>])&(?![&>])|\|\||\b(?:exit|trap)\b"  # in a script
@@ -32,7 +31,7 @@ def check(plan: Plan) -> None:
     # A job that never starts comes first, as no success policy would make it train.
     server, path, fix = _endless_wait(plan, servers) or _wrong_policy(plan, servers, blocking[0])
     message = f"the JobSet never completes, as it waits for the end of the job {server}, which only runs sshd"
-    plan.add_jobset_finding(_CODE, path, message, fix)
+    plan.add_jobset_finding("never-completes", path, message, fix)
 
 
 def _stuck(plan: Plan, servers: list[ReplicatedJob]) -> set[str]:
