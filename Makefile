@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test coverage e2e bench lint snapshots
+.PHONY: demo test coverage e2e node-test bench lint snapshots
 
 # The example's Secret holds a throwaway key, so a random one will do.
 demo: .venv/.installed
@@ -15,6 +15,11 @@ coverage: .venv/.installed
 
 e2e: .venv/.installed
 	$(BIN)/pytest -q tests/e2e
+
+node-test: .venv/.installed
+	$(if $(TRAINRENDER_JOBSET),,$(error TRAINRENDER_JOBSET names no JobSet manager; see docs/development/testing.md))
+	bash .ci/install node
+	TRAINRENDER_REQUIRE_TOOLS=1 $(BIN)/pytest -q tests/node
 
 bench: .venv/.installed
 	$(BIN)/python -m benchmarks.run

@@ -19,6 +19,8 @@ from trainrender.documents import dig
 
 CLUSTER_WIDE = ("Namespace", "CustomResourceDefinition", "ClusterTrainingRuntime", "ClusterQueue", "ResourceFlavor")
 CLUSTER_WIDE += (
+    "Node",
+    "PersistentVolume",
     "PriorityClass",
     "StorageClass",
     "WorkloadPriorityClass",
@@ -31,7 +33,9 @@ class Cluster:
     def __init__(self, folder, port, token):
         self.folder, self.port, self.token = folder, port, token
         self.certificate = folder / "apiserver.crt"
+        self.kubeconfig = folder / "kubeconfig"
         self.connection, self.used_at = None, 0
+        self.api_server = None  # its process
 
     def request(self, method, path, body=None, media="json"):
         if self.connection and time.monotonic() - self.used_at > 30:  # the server closes one that is idle for 90 s
@@ -90,7 +94,7 @@ class Cluster:
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
             "current-context": "test",
         }
-        (self.folder / "kubeconfig").write_text(json.dumps(kubeconfig))
+        self.kubeconfig.write_text(json.dumps(kubeconfig))
 
     def wait_for_crds(self):
         established = "--for=jsonpath={.status.conditions[?(@.type=='Established')].status}=True"
@@ -162,7 +166,7 @@ def control_plane(folder):
                 },
             )
         )
-        stack.enter_context(
+        cluster.api_server = stack.enter_context(
             server(
                 folder,
                 "kube-apiserver",
@@ -179,6 +183,8 @@ def control_plane(folder):
                     "service-account-issuer": "test",
                     "service-cluster-ip-range": "10.0.0.0/24",
                     "allow-privileged": "true",
+                    # For logs it dials a node by the node's name alone, and the tests' real node is named 127.0.0.1.
+                    "kubelet-preferred-address-types": "Hostname",
                     # These look up other objects of the cluster, which a renderer can't know.
                     "disable-admission-plugins": "ServiceAccount,Priority,RuntimeClass",
                 },
