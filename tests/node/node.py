@@ -10,7 +10,7 @@ from tests.e2e.tools import lacking, wait_until
 from tests.manifests import dump
 from tests.node.guest import guest
 
-PATIENCE = 600  # seconds, as the guest is slow on a busy machine
+PATIENCE = 400  # seconds, as the guest is slow on a busy machine
 # These run beside those of the other fixtures, which have no node.
 NODE_CONTROLLERS = (
     "endpointslice-controller",
@@ -27,6 +27,7 @@ def cluster_with_node(folder):
     (kubelet_port,) = free_ports(1)
     shared = {"kubeconfig": folder / "kubeconfig", "secure-port": 0, "leader-elect": "false"}
     flags = shared | {"controllers": ",".join(NODE_CONTROLLERS), "node-monitor-grace-period": "1h"}
+    flags |= {"pvclaimbinder-sync-period": "1s"}
     (folder / "node").mkdir()
     with (
         control_plane(folder) as cluster,

@@ -31,7 +31,12 @@ def test_the_guest_has_no_default_route(node):
 
 def test_logs_can_be_followed_and_read_after_a_restart(node):
     node.add_claim("state")
-    script = "if mkdir /state/ran; then echo crash; exit 1; fi; echo early; until [ -e /state/go ]; do sleep 1; done; echo late"
+    script = """
+        if [ ! -e /state/ran ]; then touch /state/ran; echo crash; exit 1; fi
+        echo early
+        until [ -e /state/go ]; do sleep 1; done
+        echo late
+    """
     volumes = [{"name": "state", "persistentVolumeClaim": {"claimName": "state"}}]
     mounts = [{"name": "state", "mountPath": "/state"}]
     pod = start(node, "twice", script, {"restartPolicy": "OnFailure", "volumes": volumes}, volumeMounts=mounts)

@@ -16,13 +16,13 @@ def results_of(node, cli, seeded):
     """Runs a job as the docs on keys say to, and returns each rank's host and uid once it has completed."""
 
     def run(*documents):
-        # With a limit of 0, a pod that had to be tried again would fail the job.
-        documents[-1]["metadata"] |= restarting("0") | {"namespace": node.namespace}
+        documents[-1]["metadata"]["namespace"] = node.namespace
         node.apply(load(cli("ssh-secret", stdin=dump(*documents)).out))
         node.apply(render(*documents, ssh_keys="external"))
         assert node.until_ended() == "Completed", node.describe()
-        assert node.jobset()["status"]["restarts"] == 0
-        (launcher,) = node.pods("launcher")
+        # A launcher that was tried again has left another pod, or a count of restarts.
+        launcher, *others = node.pods("launcher")
+        assert (others, launcher["status"]["containerStatuses"][0]["restartCount"]) == ([], 0), node.describe()
         results = re.findall(r"RESULT rank=\d sum=(\d+) host=(\S+) uid=(\d+)", node.logs(launcher))
         assert [total for total, _, _ in results] == ["3", "3"], node.describe()
         return {host: int(uid) for _, host, uid in results}
@@ -49,11 +49,13 @@ def test_mpich(results_of):
 
 def test_an_mpijob(results_of):
     image = {"image": MPI_IMAGES["openmpi4"]}
-    job = legacy("MPIJob", container=image, Launcher=(1, {"command": AS_ROOT}), Worker=(2, SSHD))
+    job = legacy("MPIJob", container=image, Launcher=(1, {"command": AS_ROOT}), Worker=2)
+    job["metadata"] |= restarting("0")  # or the launcher starts with the workers, and is retried until they are up
     assert results_of(job) == {"demo-worker-0-0": 0, "demo-worker-0-1": 0}
 
 
 def test_an_mpijob_whose_launcher_is_a_worker(results_of):
-    spec, image = {"runLauncherAsWorker": True}, {"image": MPI_IMAGES["openmpi5"]}
+    spec = {"runLauncherAsWorker": True, "launcherCreationPolicy": "WaitForWorkersReady"}
+    image = {"image": MPI_IMAGES["openmpi5"]}
     job = legacy("MPIJob", spec, image, Launcher=(1, {"command": AS_ROOT}), Worker=(1, SSHD))
     assert results_of(job) == {"demo-launcher-0-0": 0, "demo-worker-0-0": 0}

@@ -13,6 +13,7 @@ ATTEMPT = {
 
 def until_all_print(node, replicated_job, pods, text):
     def have_printed():
+        assert not condition_of(node.jobset(), "Failed"), node.describe()
         running = [pod for pod in node.pods(replicated_job) if pod["status"]["phase"] == "Running"]
         return [text in node.logs(pod) for pod in running] == [True] * pods
 
