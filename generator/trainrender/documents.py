@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from trainrender.findings import Fault, FieldPath, Finding, finding
 from trainrender.findings.wording import describe, dotted, shown
@@ -38,6 +38,24 @@ class Origin(Protocol):
     def text(self) -> str | None:
         """Return the document as it was written, or None if that text can't stand alone."""
 
+    def is_block(self, path: FieldPath) -> bool:
+        """Tell whether the string at this path is a `|` block, whose lines are those of the file."""
+
+
+class ShippedFile(NamedTuple):
+    """A ShippedFile is one that a job brings along."""
+
+    key: str  # in the ConfigMap
+    data: bytes
+    is_executable: bool
+
+
+class Shipment(NamedTuple):
+    """A Shipment holds the files that a job's `trainrender/files` names. They are part of its source."""
+
+    files: Mapping[str, ShippedFile]  # by their paths within /code, in order
+    digest: str
+
 
 class Document:
     """A Document is one object, with its file and origin.
@@ -51,6 +69,7 @@ class Document:
         self.origin = origin
         self.moves = moves
         self.renamed_from: Sequence[str] = ()  # set by our own run of kustomize, which leaves no annotation of that
+        self.shipment: Shipment | None = None  # set by whoever has read the job's file
         self.metadata = metadata = _mapping(data.get("metadata"))
         self.api_version = _text(data.get("apiVersion"))
         self.kind = _text(data.get("kind"))
@@ -80,7 +99,9 @@ class Document:
 
     def revised(self, data: Object, moves: Sequence[Move] = ()) -> "Document":
         """Return the same document with normalized or upgraded data. Findings still point at what the user wrote."""
-        return Document(data, self.file, self.origin, (*moves, *self.moves))
+        copy = Document(data, self.file, self.origin, (*moves, *self.moves))
+        copy.shipment = self.shipment
+        return copy
 
     def finding(self, code: str, path: FieldPath, message: str, fix: str = "") -> Finding:
         """Make a finding about the field at this path, placed on the line where the user wrote it."""
@@ -103,6 +124,7 @@ class Trial(Document):
 
     def __init__(self, data: Object, sweep: Document, values: Mapping[str, str]) -> None:
         super().__init__(data, sweep.file, sweep.origin, sweep.moves)
+        self.shipment = sweep.shipment
         self.sweep = sweep
         self.values = values
 

@@ -21,6 +21,7 @@ from trainrender.keys import Keys
 from trainrender.kube.accelerators import Accelerators
 from trainrender.lookahead import Lookahead
 from trainrender.options import LockRequest, Options
+from trainrender.outputs.files import own_files, shared_files
 from trainrender.outputs.inventory import Inventory, RenderedJob
 from trainrender.outputs.jobset import finish_jobset
 from trainrender.outputs.size import OutputBudget, OutputTooLarge
@@ -67,10 +68,11 @@ class Rendering(NamedTuple):
     updated: Collection[str] = ()  # the patterns of --update that matched a job
     accelerators: Accelerators | None = None  # what the jobs' devices were counted by
     trials: Sequence[Trial] = ()  # all that had their turn, even if they were refused
+    shared: Collection[Document] = ()  # the outputs that are a sweep's, and no one trial's
 
     @property
     def passed_through(self) -> list[Document]:
-        """Return the documents that no job made."""
+        """Return the documents that no one job made."""
         made = {document for job in self.jobs for document in job.objects}
         return [document for document in self.documents if document not in made]
 
@@ -108,7 +110,7 @@ class Pipeline:
             run_features(plan, Step.CHECK)
             secrets = self.ssh_secrets(plan)
             run_checks(plan, Moment.KEYED)
-        others = [*supporting.hostfile(), *supporting.pod_groups(), *supporting.custom_objects()]
+        others = [*own_files(plan), *supporting.hostfile(), *supporting.pod_groups(), *supporting.custom_objects()]
         rendered = RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
         if self._context.follow_renames:
             self._context.follow_renames(rendered)
@@ -155,10 +157,13 @@ class Pipeline:
             log.add(*refusal.findings)
             return Rendering(trials=self._trials)
         catalog.validate_unused(sources.runtimes, log)
-        self._inventory.check_clashes(rendered, log)
+        shared = shared_files(rendered)
+        self._inventory.check_clashes(rendered, shared, log)
         consumed = dict.fromkeys((*sources.jobs, *sources.runtimes))
-        documents = self._inventory.arrange(rendered, consumed, options.inputs == "keep")
-        rendering = Rendering(documents, rendered, consumed, accelerators=self.accelerators, trials=self._trials)
+        documents = self._inventory.arrange(rendered, shared, consumed, options.inputs == "keep")
+        rendering = Rendering(
+            documents, rendered, consumed, accelerators=self.accelerators, trials=self._trials, shared=shared
+        )
         if not lock:
             return rendering
         lock.add_notes(rendered, log)

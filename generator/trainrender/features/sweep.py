@@ -5,7 +5,7 @@ from trainrender.kube.env import variable
 from trainrender.kube.merge import upsert
 from trainrender.plan.features import Feature
 from trainrender.plan.plan import Plan
-from trainrender.plan.replicated_job import POD, ReplicatedJob
+from trainrender.plan.replicated_job import POD
 from trainrender.plan.tracing import Overlay
 
 _SET_BY_KUBERNETES = ("JOB_COMPLETION_INDEX",)
@@ -20,7 +20,7 @@ def apply(plan: Plan, feature: Feature) -> None:
         plan.add_job_finding(
             "reserved-env", feature.path, f"{name} is set for the job's launcher", "sweep another name"
         )
-    if not (jobs := _receiving_jobs(plan)):
+    if not (jobs := plan.script_jobs):
         plan.add_job_finding(
             "invalid-value", feature.path, "the job has no training container, so all trials would be alike"
         )
@@ -35,13 +35,8 @@ def apply(plan: Plan, feature: Feature) -> None:
 def check(plan: Plan, feature: Feature) -> None:
     """Warn if a patch template has replaced a value, which leaves the trials alike."""
     values = plan.written.values if isinstance(plan.written, Trial) else {}
-    for job in _receiving_jobs(plan):
+    for job in plan.script_jobs:
         final = job.variables
         for name in (name for name, value in values.items() if final.get(name) != value):
             message = f"a patch template replaces {name}, so the trials don't differ in it"
             plan.add_job_finding("env-replaced", feature.path, message, "sweep another name")
-
-
-def _receiving_jobs(plan: Plan) -> list[ReplicatedJob]:
-    """Return the jobs that get the values. A legacy kind's parameter servers and evaluators run its script too."""
-    return [job for job in (plan.training_jobs if plan.runtime else plan.jobs) if job.main]

@@ -87,6 +87,7 @@ WARNINGS = (
     "still-used",
     "secret-in-output",
     "unused-template",
+    "large-files",
 )
 NOTES = (
     "external-secret",

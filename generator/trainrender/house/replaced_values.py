@@ -21,11 +21,13 @@ def note_replaced_values(plan: Plan, patch: Document) -> None:
         if plan.log.times(*topic) >= _MOST_NOTES:
             continue
         document, source = plan.trace(path)
-        if document is plan.source and _is_same(dig(document.data, *source), old, exactly=False):
+        if document.kind == plan.source.kind and _is_same(dig(document.data, *source), old, exactly=False):
             line = patch.origin and patch.origin.line(patch_path)
             outcome = f"replaced with {_spelt(new)}" if new is not None else "removed"
             rest = "further jobs get no note of this line" if plan.log.count(*topic) == _MOST_NOTES else ""
-            plan.add_job_finding("value-replaced", source, f"{_spelt(old)} is {outcome} by {patch.file}:{line}", rest)
+            plan.add_finding(
+                document, "value-replaced", source, f"{_spelt(old)} is {outcome} by {patch.file}:{line}", rest
+            )
 
 
 def _replacements(old: Any, new: Any, path: FieldPath, patch_path: FieldPath) -> list[tuple[Any, ...]]:

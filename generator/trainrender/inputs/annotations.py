@@ -7,7 +7,6 @@ from trainrender.features import FEATURES
 from trainrender.findings import Finding
 from trainrender.findings.codes import WARNINGS, is_code
 from trainrender.findings.wording import did_you_mean, shown
-from trainrender.plan.features import SWEEP
 
 SKIP = "trainrender/skip"
 NAME_HASH = "trainrender/name-hash"
@@ -17,6 +16,7 @@ IGNORE = "trainrender/ignore"
 
 SWITCHES = (SKIP, NAME_HASH, TEMPLATE)
 _KNOWN = (*SWITCHES, RUN, IGNORE, SOURCE, *(row.key for row in FEATURES))
+_FOR_JOBS_ONLY = tuple(row.key for row in FEATURES if row.is_for_jobs_only)
 
 
 def is_on(document: Document, switch: str) -> bool:
@@ -39,7 +39,7 @@ def validate_annotations(document: Document) -> Iterator[Finding]:
             yield document.finding("unknown-field", path, "unknown annotation", did_you_mean(key, _KNOWN))
         elif key in SWITCHES and isinstance(value, str) and value not in ("true", "false"):
             yield document.finding("invalid-value", path, f'must be "true" or "false", not {shown(value)}')
-        elif key == SWEEP and document.kind.endswith("Runtime"):
+        elif key in _FOR_JOBS_ONLY and document.kind.endswith("Runtime"):
             yield document.finding("invalid-value", path, "is for jobs only", "move it to the job")
         elif key == RUN and not has_hashed_name(document):
             yield document.finding("field-unused", path, "has no effect on a fixed name", f'add {NAME_HASH}: "true"')

@@ -44,6 +44,11 @@ def classify(documents: Sequence[Document], catalog: Catalog, options: Options, 
     return Sources(jobs, [runtime for runtime in runtimes if runtime not in still_needed])
 
 
+def is_job(document: Document) -> bool:
+    """Tell whether the document is a job that we render."""
+    return document.kind in KINDS and API_VERSIONS[document.kind] == document.api_version and not is_on(document, SKIP)
+
+
 def _near_miss(document: Document) -> Finding | None:
     """Find a mistyped kind or apiVersion. Such a job would pass through, and nothing would say so until the apply."""
     for field, value in (("kind", document.kind), ("apiVersion", document.api_version)):

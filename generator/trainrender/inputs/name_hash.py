@@ -4,9 +4,8 @@ import json
 import re
 
 from trainrender.documents import Document, Object
-from trainrender.features import FEATURES
+from trainrender.features import what_they_ask
 from trainrender.inputs.annotations import RUN, has_hashed_name
-from trainrender.plan.features import find_feature
 
 HASH = "[a-z2-7]{5}"  # as a pattern
 
@@ -16,7 +15,7 @@ def rendered_name(job: Document, runtime: Document | None = None) -> str:
     if not has_hashed_name(job):
         return job.name
 
-    features = {row.key: found.value for row in FEATURES if (found := find_feature(row.key, job, runtime))}
+    features = what_they_ask(job, runtime)
     parts = [spec_that_runs(job), runtime and runtime.data["spec"], job.annotation(RUN), *filter(None, [features])]
     suffix = five_characters(parts)
     return f"{job.name}-{suffix}" if job.data["metadata"].get("name") else job.name + suffix

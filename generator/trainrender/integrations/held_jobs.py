@@ -56,6 +56,7 @@ def _held_in(project: Invocation, jobs: list[Document]) -> dict[Document, Object
         raise Refusal(finding("invalid-config", message, fix, project.request.config_file or ""))
     if not (store := project.load_store()):
         return {}
+    project.ship_files(jobs)
     trials = expand_sweeps(jobs, FindingLog())  # whose faults are for a render to report
     # Only a match by source counts here, so no job has to be rendered for its name.
     matches = match_jobs(trials, store, project.options.namespace or "", name_today=lambda _: "")

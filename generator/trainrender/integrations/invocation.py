@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from trainrender.documents import SOURCE, Document
 from trainrender.findings import Finding, Refusal, UsageError, has_errors
 from trainrender.house.allowed_kinds import refuse_other_kinds
+from trainrender.inputs.annotations import ignored_codes
+from trainrender.inputs.classify import is_job
 from trainrender.inputs.sweep.shared_findings import merge_shared
 from trainrender.inputs.trainjob.catalog import Catalog, is_runtime
 from trainrender.keys import Destination, Keys, KeySettings
@@ -16,6 +18,7 @@ from trainrender.lock.updates import unmatched_errors
 from trainrender.options import LockRequest
 from trainrender.outputs.namespaces import note_missing_namespaces
 from trainrender.pipeline import Pipeline, Rendering, RunContext, Tracker
+from trainrender.plan.features import FILES
 from trainrender.project import config
 from trainrender.project.extends import extend
 from trainrender.project.files import Files
@@ -103,6 +106,7 @@ class Invocation:
             return Rendering()
         if all_was_read := not self.failed:
             self._warn_of_unused_configs()
+        self.ship_files(self.documents)
         with closing(context):
             sandboxes = [each for each in (self._templates, self.rules) if each]
             for sandbox in sandboxes:
@@ -125,6 +129,16 @@ class Invocation:
     def dry_run(self) -> Rendering:
         """Run the pipeline as `render` does, but with no seed. The SSH Secrets that come out are not for use."""
         return self.render(KeySettings(dry_run=True))
+
+    def ship_files(self, documents: Sequence[Document]) -> None:
+        """Give each job among the documents the files that it names, and log what is wrong with them."""
+        jobs = [each for each in documents if FILES in each.annotations and is_job(each)]
+        if jobs:
+            from trainrender.project.shipping import Shipper
+
+            shipper = Shipper(self.files, self.request.config_file, trusts_file_names=not self.resource_list)
+            for job in jobs:
+                shipper.ship(job, self.log.ignoring(ignored_codes(job)))
 
     def load_catalog(self) -> Catalog:
         """Read the runtimes that the options name, and return them together with those of the input."""
@@ -240,7 +254,9 @@ class Invocation:
         if self.options.allow_kinds is not None:
             own = str(self.resource_list and self.resource_list.config)
             passing = [
-                each for each in rendering.passed_through if not (each in rendering.consumed or str(each) == own)
+                each
+                for each in rendering.passed_through
+                if not (each in rendering.consumed or each in rendering.shared or str(each) == own)
             ]
             if self._is_package:
                 passing = [each for each in passing if SOURCE not in each.annotations]

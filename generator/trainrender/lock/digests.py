@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable
 
 from trainrender.documents import LOCK, SOURCE, Document, Object
+from trainrender.features import what_they_ask
 from trainrender.inputs.annotations import IGNORE, SWITCHES
 from trainrender.inputs.name_hash import spec_that_runs
 from trainrender.kube.schema import definitions
@@ -29,6 +30,7 @@ def source_digest(job: Document) -> str:
     known = definitions()["ObjectMeta"]["properties"]
     metadata = {key: value for key, value in job.metadata.items() if key in _NAMING or key not in known}
     shaping = {key: value for key, value in job.annotations.items() if _shapes_output(key, value)}
+    shaping |= what_they_ask(job)
     fields = {key: value for key, value in job.data.items() if key not in ("apiVersion", "status")}
     return digest(fields | {"metadata": metadata | {"annotations": shaping}, "spec": spec_that_runs(job)})
 

@@ -9,6 +9,7 @@ from trainrender.documents import SOURCE, Document, Object, is_tool_annotation
 from trainrender.frameworks.steps.mpirun import object_names
 from trainrender.lock.recovery import normalized_jobset
 from trainrender.lock.seal import VERSION, read_seal
+from trainrender.plan.features import SWEEP
 
 
 class StoredJob:
@@ -75,7 +76,7 @@ def group_by_source(documents: Iterable[Document]) -> dict[tuple[str, str], list
     """Collect the outputs among these documents, by their namespace and source annotation."""
     groups: dict[tuple[str, str], list[Document]] = {}
     for document in documents:
-        if source := document.annotation(SOURCE):
+        if (source := document.annotation(SOURCE)) and SWEEP not in document.annotations:  # else its trials share it
             groups.setdefault((document.namespace, source), []).append(document)
     return groups
 

@@ -1,6 +1,6 @@
 """Put the jobs' outputs among the other objects, without a clash."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from trainrender.documents import SOURCE, Document, as_written
@@ -64,9 +64,11 @@ class Inventory:
         namespace = plan.namespace or self._default_namespace
         return find(("", "Secret", namespace, name)) or find(("", "Secret", "", name))
 
-    def check_clashes(self, jobs: Sequence[RenderedJob], log: FindingLog) -> None:
+    def check_clashes(
+        self, jobs: Sequence[RenderedJob], shared: Mapping[Document, RenderedJob], log: FindingLog
+    ) -> None:
         """Find the outputs that clash with each other, or with an object of the input."""
-        log.add(*self._collisions(jobs))
+        log.add(*self._collisions([*jobs, *(job._replace(objects=[made]) for made, job in shared.items())]))
         _warn_of_shared_subdomains(jobs)
 
     def _collisions(self, jobs: Sequence[RenderedJob]) -> Iterator[Finding]:
@@ -89,12 +91,20 @@ class Inventory:
                     yield job.source.finding("output-collision", ("metadata", "name"), message, "rename one of the two")
                 made[identity] = job
 
-    def arrange(self, jobs: Sequence[RenderedJob], consumed: Collection[Document], keep: bool) -> list[Document]:
+    def arrange(
+        self,
+        jobs: Sequence[RenderedJob],
+        shared: Mapping[Document, RenderedJob],
+        consumed: Collection[Document],
+        keep: bool,
+    ) -> list[Document]:
         """Return the documents in order, with each job's outputs in its place and without those of an earlier run.
 
         Only where the inputs are kept does a missing job mean that it was deleted, so only there do its outputs go.
         """
         outputs: dict[Document, list[Document]] = {}
+        for made, job in shared.items():
+            outputs.setdefault(as_written(job.source), []).append(made)
         for job in jobs:
             outputs.setdefault(as_written(job.source), []).extend((*self._kept_secrets(job), *job.objects))
         replaced = {self.identity(output) for objects in outputs.values() for output in objects}

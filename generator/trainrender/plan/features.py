@@ -7,6 +7,9 @@ from trainrender.findings import FieldPath
 
 MAX_RESTARTS = "trainrender/max-restarts"
 SHARED_MEMORY = "trainrender/shared-memory"
+FILES = "trainrender/files"
+MOUNTS = "trainrender/mounts"
+POD_FIELDS = "trainrender/pod"
 TPU = "trainrender/tpu"
 SWEEP = "trainrender/sweep"  # for jobs only, and also the label of a sweep's trials
 

@@ -79,6 +79,7 @@ class Plan:
         self.spare_nodes = 0  # how many it can do without
         self.reserved_env: set[str] = set()  # the variables that it sets
         self.hostfile: Hostfile | None = None
+        self.files_name = ""  # of the ConfigMap with the job's files
         self.gang: Gang | None = None
         self.pod_groups: dict[str, Object] = {}  # the spec of each by its name, once the gang is formed
 
@@ -118,6 +119,11 @@ class Plan:
         """Return the nodes, and with them any launcher or further trainer."""
         launcher = self.job("launcher") if self.hostfile else None
         return [job for job in self.jobs if job in self.nodes or job is launcher or job.role == TRAINER]
+
+    @property
+    def script_jobs(self) -> list[ReplicatedJob]:
+        """Return the jobs that run the user's program. A legacy kind's parameter servers and evaluators do too."""
+        return [job for job in (self.training_jobs if self.runtime else self.jobs) if job.main]
 
     @property
     def subdomain(self) -> str:
@@ -225,7 +231,9 @@ class Plan:
 
     def add_finding(self, document: Document, code: str, path: FieldPath, message: str, fix: str = "") -> None:
         """Add a finding about a field of the job, its runtime or a template."""
-        log = self.log.ignoring(self.runtime_ignores) if document is self.runtime else self.log
+        log = (
+            self.log.ignoring(self.runtime_ignores) if self.runtime and document.kind == self.runtime.kind else self.log
+        )
         log.add(document.finding(code, path, message, fix))
 
     def add_job_finding(self, code: str, path: FieldPath, message: str, fix: str = "") -> None:

@@ -5,7 +5,10 @@ annotations:
   trainrender/max-restarts: Restarts the whole job when it loses a node. Evictions are free, and this many crashes are allowed.
   trainrender/shared-memory: Mounts this much memory at /dev/shm in the training containers, such as 16Gi.
   trainrender/tpu: The TPU slice to run on, as accelerator/topology, such as tpu-v6e-slice/4x4.
+  trainrender/mounts: YAML that maps each path in the training containers to a claim's name, or to a volume source.
+  trainrender/pod: YAML with fields for the training pods, such as nodeSelector, tolerations or serviceAccountName.
 jobAnnotations:
+  trainrender/files: A file or folder beside this job, or a YAML list of them. Each appears in /code.
   trainrender/name-hash: With "true", the JobSet's name gets a hash of the job, so that each edit starts a new run.
   trainrender/run: Any text. Change it to run a job with a hashed name again.
   trainrender/sweep: YAML that makes a job of each trial. A map of lists is a grid, and a list of maps is those trials.

@@ -44,6 +44,7 @@ class Files:
         self._bytes_left = MAX_BYTES
         self.aliases = AliasBudget()
         self.places: list[Place] = []
+        self.top = self._root  # of the repository, if git is not to be asked about it
 
     @property
     def is_confined(self) -> bool:
@@ -108,6 +109,19 @@ class Files:
             raise Refusal(unreadable(path, error)) from None
         refuse_lfs_pointer(data, path)
         return data
+
+    def names_in(self, folder: str) -> list[str]:
+        """List all that a folder holds. Raises Refusal."""
+        self.confine(folder)
+        self.places.append(Place(folder, is_folder=True))
+        try:
+            return sorted(os.listdir(folder))
+        except OSError as error:
+            raise Refusal(unreadable(folder, error)) from None
+
+    def is_output_folder(self, folder: str) -> bool:
+        """Tell whether this run or another writes to the folder."""
+        return os.path.realpath(folder) == self._output_dir or os.path.lexists(os.path.join(folder, RECORD))
 
     def exists(self, path: str) -> bool:
         """Tell whether the path leads to something within the root."""

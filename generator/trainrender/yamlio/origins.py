@@ -52,6 +52,11 @@ class DocumentOrigin:
             text = re.sub(r"(?m)^(?:---|\.\.\.)(?:[ \t]*\n|[ \t]+)", "", text)
         return text
 
+    def is_block(self, path: FieldPath) -> bool:
+        """Tell whether the string at this path is a `|` block."""
+        number = self._line_numbers.get(path)
+        return bool(number and re.search(r":\s+\|[-+0-9]*\s*(#.*)?$", self._stream.lines[number - 1]))
+
     def item_text(self, index: int) -> str | None:
         """Return one entry of `items` as a document of its own, or None if it can't be one."""
         if not self._item_texts:
@@ -106,6 +111,10 @@ class ItemOrigin:
     def text(self) -> str | None:
         """Return the item as it was written, or None if that can't stand alone."""
         return self._parent.item_text(self._index)
+
+    def is_block(self, path: FieldPath) -> bool:
+        """Tell whether the string at this path is a `|` block."""
+        return self._has_lines and self._parent.is_block(("items", self._index, *path))
 
 
 def parses_to(text: str, value: object) -> bool:

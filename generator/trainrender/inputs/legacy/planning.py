@@ -53,6 +53,7 @@ class LegacyPlanner:
         log.add(*repeats, *faults)
         plan.written = written
         plan.count_devices_by(catalog.accelerators, patched)
+        run_features(plan, Step.PATCH)
         run_features(plan, Step.PREPARE)
         spec = job.data["spec"]
         runpolicy.set_restarts(plan, definition, spec.get("runPolicy", {}))

@@ -52,7 +52,9 @@ class TrainJobPlanner:
         plan.count_devices_by(catalog.accelerators, patched)
         plan.one_process_per_cpu = dig(written.data, "spec", "trainer", "numProcPerNode") == "cpu"  # before its upgrade
         spec = job.data["spec"]
+        run_features(plan, Step.DEFAULT)
         apply_patches(plan, spec.get("runtimePatches", []))
+        run_features(plan, Step.PATCH)
         if options.allow_fields:
             plan.revalidate()
         apply_initializers(plan, spec.get("initializer", {}))

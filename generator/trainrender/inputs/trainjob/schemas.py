@@ -23,6 +23,7 @@ from trainrender.kube.schema import (
     resource,
     text,
 )
+from trainrender.plan.patching import POD_PATCH
 
 GROUP = "trainer.kubeflow.org"
 API_VERSION = f"{GROUP}/v1alpha1"
@@ -40,27 +41,7 @@ def _template(spec: Schema) -> Schema:
     return record(metadata={**ref("TemplateMeta"), "default": {}}, spec=spec)
 
 
-_CONTAINER_PATCH = record(
-    "name",
-    name=_NAME,
-    env=_ENV,
-    securityContext=ref("SecurityContext"),
-    volumeMounts=array(ref("VolumeMount"), "name", maxItems=128),
-)
-_POD_PATCH = record(
-    affinity=ref("Affinity"),
-    containers=array(_CONTAINER_PATCH, "name", maxItems=64),
-    imagePullSecrets=array(ref("LocalObjectReference"), "name", maxItems=64),
-    initContainers=array(_CONTAINER_PATCH, "name", maxItems=64),
-    nodeSelector=STRING_MAP,
-    schedulingGates=array(ref("PodSchedulingGate"), "name", maxItems=16),
-    securityContext=ref("PodSecurityContext"),
-    serviceAccountName=text(253),
-    terminationGracePeriodSeconds={**LONG, "minimum": 0},
-    tolerations=array(ref("Toleration"), maxItems=128),
-    volumes=array(ref("Volume"), "name", maxItems=128),
-)
-_JOB_PATCH = record("name", name=_NAME, template=_template(record(template=_template(_POD_PATCH))))
+_JOB_PATCH = record("name", name=_NAME, template=_template(record(template=_template(POD_PATCH))))
 _PATCH = record(
     "manager",
     manager=_NAME,
@@ -81,9 +62,9 @@ _TARGET_JOBS = array(record("name", name=_NAME), minItems=1)
 OLDER_FIELDS = {
     "labels": older(STRING_MAP),
     "annotations": older(STRING_MAP),
-    "podSpecOverrides": older(array(record("targetJobs", targetJobs=_TARGET_JOBS, **_POD_PATCH["properties"]))),
+    "podSpecOverrides": older(array(record("targetJobs", targetJobs=_TARGET_JOBS, **POD_PATCH["properties"]))),
     "podTemplateOverrides": older(
-        array(record("targetJobs", targetJobs=_TARGET_JOBS, **_template(_POD_PATCH)["properties"]))
+        array(record("targetJobs", targetJobs=_TARGET_JOBS, **_template(POD_PATCH)["properties"]))
     ),
 }
 TRAINJOB = resource(

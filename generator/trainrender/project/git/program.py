@@ -86,3 +86,12 @@ def untracked(folder: str, paths: Collection[str]) -> list[str]:
         raise Refusal(finding("unreadable", "git can't list this folder", fix, folder)) from None
     others = {os.path.realpath(name) for name in listing.split("\0") if name}
     return [path for path in paths if os.path.realpath(path) in others]
+
+
+def ignored_paths(top: str) -> set[str]:
+    """Return the real paths of the files and folders that git ignores in a working tree. A tracked file never is."""
+    try:
+        listing = git_in_tree(top, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
+    except GitError:  # there is no repository, or no git
+        return set()
+    return {os.path.normpath(os.path.join(top, name)) for name in listing.split("\0") if name}

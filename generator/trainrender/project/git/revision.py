@@ -66,6 +66,11 @@ class Revision(Snapshot):
         self._absent = {self.path_of(path) for path in not_checked_out(self.top)}
         self._blobs: dict[str, str] = {}
 
+    @property
+    def tree(self) -> str:
+        """Return the scratch folder that stands for the repository's top."""
+        return str(self._tree)
+
     def fresh(self) -> Files:
         """Return a reader that checks each file out as it is asked for."""
         return _RevisionFiles(self)
@@ -81,7 +86,7 @@ class Revision(Snapshot):
 
     def manifest_files(self, folder: str) -> list[str]:
         """List the files that a recursive apply of the folder would read, without checking them out."""
-        return [path for path in self._list(folder) if path.lower().endswith(SUFFIXES)]
+        return [path for path in self.list_files(folder) if path.lower().endswith(SUFFIXES)]
 
     def files_named(self, name: str) -> list[str]:
         """List its files of this name, in any folder but those of submodules, which may not be at hand."""
@@ -137,7 +142,8 @@ class Revision(Snapshot):
     def _name_of(self, path: str) -> str:
         return path.removeprefix(os.path.join(self._tree, ""))
 
-    def _list(self, folder: str) -> list[str]:
+    def list_files(self, folder: str) -> list[str]:
+        """List its files below a folder, without checking them out. Raises Refusal."""
         with self._checking_out(folder):
             found = self._checkout.blobs(Path(os.path.realpath(folder)))
         self._blobs |= found
@@ -158,11 +164,17 @@ class _RevisionFiles(Files):
     def __init__(self, revision: Revision) -> None:
         super().__init__(FindingLog())
         self._revision = revision
+        self.top = revision.tree
 
     def allows(self, path: str) -> bool:
         """Check the path out. Every reader asks this before it looks at one."""
         self._revision.provide_below(path)
         return True
+
+    def names_in(self, folder: str) -> list[str]:
+        """Check out all that the folder holds, and list it. Raises Refusal."""
+        self._revision.provide(self._revision.list_files(folder))
+        return super().names_in(folder)
 
     def documents(self, paths: Iterable[str], config_file: str | None = None) -> list[Document]:
         """Read the objects of these files and folders. A folder that git lacks for having been empty has none."""
