@@ -38,9 +38,6 @@ class Origin(Protocol):
     def text(self) -> str | None:
         """Return the document as it was written, or None if that text can't stand alone."""
 
-    def is_block(self, path: FieldPath) -> bool:
-        """Tell whether the string at this path is a `|` block, whose lines are those of the file."""
-
 
 class ShippedFile(NamedTuple):
     """A ShippedFile is one that a job brings along."""

@@ -249,7 +249,7 @@ class TestInAProject:
         edit("jobs/train.py", "two", "three")
         shown = cli("diff", "--base=HEAD").out
         assert summary in shown
-        assert "  /code/train.py\n    @@ -1,2 +1,2 @@\n     one\n    -two\n    +three\n" in shown
+        assert "/code/train.py\n      @@ -1,2 +1,2 @@\n       one\n      -two\n      +three\n" in shown
         assert "`+three`" in cli("diff", "--base=HEAD", "--format=markdown").out
 
     def test_trials_share_one_configmap(self, build, cli):

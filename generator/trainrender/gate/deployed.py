@@ -91,6 +91,12 @@ class Side:
         for job in self.jobs:
             job.keyed = (job.rendered or StoredJob([*job.supporting, job.jobset], "")).ssh_secrets
 
+    @cached_property
+    def config_maps(self) -> dict[tuple[str, str], Document]:
+        """Return its ConfigMaps, by namespace and name."""
+        documents = (*self.others, *(made for job in self.jobs for made in job.supporting))
+        return {(each.namespace, each.name): each for each in documents if each.kind == "ConfigMap"}
+
     def drop_keys(self) -> None:
         """Drop the jobs' SSH Secrets, which only some ways of rendering give."""
         for job in self.jobs:

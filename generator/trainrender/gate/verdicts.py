@@ -8,6 +8,7 @@ from trainrender.documents import LOCK, Document, Object
 from trainrender.findings import FieldPath
 from trainrender.findings.wording import dotted
 from trainrender.gate.deployed import DeployedJob, Side, is_jobset
+from trainrender.gate.shipped import file_edits, files_of
 from trainrender.inputs.name_hash import before_hash
 from trainrender.kube.immutable import as_stored, is_refused_edit
 from trainrender.kube.updates import Caveat, Entry, changes, is_refused, kueue_caveat
@@ -163,6 +164,12 @@ def _job_differences(old: DeployedJob, new: DeployedJob) -> Iterator[Difference]
     before = {identity(copy): copy for copy in renamed.values()}
     after = {identity(made): made for made in (*new.supporting, new.jobset)}
     keyed = {identity(made) for made in (*(renamed[each] for each in old.keyed if each in renamed), *new.keyed)}
+    if old.side.config_maps or new.side.config_maps:
+        (old_map, old_files), (new_map, new_files) = files_of(old), files_of(new)
+        if old_map and new_map and old_files != new_files:  # the edits say more than one ConfigMap for another
+            before.pop(identity(renamed.get(old_map, old_map)), None)
+            after.pop(identity(new_map), None)
+            yield from file_edits(new_map, old_files, new_files)
     has_same_key = not new.is_fresh and old.jobset.name == new.jobset.name
     for key, document in (before | after).items():
         if key not in before or key not in after:

@@ -65,24 +65,15 @@ class Shipper:
 
     def _read(self, job: Document) -> Shipment:
         """Read all that the job names. Raises Refusal, or _Fault."""
-        author, top = with_parsed_annotation(job, FILES), self._top(job)
-        named, paths, bases = author.annotations[FILES], {}, set[str]()
-        for place, name in (
-            [((*_PATH, at), each) for at, each in enumerate(named)] if isinstance(named, list) else [(_PATH, named)]
-        ):
+        top, paths = self._top(job), dict[str, str]()
+        author = with_parsed_annotation(job, FILES)
+        named = author.annotations[FILES]
+        entries = (
+            {(*_PATH, index): each for index, each in enumerate(named)} if isinstance(named, list) else {_PATH: named}
+        )
+        for place, name in entries.items():
             try:
-                base = _base_name(name, bases)
-                bases.add(base)
-                path = os.path.join(os.path.dirname(job.file), name)
-                found = dict(islice(self._walk(path, base, top), MOST_FILES + 1 - len(paths)))
-                if not found:
-                    raise _Fault(
-                        "invalid-value", f"{shown(name)} holds no file", "hidden and git-ignored ones are left out"
-                    )
-                if len(paths := paths | found) > MOST_FILES:
-                    raise _Fault(
-                        "limit-exceeded", f"a job may bring at most {MOST_FILES:,} files", "put some in the image"
-                    )
+                paths |= self._find(name, os.path.dirname(job.file), top, paths)
             except _Fault as fault:
                 raise Refusal(author.finding(fault.args[0], place, *fault.args[1:])) from None
         if not paths:
@@ -101,11 +92,20 @@ class Shipper:
         own = os.path.realpath(os.path.dirname(self._config_file or ""))
         top = self._files.top or next(marked, own if own in above and own != above[-1] else above[0])
         if not (job.file and not job.file.startswith("<") and stays_within(job.file, top) and os.path.isfile(job.file)):
-            fix = "give trainrender the job's file, or put the files in a ConfigMap and mount that with trainrender/mounts"
-            raise _Fault(
-                "not-supported", "needs the job's own file to start from, and this job comes from a stream", fix
-            )
+            fix = "give trainrender the job's file, or mount a ConfigMap of the files with trainrender/mounts"
+            raise _Fault("not-supported", "starts from the job's file, and this job comes from a stream", fix)
         return top
+
+    def _find(self, name: object, folder: str, top: str, earlier: Mapping[str, str]) -> dict[str, str]:
+        """Return the path here of each file that one entry names, by its path within /code."""
+        base = _base_name(name, taken={path.partition("/")[0] for path in earlier})
+        room = MOST_FILES - len(earlier)
+        found = dict(islice(self._walk(os.path.join(folder, str(name)), base, top), room + 1))
+        if not found:
+            raise _Fault("invalid-value", f"{shown(name)} holds no file", "hidden and git-ignored ones are left out")
+        if len(found) > room:
+            raise _Fault("limit-exceeded", f"a job may bring at most {MOST_FILES:,} files", "put some in the image")
+        return found
 
     def _walk(self, start: str, base: str, top: str) -> Iterator[tuple[str, str]]:
         """Yield the path within /code and the path here of each file at or below the start."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from trainrender.documents import Document, Origin
 from trainrender.findings import FieldPath, Finding, Refusal, finding
+from trainrender.yamlio.origins import DocumentOrigin, ItemOrigin
 from trainrender.yamlio.reader import read_values
 
 
@@ -22,7 +23,7 @@ def with_parsed_annotation(document: Document, key: str) -> Document:
     )
     for fault in faults[:1]:
         found = parsed.finding(fault.code, path, fault.message, fault.fix)
-        raise Refusal(found._replace(line=origin and origin.in_file(fault.line)))
+        raise Refusal(found._replace(line=origin.in_file(fault.line) if origin else None))
     return parsed
 
 
@@ -55,10 +56,8 @@ class _EmbeddedOrigin:
     def in_file(self, inner_line: int | None) -> int | None:
         """Return the file's line for a line of the string. Only a block keeps them apart."""
         start = self._outer.line(self._path)
-        return start + inner_line if start and inner_line and self._outer.is_block(self._path) else start
+        is_block = isinstance(self._outer, DocumentOrigin | ItemOrigin) and self._outer.is_block(self._path)
+        return start + inner_line if start and inner_line and is_block else start
 
     def text(self) -> str | None:
         return None
-
-    def is_block(self, path: FieldPath) -> bool:
-        return False

@@ -18,6 +18,7 @@ class Difference(NamedTuple):
     old: Any  # None if absent
     new: Any
     is_refused: bool = False
+    lines: Sequence[str] = ()  # a unified diff, if the path is that of a job's own text file
 
 
 class JobDiff(NamedTuple):

@@ -19,7 +19,7 @@ from trainrender.reports.diff.comparison import (
     JobDiff,
     ObjectDiff,
 )
-from trainrender.reports.diff.text import UNCALLED_FOR, excerpts
+from trainrender.reports.diff.text import UNCALLED_FOR, excerpts, file_lines
 
 _ROOM = 58_000  # for the lists. With the headings, the comment stays under 60,000 characters
 _LONGEST_SPAN = 300
@@ -123,6 +123,9 @@ def _change(difference: Difference) -> str:
     kind = _code(difference.object.kind)
     if not difference.path:
         return f"{kind} is {'added' if difference.new else 'removed'}"
+    if lines := file_lines(difference):
+        more = [f"and {len(lines) - _MOST_CHANGES} more lines"] if lines[_MOST_CHANGES:] else []
+        return "\n    - ".join((_code(difference.path), *map(_code, filter(str.strip, lines[:_MOST_CHANGES])), *more))
     old, new = map(_code, excerpts(difference))
     return f"{kind} {_code(difference.path)}: {old} → {new}{' (immutable)' if difference.is_refused else ''}"
 

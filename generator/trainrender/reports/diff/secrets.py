@@ -13,14 +13,14 @@ _SECRET_TEXT = r"kind\W{1,9}Secret\b|PRIVATE KEY-----|LS0tLS1CRUdJTi"  # the las
 class Hidden:
     """A Hidden stands for a value that may be compared, but not shown."""
 
-    def __init__(self, value: object) -> None:
-        self._value = value
+    def __init__(self, value: object, shown: str = "(hidden)") -> None:
+        self._value, self._shown = value, shown
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hidden) and self._value == other._value
 
     def __str__(self) -> str:
-        return "(hidden)"
+        return self._shown
 
 
 def without_secrets(value: Any) -> Any:

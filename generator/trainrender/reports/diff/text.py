@@ -50,6 +50,11 @@ def excerpts(difference: Difference) -> list[str]:
     ]
 
 
+def file_lines(difference: Difference) -> list[str]:
+    """Return the diff of a job's own file, with its tabs as spaces, which need no escape."""
+    return [line.expandtabs(4) for line in difference.lines]
+
+
 def _heading(diff: JobDiff) -> str:
     old = diff.old_jobset
     cause = "the JobSet must be deleted and recreated" if old else "Trainer's own JobSet has this name; rename the job"
@@ -77,7 +82,13 @@ def _lines(differences: Sequence[Difference]) -> Iterator[str]:
     for document, group in groupby(differences, key=lambda each: each.object):
         own = list(group)
         if own[0].path:
-            yield from (f"  {document}", *map(_line, own))
+            yield f"  {document}"
+            for each in own:
+                yield from (
+                    [f"    {each.path}", *(f"      {line}" for line in file_lines(each))]
+                    if each.lines
+                    else [_line(each)]
+                )
         else:
             yield f"  {_with_group(document)}: {'added' if own[0].new else 'removed'}"
 
