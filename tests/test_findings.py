@@ -232,7 +232,8 @@ def test_the_docs_list_every_code_that_the_source_uses():
     source = "".join(path.read_text() for path in (ROOT / "generator").rglob("*.py") if path.name != "codes.py")
     used = set(
         re.findall(
-            r'\b(?:finding|Fault|add_\w+_finding|add|refuse|_refusal)\(\s*(?:event,\s*)?"([a-z][a-z-]+)"\s*,', source
+            r'\b(?:finding|Fault|add_\w*finding|add|refuse|_refusal)\(\s*(?:(?:event|author),\s*)?"([a-z][a-z-]+)"\s*,',
+            source,
         )
     )
     assert used == {*ERRORS, *WARNINGS, *NOTES}

@@ -16,7 +16,7 @@ _MOST_LINES = 5000  # of a file whose lines are compared, which takes quadratic 
 def files_of(job: DeployedJob) -> tuple[Document | None, dict[str, object]]:
     """Return the ConfigMap of the job's files, and the content of each file by its path in the pod."""
     volumes = (volume for each in job.plan.jobs for volume in each.pod.get("volumes", ()) if volume["name"] == VOLUME)
-    source = next(volumes, {}).get("configMap", {})
+    source = dig(next(volumes, None), "configMap") or {}
     if not (made := job.side.config_maps.get((job.jobset.namespace, source.get("name", "")))):
         return None, {}
     return made, {f"{FOLDER}/{item['path']}": _content(made, item["key"]) for item in source.get("items", ())}
