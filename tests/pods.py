@@ -1,8 +1,11 @@
 """The pods that JobSet and the Job controller would make, and the environment that the kubelet would give them."""
 
 import copy
-import re
 from typing import NamedTuple
+
+from trainrender.kube.env import COMPLETION_INDEX, expand, field_value, resolve
+
+__all__ = ["Pod", "expand", "pods_of"]
 
 
 class Pod(NamedTuple):
@@ -21,28 +24,15 @@ class Pod(NamedTuple):
         container = container or self.spec["containers"][0]
         entries = container.get("env", [])
         assert len({entry["name"] for entry in entries}) == len(entries)
-        env = {}
-        for entry in entries:
-            reference = entry.get("valueFrom", {}).get("fieldRef")
-            env[entry["name"]] = (
-                self.field(reference["fieldPath"]) if reference else expand(entry.get("value", ""), env)
-            )
-        return {"JOB_COMPLETION_INDEX": self.metadata["annotations"]["batch.kubernetes.io/job-completion-index"], **env}
+        env = resolve(entries, self._value_from, {})
+        return {"JOB_COMPLETION_INDEX": self.field(COMPLETION_INDEX), **env}
 
     def field(self, path):
-        if match := re.fullmatch(r"metadata\.(labels|annotations)\['(.*)'\]", path):
-            return self.metadata[match[1]].get(match[2], "")
-        return {
-            "status.podIP": self.ip,
-            "metadata.name": f"{self.hostname}-x7k2p",
-            "metadata.namespace": self.metadata["namespace"],
-        }[path]
+        metadata = self.metadata | {"name": f"{self.hostname}-x7k2p"}
+        return field_value({"metadata": metadata, "spec": self.spec, "status": {"podIP": self.ip}}, path)
 
-
-def expand(text, env):
-    return re.sub(
-        r"\$\$|\$\(([^)]*)\)", lambda match: env.get(match[1], match[0]) if match[1] is not None else "$", text
-    )
+    def _value_from(self, name, source):
+        return self.field(source["fieldRef"]["fieldPath"]) if "fieldRef" in source else ""
 
 
 def pods_of(objects):

@@ -32,6 +32,11 @@ class Arguments(NamedTuple):
     audit: bool = False
     runtime: str = "torch-distributed"
     ci: str | None = None
+    nodes: int | None = None
+    processes: int | None = None
+    env: Sequence[tuple[str, str]] = ()
+    mounts: Sequence[tuple[str, str]] = ()
+    dry_run: bool = False
     replaced: Sequence[tuple[str, str]] = ()  # each flag and value that a later one of the same name has replaced
 
     def request(self) -> Request:

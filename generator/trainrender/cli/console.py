@@ -41,7 +41,7 @@ def write_stderr(*lines: str) -> None:
 
 def with_progress(jobs: Sequence[Document]) -> Iterator[Document]:
     """Yield the jobs. On a terminal, count them on one line once they take long, and clear it at the end."""
-    if not _is_terminal():
+    if not is_terminal(sys.stderr):
         yield from jobs
         return
     due, is_shown = time.monotonic() + _QUIET_SECONDS, False
@@ -65,6 +65,11 @@ def has_no_input() -> bool:
         return False
 
 
+def is_terminal(stream: TextIO | None) -> bool:
+    """Tell whether the stream goes to a terminal that can redraw a line."""
+    return bool(stream and stream.isatty()) and os.environ.get("TERM") != "dumb"
+
+
 def discard(stream: TextIO) -> None:
     """Send a broken stream's output nowhere. Otherwise Python tries to flush it as it exits, and fails."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
@@ -72,17 +77,13 @@ def discard(stream: TextIO) -> None:
 
 def print_findings(findings: Sequence[Finding]) -> int:
     """Print the findings, and return the exit code that follows from them."""
-    is_coloured = _is_terminal() and not os.environ.get("NO_COLOR")
+    is_coloured = is_terminal(sys.stderr) and not os.environ.get("NO_COLOR")
     _tell("".join(f"{_coloured(found) if is_coloured else found}\n" for found in findings))
     return FAILED if has_errors(findings) else DONE
 
 
 def _coloured(found: Finding) -> str:
     return found.line_of_text(f"\x1b[{_COLOURS[found.severity]}m{found.severity}\x1b[0m")
-
-
-def _is_terminal() -> bool:
-    return bool(sys.stderr and sys.stderr.isatty()) and os.environ.get("TERM") != "dumb"
 
 
 def _tell(text: str) -> None:

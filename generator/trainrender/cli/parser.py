@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 from trainrender.cli.arguments import Arguments
 from trainrender.findings.wording import did_you_mean, nearest, printable
 from trainrender.gangs import SCHEDULERS
+from trainrender.kube.env import number
 from trainrender.options import INPUT_MODES, JOBSET_VERSIONS, SSH_KEY_MODES, VERDICTS, Options
 from trainrender.project import config
 from trainrender.version import __version__
@@ -146,6 +147,17 @@ def _add_init(parser: Parser) -> None:
     parser.add_argument("--ci", choices=("github", "gitlab"), help="add the pull-request gate for this host")
 
 
+def _add_run(parser: Parser) -> None:
+    add = parser.add_argument
+    add("paths", nargs=1, metavar="PATH", help="the job's file, or a folder")
+    add("--job", dest="name", metavar="NAME", help="which job or trial, if there are several")
+    add("--nodes", metavar="N", type=_count, help="how many nodes; at most 2 by default")
+    add("--processes", metavar="N", type=_count, help="how many processes on each node; 1 by default")
+    add("--env", metavar="KEY=VALUE", action="append", type=_variable, help="set a variable (repeatable)")
+    add("--mount", dest="mounts", metavar="PATH=DIR", action="append", type=_pair, help="for a volume (repeatable)")
+    add("--dry-run", action="store_true", help="only print each process's command and variables")
+
+
 def _add_kind(parser: Parser) -> None:
     parser.add_argument("name", metavar="KIND", help="such as TrainJob or ClusterTrainingRuntime")
 
@@ -161,6 +173,18 @@ def _verdicts(text: str) -> list[str]:
     return verdicts
 
 
+def _count(text: str) -> int:
+    if not (count := number(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1")
+    return count
+
+
+def _variable(text: str) -> tuple[str, str]:
+    if text.find("=") < 1:  # the text is not shown, as it may be a token
+        raise argparse.ArgumentTypeError("it must be KEY=VALUE")
+    return _pair(text)
+
+
 def _pair(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not (key and equals):
@@ -173,6 +197,7 @@ _PROJECTS = (_add_projects, _add_output, _add_lock_request)
 _FINDINGS_FORMAT = _format_flag("json", "github", "sarif", "gitlab")
 _COMMANDS = (
     _Command("init", "write a small repository to start from", (_add_init,)),
+    _Command("run", "run a job on this machine, with no cluster or container", (_add_run, _add_options)),
     _Command("build", f"write the output folder that {config.FILE} names", (*_PROJECTS, _FINDINGS_FORMAT)),
     _Command("render", "print the objects that the jobs become", (*_SOURCES, _add_output)),
     _Command("validate", "print the findings only", (*_SOURCES, _FINDINGS_FORMAT, _add_audit)),

@@ -38,6 +38,10 @@ ERRORS = (
     "skip-refused",
     "jobset-version",
     "kind-refused",
+    "job-ambiguous",
+    "missing-program",
+    "missing-variable",
+    "pod-failed",
 )
 WARNINGS = (
     "field-unused",
@@ -109,6 +113,9 @@ NOTES = (
     "runtime-replaced",
     "sweep-mixed",
     "no-namespace",
+    "scaled",
+    "left-out",
+    "stand-in",
 )
 CODES = (*ERRORS, *WARNINGS, *NOTES)
 RULE = "rule:"  # starts the code of what a user's rule finds

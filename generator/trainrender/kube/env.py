@@ -1,10 +1,10 @@
-"""Make and order a container's environment variables."""
+"""Make, order and expand a container's environment variables."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from trainrender.documents import Object
+from trainrender.documents import Object, dig
 from trainrender.findings import FieldPath
 
 COMPLETION_INDEX = "metadata.annotations['batch.kubernetes.io/job-completion-index']"
@@ -34,6 +34,35 @@ def expandable(container: Object) -> Iterator[tuple[Any, str | int, FieldPath]]:
     for index, entry in enumerate(container.get("env", ())):
         if "value" in entry:
             yield entry, "value", ("env", index, "value")
+
+
+def expand(text: str, variables: Mapping[str, str]) -> str:
+    """Replace each $(NAME) as the kubelet does. One that is not set stays as it is, and $$ is an escaped $."""
+    return re.sub(
+        r"\$\$|\$\(([^)]*)\)", lambda match: "$" if match[1] is None else variables.get(match[1], match[0]), text
+    )
+
+
+def resolve(
+    env: Iterable[Object], value_from: Callable[[str, Object], str | None], earlier: Mapping[str, str]
+) -> dict[str, str]:
+    """Return the variables that the kubelet makes of these entries, on top of the earlier ones of envFrom.
+
+    `value_from` takes a name and its valueFrom, and returns the value, or None to leave the variable out.
+    """
+    variables = dict(earlier)
+    for entry in env:
+        name, source = entry["name"], entry.get("valueFrom")
+        value = value_from(name, source) if source else expand(entry.get("value", ""), variables)
+        if value is not None:
+            variables[name] = value
+    return variables
+
+
+def field_value(pod: Object, field_path: str) -> str:
+    """Return what a fieldRef reads from the pod. A label or annotation that it lacks is empty."""
+    field, _, key = field_path.removesuffix("']").partition("['")
+    return str(dig(pod, *field.split("."), *filter(None, [key])) or "")
 
 
 def in_expansion_order(env: list[Object]) -> list[Object]:

@@ -1,0 +1,113 @@
+"""Render one job afresh with its project's runtimes and templates: first as it is written, and then resized."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trainrender.documents import Document
+from trainrender.findings import Finding, Refusal, has_errors
+from trainrender.findings.log import FindingLog
+from trainrender.inputs.classify import classify
+from trainrender.inputs.trainjob.catalog import Catalog
+from trainrender.integrations.invocation import Invocation, Request
+from trainrender.local import scaling, selection
+from trainrender.local.choices import Choices
+from trainrender.outputs.inventory import RenderedJob
+from trainrender.plan.plan import Plan
+from trainrender.project import config
+from trainrender.project.files import Files
+from trainrender.project.sources import Sources
+
+# These settings guard the cluster, which a local run never reaches.
+_UNGUARDED = {"lock": False, "rules": (), "allow_kinds": None, "strict": False, "ssh_keys": "external"}
+_READ_BY_JOBS = ("ConfigMap", "Secret", "Claim", "ClaimTemplate")  # the ends of such objects' kinds
+
+
+class LocalJob(NamedTuple):
+    """A LocalJob is a job that has been rendered at the size it will have here."""
+
+    plan: Plan
+    size: scaling.Size
+    catalog: Catalog  # with the ConfigMaps that it may read
+    findings: list[Finding]
+
+
+def render_job(path: str, config_file: str | None, flags: Mapping[str, Any], choices: Choices) -> LocalJob:
+    """Render the chosen job of this file or folder. Raises Refusal."""
+    request = Request(config_file or _nearest_config(path), [_UNGUARDED, dict(flags)])
+    named = _invocation(request, Files(log := FindingLog()).documents([path]))
+    if named.is_refused:
+        raise Refusal(*named.findings)
+    project = _read_project(request) if request.config_file else _invocation(request, [])
+    catalog = Catalog(named.documents, project.documents, named.options)
+    jobs = selection.with_trials(classify(named.documents, catalog, named.options, log).jobs)
+    job = _pick(jobs, choices.job, named.options.namespace, path, log.all)
+
+    # Only what this job may use goes along, so that no fault of another's is met.
+    source = selection.as_source(job)
+    objects = [each for each in (*project.documents, *named.documents) if _is_read_by_jobs(each)]
+    first = _invocation(request, [source, *catalog.candidates(source), *objects])
+    written = _render(first, if_no_runtime=[*log.all, *project.findings]).plan
+    names_hash = choices.job and not selection.is_called(job, choices.job, named.options.namespace)
+    if names_hash and str(choices.job).rpartition("/")[2] != written.name:
+        raise selection.not_found(jobs, str(choices.job), path)
+
+    size = scaling.choose_size(written, choices)
+    request = request._replace(overrides=[*request.overrides, scaling.settings(written)])
+    unclaimed = [each for each in objects if "Claim" not in each.kind]  # or their devices would count as processes
+    second = _invocation(request, [*scaling.resized(source, written, size), *unclaimed])
+    rendered = _render(second)
+    _refuse_fixed_counts(first, second, written)
+    warnings = [found for found in first.findings if found.severity == "warning"]
+    findings = [*warnings, *scaling.judge(written, rendered.plan, size, choices)]
+    return LocalJob(rendered.plan, size, Catalog([*objects, *rendered.objects], (), named.options), findings)
+
+
+def _nearest_config(path: str) -> str | None:
+    candidates = (folder / config.FILE for folder in Path(os.path.abspath(path), config.FILE).parents)
+    return next((os.path.relpath(each) for each in candidates if os.path.lexists(each)), None)
+
+
+def _read_project(request: Request) -> Invocation:
+    folder = os.path.dirname(request.config_file or "") or "."
+    return Invocation(request._replace(project=folder), Files(FindingLog()))
+
+
+def _invocation(request: Request, documents: Sequence[Document]) -> Invocation:
+    return Invocation(request._replace(sources=Sources(documents)), Files(FindingLog()))
+
+
+def _is_read_by_jobs(document: Document) -> bool:
+    return bool(document.api_version) and document.kind.endswith(_READ_BY_JOBS)
+
+
+def _pick(
+    jobs: Sequence[Document], name: str | None, namespace: str | None, path: str, faults: Sequence[Finding]
+) -> Document:
+    """Pick the job. A fault in the input counts only if it may hide the job that is meant, or lies in its file."""
+    try:
+        job = selection.pick(jobs, name, namespace, path)
+    except Refusal as refusal:
+        raise Refusal(*faults, *(refusal.findings if jobs or not has_errors(faults) else ())) from None
+    if has_errors(own := [found for found in faults if found.file == job.file or not name]):
+        raise Refusal(*own)
+    return job
+
+
+def _render(invocation: Invocation, if_no_runtime: Sequence[Finding] = ()) -> RenderedJob:
+    """Render the invocation's one job. If its runtime is missing, add what may have kept that from being read."""
+    rendering = invocation.dry_run()
+    if invocation.failed:
+        lacks_runtime = any(found.code == "runtime-not-found" for found in invocation.findings)
+        raise Refusal(*dict.fromkeys((*(if_no_runtime if lacks_runtime else ()), *invocation.findings)))
+    return rendering.jobs[0]
+
+
+def _refuse_fixed_counts(first: Invocation, second: Invocation, written: Plan) -> None:
+    """Refuse a launcher's flag that fits the job only as it is written. It would wait for nodes that never come."""
+    before, after = ([found for found in each.log.all if found.code == "launcher-flag"] for each in (first, second))
+    if after and not before:
+        own = f"--nodes {written.node_count}" + (f" --processes {written.procs_per_node}" if written.hostfile else "")
+        fix = f"remove the flag, which the launcher doesn't need, or run the job at its own size with {own}"
+        raise Refusal(after[0]._replace(severity="error", message=f"at its size here, {after[0].message}", fix=fix))
