@@ -14,6 +14,11 @@ def example_arguments(name):
     return [sources, *(["--config", config] if config.exists() else [])]
 
 
+def ships_files(name):
+    """Such an example can't be piped, as a stream has no folder to find the files in."""
+    return any("trainrender/files:" in path.read_text() for path in (ROOT / "examples" / name).rglob("*.yaml"))
+
+
 def annotations_for(runtime):
     """What a job on this runtime must say. Two nodes are one slice of this topology."""
     return {"annotations": {"trainrender/tpu": "tpu-v6e-slice/2x4"}} if runtime == "jax-tpu" else {}

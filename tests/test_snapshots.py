@@ -1,10 +1,12 @@
 """The exact bytes. They are interface: most of a JobSet is immutable. `make snapshots` rewrites them."""
 
+import shutil
+
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from tests.manifests import ROOT, SEED, dump, trainjob
-from tests.samples import EXAMPLES, RUNTIMES, example_arguments, job_on
+from tests.samples import EXAMPLES, RUNTIMES, example_arguments, job_on, ships_files
 
 QUIET = "--ignore=shared-memory"  # a note. Heeding it would change the bytes of the bundled runtimes
 
@@ -67,8 +69,13 @@ def test_the_runtime_may_stand_anywhere(cli):
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
-def test_kept_inputs_give_their_own_output_back(example, cli, seeded):
+def test_kept_inputs_give_their_own_output_back(example, cli, seeded, tmp_path):
     sources, *config = [*example_arguments(example), QUIET]
     first = cli("render", sources, *config, "--inputs=keep")
     assert "kind: JobSet" in first.out
-    assert cli("render", "-", *config, "--inputs=keep", stdin=first.out) == first
+    if ships_files(example):
+        kept = shutil.copytree(sources, tmp_path / example) / "kept.yaml"
+        kept.write_text(first.out)
+        assert cli("render", kept, *config, "--inputs=keep") == first
+    else:
+        assert cli("render", "-", *config, "--inputs=keep", stdin=first.out) == first

@@ -61,6 +61,15 @@ def python_image():
     )
 
 
+def trl_image(models):
+    """`models` is a Hugging Face cache that stands in for the Hub, as the pods have no route out."""
+    prefix, frameworks = installed("trl"), installed("frameworks")
+    env = {"PATH": f"{prefix}/bin:{SYSTEM_PATH}", "OMP_NUM_THREADS": "1"}
+    env |= {"HF_HUB_CACHE": "/models", "HF_HUB_OFFLINE": "1"}
+    mounts = {"/models": str(models), str(prefix): str(prefix), str(frameworks): str(frameworks)}
+    return Image(env, {"/etc/passwd": USERS}, mounts)
+
+
 def mpi_image(implementation, folder):
     """Laid out as mpi-operator's base image is, on which the bundled MPI runtimes' images are built."""
     installed(".")

@@ -23,6 +23,7 @@ from tests.pods import expand, pods_of
 
 GATEWAY = "10.77.0.1"
 STATE = Path("/run/pods")
+CLAIMS = STATE / "claims"
 NAME_DELAY_SECONDS = 3  # from a pod's start until its name is in DNS
 CACHE_SECONDS = 4  # a cluster's is up to 30
 
@@ -47,9 +48,13 @@ class Outcome(NamedTuple):
         return "\n".join((self.state, *(f"== {name}\n{log[-2500:]}" for name, log in self.logs.items())))
 
 
-def run_jobset(objects, image, seconds=120, evict=None, grace=0):
-    """`evict` is a pod's hostname, and the text in its log at which it is killed, `grace` seconds after a SIGTERM."""
-    request = json.dumps({"objects": objects, "image": image, "seconds": seconds, "evict": evict, "grace": grace})
+def run_jobset(objects, image, seconds=120, evict=None, grace=0, claims=None):
+    """`evict` is a pod's hostname, and the text in its log at which it is killed, `grace` seconds after a SIGTERM.
+
+    `claims` maps a claim's name to a folder of the machine, which keeps what the pods write.
+    """
+    settings = {"seconds": seconds, "evict": evict, "grace": grace, "claims": claims or {}}
+    request = json.dumps({"objects": objects, "image": image, **settings})
     isolated = ["unshare", "--net", "--ipc", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
     done = subprocess.run(
         [*isolated, sys.executable, "-B", "-m", __name__, str(os.stat("/proc/self/ns/mnt").st_ino)],
@@ -293,13 +298,14 @@ class Kubelet:
 
     def volume(self, name, fs_group):
         """A Secret's or ConfigMap's files belong to root. fsGroup takes their group, and lets it read."""
-        volume = next((volume for volume in self.pod.spec.get("volumes", ()) if volume["name"] == name), None)
-        is_claim = not volume or "persistentVolumeClaim" in volume
-        folder = STATE / "volumes" / ("claims" if is_claim else self.pod.hostname) / name
+        from_policy = {"persistentVolumeClaim": {"claimName": name}}  # which JobSet adds for a volumeClaimPolicy
+        volume = next((volume for volume in self.pod.spec.get("volumes", ()) if volume["name"] == name), from_policy)
+        claim = volume.get("persistentVolumeClaim")
+        folder = CLAIMS / claim["claimName"] if claim else STATE / "volumes" / self.pod.hostname / name
         folder.mkdir(parents=True, exist_ok=True)
         folder.chmod(0o1777)
         for field, kind, name_field in (("secret", "Secret", "secretName"), ("configMap", "ConfigMap", "name")):
-            if source := (volume or {}).get(field):
+            if source := volume.get(field):
                 (data,) = [
                     item["data"]
                     for item in self.objects
@@ -410,12 +416,15 @@ class Controller:
         return "Completed" if (any if policy.get("operator") == "Any" else all)(done) else None
 
 
-def main(objects, image, seconds, evict, grace):
+def main(objects, image, seconds, evict, grace, claims):
     assert str(os.stat("/proc/self/ns/mnt").st_ino) != sys.argv[1], "this must not run in the machine's own namespaces"
     signal.signal(signal.SIGALRM, lambda *_: sys.exit("the runner itself hung"))
     signal.alarm(seconds + 30)
     os.umask(0o022)
     sh("mount", "-t", "tmpfs", "state", "-o", "size=2g", "/run")  # a runaway log must not fill the memory
+    for name, folder in claims.items():  # now, as a later mount would be read-only too
+        (CLAIMS / name).mkdir(parents=True)
+        sh("mount", "--bind", folder, CLAIMS / name)
     sh("mount", "-o", "remount,bind,ro", "/")
     controller, deadline = Controller(objects, Image(*image), evict, grace), time.monotonic() + seconds
     while not (state := controller.verdict()) and time.monotonic() < deadline:
