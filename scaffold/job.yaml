@@ -4,7 +4,7 @@ kind: TrainJob
 metadata:
   name: first
   annotations:
-    $annotation
+    $annotations
 spec:
   runtimeRef:
     name: $runtime

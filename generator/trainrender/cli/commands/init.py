@@ -9,7 +9,7 @@ from trainrender.cli.arguments import Arguments
 from trainrender.cli.commands.runtimes import check_bundled
 from trainrender.findings import Refusal, finding
 from trainrender.findings.wording import printable
-from trainrender.project.scaffold import SHARED_FILES, needs_ssh_key, scaffold
+from trainrender.project.scaffold import FIRST_JOB, SHARED_FILES, has_script, needs_ssh_key, scaffold
 from trainrender.project.writing import Content, change_files, usual_mode
 
 
@@ -31,16 +31,21 @@ def run(arguments: Arguments) -> int:
         console.write_stderr("set the CI variable TRAINRENDER_URL to the git URL that trainrender is installed from")
     for path, text in additions.items():
         console.write_stdout(f"{printable(path)} is left as it is. Merge this into it:\n\n{indent(text, '  ')}\n")
-    enter = f"cd {printable(shlex.quote(os.path.join('.', folder)))} && " if folder != "." else ""
-    explain = "trainrender explain --config trainrender.yaml"
-    make_key = "trainrender ssh-secret --config trainrender.yaml --ssh-keys random | kubectl create --filename -"
-    console.write_stdout(
-        "Edit jobs/first.yaml, and then run:\n\n"
-        f"  {enter}trainrender build\n"
-        f"  {make_key if needs_ssh_key(arguments.runtime) else explain}\n"
-        "  kubectl apply --server-side --recursive --filename rendered\n"
-    )
+    console.write_stdout(_advice(folder, arguments.runtime))
     return console.DONE
+
+
+def _advice(folder: str, runtime: str) -> str:
+    enter = f"cd {printable(shlex.quote(os.path.join('.', folder)))} && " if folder != "." else ""
+    make_key = "trainrender ssh-secret --config trainrender.yaml --ssh-keys random | kubectl create --filename -"
+    commands = [
+        f"{enter}trainrender run {FIRST_JOB}{'' if has_script(runtime) else ' --dry-run'}",
+        "trainrender build",
+        make_key if needs_ssh_key(runtime) else "trainrender explain --config trainrender.yaml",
+        "kubectl apply --server-side --recursive --filename rendered",
+    ]
+    heading = "Try the first job on this machine, and then send it to a cluster:"
+    return f"{heading}\n\n" + "".join(f"  {command}\n" for command in commands)
 
 
 def _refuse_existing(*paths: str) -> None:
