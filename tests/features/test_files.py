@@ -67,6 +67,33 @@ def test_text_stays_text(text, ship):
     assert ship("a", {"jobs/a": text}) == {"a": (text.encode(), 0o644)}
 
 
+def test_a_checkout_with_crlf_gives_the_same_bytes(ship, folder):
+    contents = ["a\nb\n", "a" * 200 + "\a\n", "a\b\n", "a\n\x1a", "a\x7f\r\n", "a\rb\r\n", "\0\r\n"]
+    folder({f"jobs/src/{number}": content for number, content in enumerate(contents)})
+    commit()
+    shutil.rmtree("jobs/src")
+    git("-c", "core.autocrlf=true", "restore", ".")
+    assert Path("jobs/src/1").read_bytes().endswith(b"\r\n")
+    assert [data.decode() for data, _ in ship("src").values()] == contents
+
+
+def test_a_file_named_like_standard_input_is_read(cli, folder):
+    folder({"job.yaml": dump(shipping("'-'")), "-": "mine"})
+    assert only(load(cli("render", "job.yaml").out), "ConfigMap")["data"] == {"-": "mine"}
+
+
+def test_text_in_another_encoding_counts_as_base64(ship, cli):
+    ship("a", {"jobs/a": b"\xe9" * 200_000})
+    assert "[large-files]" in cli("validate", "jobs/job.yaml").err
+
+
+def test_a_file_that_many_jobs_share_counts_once_towards_the_input(cli, folder, monkeypatch):
+    monkeypatch.setattr("trainrender.project.files.MAX_BYTES", 30_000)
+    jobs = {f"{n}/job.yaml": dump(shipping("../lib")).replace("demo", f"demo{n}") for n in range(5)}
+    folder({"lib/a": "x" * 10_000, **jobs})
+    assert cli("validate", ".").code == 0
+
+
 def test_a_folder_leaves_out_what_is_hidden_cached_ignored_or_rendered(ship, folder):
     names = [
         "a.py",
@@ -132,7 +159,11 @@ def test_an_item_of_a_resource_list_cannot_claim_a_file_elsewhere(cli, folder, m
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ("missing.py", "there is no 'missing.py'"),
+        ("missing.py", "'missing.py' doesn't exist"),
+        ("lib/missing.py", "'lib/missing.py' doesn't exist"),
+        ("a, b", "write several paths as a list"),
+        ("./*.py", "patterns are not expanded"),
+        ("out", "is an output folder"),
         (".", "no name to appear under"),
         ("[a, ../jobs/a]", "both be /code/a"),
         ("{a: b}", "must be a path"),
@@ -144,7 +175,14 @@ def test_an_item_of_a_resource_list_cannot_claim_a_file_elsewhere(cli, folder, m
     ],
 )
 def test_a_fault_names_its_cause(files, words, ship, folder):
-    folder({"jobs/a": "", "jobs/loop/.keep": "", **{f"jobs/many/{n}": "" for n in range(1001 * (files == "many"))}})
+    folder(
+        {
+            "jobs/a": "",
+            "jobs/out/.trainrender": "",
+            "jobs/loop/.keep": "",
+            **{f"jobs/many/{n}": "" for n in range(1001 * (files == "many"))},
+        }
+    )
     os.mkfifo("jobs/pipe")
     os.symlink("../loop", "jobs/loop/again")
     assert words in ship(files, code=1)

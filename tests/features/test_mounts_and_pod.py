@@ -137,7 +137,11 @@ spec:
     ("key", "second", "words"),
     [
         ("pod", "nodeSelecter: {a: b}", "did you mean nodeSelector?"),
-        ("pod", "hostNetwork: true", "[unknown-field]"),
+        ("pod", "hostNetwork: true", "may not set this; put it in the runtime's template [unknown-field]"),
+        ("pod", "nodeSelector: {pool=h100}", "has no value"),
+        ("mounts", "/b:", "names no volume"),
+        ("mounts", "/a/: other", "is listed twice"),
+        ("mounts", "/b: claim:ro", "no claim can be named 'claim:ro'"),
         ("pod", "nodeSelector: {a: 'b c'}", "[invalid-"),
         ("pod", "containers: [{name: node, env: [{name: A}]}]", "use spec.trainer.env"),
         ("pod", "containers: [{name: main}]", "has no container 'main'"),
@@ -163,6 +167,11 @@ def test_a_fault_is_reported_at_its_own_line(key, second, words):
 @pytest.mark.parametrize("value", ["imagenet", "[a]", {"/data": "a"}])
 def test_another_shape_is_refused(key, value):
     assert refusal(runtime(), annotated({key: value})).code == "wrong-type"
+
+
+@pytest.mark.parametrize("value", ["/data:imagenet", "/data: a, /logs: b"])
+def test_a_fault_of_the_whole_comes_with_an_example(value):
+    assert "`/data: CLAIM`" in refusal(runtime(), annotated({MOUNTS: value})).fix
 
 
 @pytest.mark.parametrize("key", [MOUNTS, POD])

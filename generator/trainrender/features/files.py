@@ -1,4 +1,4 @@
-"""Mount a job's own files at /code. project/shipping.py has read them, and outputs/files.py makes their ConfigMap."""
+"""Mount a job's own files at /code. project/shipping has read them, and outputs/files.py makes their ConfigMap."""
 
 from trainrender.documents import Shipment, Trial
 from trainrender.kube.merge import upsert

@@ -4,7 +4,7 @@ import re
 from binascii import b2a_base64
 from collections.abc import Sequence
 
-from trainrender.documents import SOURCE, Document, Object, Trial
+from trainrender.documents import SOURCE, Document, Object, Shipment, Trial
 from trainrender.features.files import files_name
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.outputs.jobset import with_job_metadata
@@ -38,12 +38,18 @@ def shared_files(jobs: Sequence[RenderedJob]) -> dict[Document, RenderedJob]:
     return shared
 
 
-def _config_map(job: Document, metadata: Object) -> Document:
-    data: Object = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "immutable": True}
-    for key, content, _ in job.shipment.files.values() if job.shipment else ():
-        text = content.decode(errors="replace")
-        if text.encode() == content and not re.search(_UNPRINTABLE, text):
-            data.setdefault("data", {})[key] = text
+def config_map_content(shipment: Shipment) -> Object:
+    """Return the ConfigMap's `data`, with the files that YAML can hold as text, and its `binaryData` with the rest."""
+    content: Object = {}
+    for key, data, _ in shipment.files.values():
+        text = data.decode(errors="replace")
+        if text.encode() == data and not re.search(_UNPRINTABLE, text):
+            content.setdefault("data", {})[key] = text
         else:
-            data.setdefault("binaryData", {})[key] = b2a_base64(content, newline=False).decode()
-    return Document(data)
+            content.setdefault("binaryData", {})[key] = b2a_base64(data, newline=False).decode()
+    return content
+
+
+def _config_map(job: Document, metadata: Object) -> Document:
+    content = config_map_content(job.shipment) if job.shipment else {}
+    return Document({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "immutable": True, **content})

@@ -1,0 +1,38 @@
+"""Keep what a CI job has left in its checkout, such as credentials or another clone, out of a job's files."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+
+from trainrender.findings.wording import shown
+from trainrender.project.git.program import GitError, git_in_tree
+from trainrender.project.shipping.bounds import repository_of
+from trainrender.project.shipping.fault import ShippingError
+
+
+class CommittedOnly:
+    """CommittedOnly holds the jobs of a CI run to the files that git tracks. Elsewhere a new file is the user's own."""
+
+    def __init__(self) -> None:
+        self._is_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+        self._tracked_in = cache(_tracked_paths)
+
+    def check(self, job_file: str, paths: Mapping[str, str]) -> None:
+        """Raise ShippingError if git tracks the job, and not one of its files."""
+        repository = repository_of(os.path.dirname(job_file)) if self._is_ci else None
+        if not repository or os.path.realpath(job_file) not in (tracked := self._tracked_in(repository)):
+            return
+        for name, path in paths.items():
+            if os.path.realpath(path) not in tracked:
+                message = f"{shown(name)} is a file of this CI machine, as git doesn't track it"
+                raise ShippingError(
+                    "outside-repository", message, "commit it, or `git add` it in the step that makes it"
+                )
+
+
+def _tracked_paths(repository: str) -> set[str]:
+    try:
+        listing = git_in_tree(repository, "ls-files", "--recurse-submodules", "-z")
+    except GitError:  # there is no git, or this is no repository after all
+        return set()
+    return {os.path.join(repository, name) for name in listing.split("\0") if name}
