@@ -2,11 +2,13 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from tests.manifests import ROOT, dump, load
 from tests.readme import blocks
+from tests.repositories import tree
 from trainrender.kube.merge import merge
 
 INDEX = ROOT / "docs/README.md"
@@ -40,14 +42,49 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
-BASE, *RECIPES = re.findall(r"(?ms)^```yaml\n(.*?)^```$", (ROOT / "docs/jobs/recipes.md").read_text())
-RESULTS = ["imagenet", "hugging-face", "h100", "queue-name", "IPC_LOCK", "BlockingRecreate", "3e-4"]
+RECIPES_PAGE = (ROOT / "docs/jobs/recipes.md").read_text()
+SECTIONS = [re.findall(r"(?ms)^```yaml\n(.*?)^```$", section) for section in RECIPES_PAGE.split("\n## ")]
+(BASE,), *RECIPES = filter(None, SECTIONS)
+RESULTS = [
+    "claimName: imagenet",
+    "hugging-face",
+    "h100",
+    "queue-name",
+    "IPC_LOCK",
+    "BlockingRecreate",
+    "3e-4",
+    "SmolLM2",
+    "name: evaluate",
+    "namespace: prod",
+]
+
+
+def with_jobs(runtime, entries):
+    """Lays the entries over the runtime's replicated jobs, in the entries' order."""
+    spec = runtime["spec"]["template"]["spec"]
+    present = {job["name"]: job for job in spec["replicatedJobs"]}
+    spec["replicatedJobs"] = [present.get(entry["name"], {}) | entry for entry in entries]
+    return runtime
 
 
 @pytest.mark.parametrize(("recipe", "result"), list(zip(RECIPES, RESULTS, strict=True)), ids=RESULTS)
-def test_a_recipe_renders_with_no_finding(recipe, result, cli):
-    (job,) = load(BASE)
-    merge(job, load(recipe)[0])
-    run = cli("--strict", stdin=dump(job))
-    assert (run.code, run.err) == (0, "")
-    assert result in run.out
+def test_a_recipe_renders_with_no_finding(recipe, result, cli, folder):
+    folder({})
+    cli("init")
+    os.remove("jobs/first.yaml")
+    (job,), projects = load(BASE), ["."]
+    for block in recipe:
+        if block.startswith("- "):
+            (runtime,) = load(cli("runtimes", "torch-distributed").out)
+            folder({"runtimes/torch.yaml": dump(with_jobs(runtime, load(f"jobs:\n{block}")[0]["jobs"]))})
+        elif "kind: RenderConfig" in block:
+            folder({"prod/trainrender.yaml": block})
+            projects.append("prod")
+        else:
+            merge(job, load(block)[0])
+    folder({"jobs/sft.yaml": dump(job), "jobs/train.py": "print('training')"})
+    run = cli("build", *projects, "--strict")
+    assert (run.code, re.sub(r"(?m)^created .*\n", "", run.err)) == (0, "")
+    outputs = b"".join(tree(Path(projects[-1], "rendered")).values()).decode()
+    assert result in outputs
+    assert "print('training')" in outputs

@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tests.manifests import ROOT, load
+from tests.manifests import ROOT, load, only
 from tests.repositories import commit, edit, git, jobset_in, tree
 from tests.samples import RUNTIMES
 from trainrender import __version__
@@ -22,13 +22,23 @@ def test_it_builds_at_once(runtime, cli, folder):
     assert (metadata["labels"]["team"], "trainrender/lock" in metadata["annotations"]) == ("research", True)
 
 
+@pytest.mark.parametrize("runtime", [name for name in RUNTIMES if not name.startswith("torchtune")])
+def test_the_job_starts_its_own_script_on_the_runtimes_image(runtime, cli, folder):
+    folder({})
+    cli("init", f"--runtime={runtime}")
+    (job,) = load(Path("jobs/first.yaml").read_text())
+    (script,) = only(load(cli("render", "jobs", "--ssh-keys=external").out)[:1], "ConfigMap")["data"]
+    assert job["spec"]["trainer"]["command"][-1] == f"/code/{script}"
+    assert "image" not in job["spec"]["trainer"]
+
+
 def test_the_job_fits_the_schema_that_it_names_and_the_rule_bites(cli, folder):
     folder({})
     cli("init")
     text = Path("jobs/first.yaml").read_text()
     schema = Path("jobs", re.match(r"# yaml-language-server: \$schema=(.*)", text)[1])
     jsonschema.validate(load(text)[0], json.loads(schema.read_text()))
-    edit("jobs/first.yaml", "train:1.0", "train")
+    edit("jobs/first.yaml", "numNodes: 2", "image: unpinned")
     assert "[rule:pinned-image]" in cli("build").err
 
 
@@ -76,9 +86,9 @@ def test_every_file_that_pins_us_has_this_version():
 def test_the_next_commands_make_the_key_of_an_mpi_job(cli, folder):
     folder({})
     commands = [line.split(" | ")[0].split() for line in cli("init", "--runtime=mpi-distributed").out.splitlines()[2:]]
-    assert len(commands) == 3
-    assert cli(*commands[0][1:]).code == 0
-    assert load(cli(*commands[1][1:]).out)[0]["metadata"]["name"] == "first-mpi-ssh-auth"
+    assert [command[1] for command in commands] == ["run", "build", "ssh-secret", "apply"]
+    assert cli(*commands[1][1:]).code == 0
+    assert load(cli(*commands[2][1:]).out)[0]["metadata"]["name"] == "first-mpi-ssh-auth"
 
 
 def test_the_last_job_can_be_deleted(cli, folder):

@@ -251,9 +251,10 @@ def test_a_deadline_is_not_restarted(kubelet):
     assert (end_of(kubelet), kubelet.jobset()["status"].get("restarts", 0)) == ("Failed", 0)
 
 
-def test_the_recipe_for_a_jobs_status(kubelet):
+def test_the_recipe_for_a_jobs_status(kubelet, cli, folder):
     page = (ROOT / "docs/jobs/recipes.md").read_text()
-    kubelet.apply(render(load(page.split("```")[1].removeprefix("yaml"))[0]))
+    folder({"sft.yaml": page.split("```")[1].removeprefix("yaml"), "train.py": ""})
+    kubelet.apply(load(cli("render", "sft.yaml").out))
     for pod in kubelet.until_running(2):
         kubelet.exit(pod, 0)
     end_of(kubelet)

@@ -34,7 +34,8 @@ class Bounds:
             raise ShippingError("outside-repository", "the job's own file lies outside the repository", "copy it in")
         if not (self._given_top or self._is_of_this_run(top)):
             message = "the job lies in another repository or project than its config"
-            raise ShippingError("outside-repository", message, "run trainrender in the job's repository")
+            fix = "run trainrender in the job's repository, or keep both in one"
+            raise ShippingError("outside-repository", message, fix)
         return top
 
     def _is_of_this_run(self, top: str) -> bool:
