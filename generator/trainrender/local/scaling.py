@@ -88,13 +88,12 @@ def _resize_legacy(spec: Object, written: Plan, size: Size) -> None:
     """Keep one pod of each role but the workers, who make up the rest of the nodes."""
     by_role = next(value for field, value in spec.items() if field.endswith("ReplicaSpecs") and value)
     roles = {name.lower(): role for name, role in by_role.items() if role}
-    counted = {job.origin for job in written.nodes}
-    growing = "worker" if "worker" in roles else next(iter(counted), "")
     if size.nodes != written.node_count:
-        for name in {job.origin for job in written.jobs}:
-            roles[name]["replicas"] = 1
-        if growing:
-            roles[growing]["replicas"] = size.nodes - len(counted - {growing})
+        for job in written.jobs:
+            roles[job.origin]["replicas"] = 1
+        if "worker" not in roles:  # they will do as the first role does
+            roles["worker"] = by_role["Worker"] = clone(roles[written.jobs[0].origin])
+        roles["worker"]["replicas"] = size.nodes - len({job.origin for job in written.nodes} - {"worker"})
     if written.framework == "mpi":
         spec["slotsPerWorker"] = size.processes
     if written.framework == "torch":

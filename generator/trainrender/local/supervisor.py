@@ -19,6 +19,7 @@ from trainrender.plan.plan import Plan
 
 _POLL_SECONDS = 0.02
 _LINGER_SECONDS = 3  # for the other pods to end by themselves, once the job has succeeded
+_LAST_WORDS_SECONDS = 1  # for what they printed after a signal, since a pager may never take it
 _GRACE_SECONDS = 5  # between SIGTERM and SIGKILL
 
 
@@ -39,6 +40,8 @@ def deferred_signals() -> Iterator[Sequence[int]]:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+        if received and threading.active_count() > 1:  # Python can't exit while a thread is stuck in a write
+            signal.signal(received[0], signal.SIG_DFL)
         if received:
             signal.raise_signal(received[0])
 
@@ -137,8 +140,12 @@ class Supervisor:
         self._kill(families)
         self._reap()
         self._is_over.set()
-        for reader in self._readers:
-            reader.join()
+        while self._is_printing() and not self._signals:
+            time.sleep(_POLL_SECONDS)
+        self._wait(lambda: not self._is_printing(), _LAST_WORDS_SECONDS, lambda: False)
+
+    def _is_printing(self) -> bool:
+        return any(reader.is_alive() for reader in self._readers)
 
     def _kill(self, families: Sequence[Family]) -> None:
         """Kill until none is left, since a process may start another in the meantime."""

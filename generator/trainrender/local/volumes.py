@@ -115,9 +115,9 @@ class Volumes:
         if not (plan.hostfile and name == plan.hostfile.configmap_name):
             return read_config_map(self._job, name, with_binary=True) or {}
         # Open MPI refuses a host that is listed twice, so one line has the slots of all the nodes.
-        slots = (plan.node_count or 1) * plan.procs_per_node
+        slots, script = (plan.node_count or 1) * plan.procs_per_node, f"echo {LOOPBACK}\n" * plan.node_count
         line = f"localhost slots={slots}" if plan.hostfile.implementation == OPEN_MPI else f"localhost:{slots}"
-        return {"hostfile": f"{line}\n".encode(), "discover_hosts.sh": f"#!/bin/sh\necho {LOOPBACK}:{slots}\n".encode()}
+        return {"hostfile": f"{line}\n".encode(), "discover_hosts.sh": f"#!/bin/sh\n{script}".encode()}
 
     def _field(self, item: Object, pod: Pod) -> str:
         if "resourceFieldRef" in item:
