@@ -149,7 +149,7 @@ def _add_init(parser: Parser) -> None:
 
 def _add_run(parser: Parser) -> None:
     add = parser.add_argument
-    add("paths", nargs=1, metavar="PATH", help="the job's file, or a folder")
+    parser.add_argument("paths", nargs=1, metavar="PATH", help="the job's file, or a folder")
     add("--job", dest="name", metavar="NAME", help="which job or trial, if there are several")
     add("--nodes", metavar="N", type=_count, help="how many nodes; at most 2 by default")
     add("--processes", metavar="N", type=_count, help="how many processes on each node; 1 by default")

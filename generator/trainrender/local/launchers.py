@@ -43,14 +43,14 @@ def with_one_store(containers: Sequence[Container]) -> Iterator[Container]:
 
 def notes(job: LocalJob, container: Container) -> Iterator[Finding]:
     """Tell of the counts that resizing can't reach, and of restarts that would hide a crash."""
-    note, size, line = job.plan.source.finding, job.size, " ".join(container.command)
+    finding, size, line = job.plan.source.finding, job.size, " ".join(container.command)
     for pattern, count in ((_PER_NODE, size.processes), (_IN_ALL, size.nodes * size.processes)):
         if (flag := re.search(pattern, line)) and flag[1] != str(count):
             message = f"the command's {flag[0]} decides how many processes start, and is not scaled to {count}"
-            yield note("scaled", (), message, "remove the flag, or write a variable there")
+            yield finding("scaled", (), message, "remove the flag, or write a variable there")
     if (own := number(container.variables.get("PET_NPROC_PER_NODE", ""))) and own != size.processes:
         message = f"a template sets PET_NPROC_PER_NODE to {own}, which is not scaled"
-        yield note("scaled", (), message, f"pass --env PET_NPROC_PER_NODE={size.processes}")
+        yield finding("scaled", (), message, f"pass --env PET_NPROC_PER_NODE={size.processes}")
     if restarts := number(container.variables.get("PET_MAX_RESTARTS", "")):
         message = f"torchrun starts a script that crashes again, up to {restarts} times"
-        yield note("scaled", (), message, "--env PET_MAX_RESTARTS=0 stops at the first crash")
+        yield finding("scaled", (), message, "--env PET_MAX_RESTARTS=0 stops at the first crash")

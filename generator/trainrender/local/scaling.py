@@ -67,15 +67,15 @@ def settings(written: Plan) -> Settings:
 
 def judge(written: Plan, plan: Plan, size: Size, choices: Choices) -> Iterator[Finding]:
     """Say how the job was resized. Raises Refusal if that has failed."""
-    note = plan.source.finding
+    finding = plan.source.finding
     if plan.nodes and plan.node_count != size.nodes:
         message = f"can't have {size.nodes} node{'s' * (size.nodes > 1)}, as a template or its layout fixes the count"
-        raise Refusal(note("not-supported", (), message, f"pass --nodes {plan.node_count}"))
+        raise Refusal(finding("not-supported", (), message, f"pass --nodes {plan.node_count}"))
     _refuse_too_many(plan, sum(job.pods for job in plan.script_jobs))
     if (own := Size(written.node_count or 1, written.procs_per_node)) != size:
-        yield note("scaled", (), f"is scaled from {own} to {size}", "--nodes and --processes choose the size")
+        yield finding("scaled", (), f"is scaled from {own} to {size}", "--nodes and --processes choose the size")
     if (choices.processes or 1) != size.processes:
-        yield note("scaled", (), f"--processes has no effect, as {plan.framework} has no launcher that starts them")
+        yield finding("scaled", (), f"--processes has no effect, as {plan.framework} has no launcher that starts them")
 
 
 def _refuse_too_many(plan: Plan, processes: int) -> None:

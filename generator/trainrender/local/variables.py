@@ -79,7 +79,7 @@ class _Reader:
         self._machine = machine
         self._chosen = set(choices.env)
         self._given = {*machine.environment, *choices.env}
-        self._finding = job.plan.source.finding
+        self._source = job.plan.source
         self.secrets: set[str] = set()
         self.findings: list[Finding] = []
 
@@ -110,7 +110,7 @@ class _Reader:
                 yield from ((prefix + key, self.refuse_nul(value.decode())) for key, value in data.items())
                 continue
             message = f"your own variables stand in for those of the {kind} {name}"
-            self.findings.append(self._finding("stand-in", (), message, "export any that the job needs"))
+            self.findings.append(self._source.finding("stand-in", (), message, "export any that the job needs"))
             own = sorted(each for each in unknown if each.startswith(prefix))
             self.secrets.update(own if kind == "Secret" else ())
             yield from ((each, blank(each)) for each in own)
@@ -118,7 +118,9 @@ class _Reader:
     def refuse_nul(self, text: str) -> str:
         """Return the text, unless it has a character that no process can be given. Raises Refusal."""
         if "\0" in text:
-            raise Refusal(self._finding("invalid-value", (), "an argument or a variable holds a NUL", "remove it"))
+            raise Refusal(
+                self._source.finding("invalid-value", (), "an argument or a variable holds a NUL", "remove it")
+            )
         return text
 
     def _from_caller(self, name: str, origin: str, reference: Object) -> str | None:
@@ -127,5 +129,5 @@ class _Reader:
         if reference.get("optional"):
             return None
         message = f"{name} comes from {origin} in the cluster, and from your variable of that name here"
-        self.findings.append(self._finding("missing-variable", (), message, f"export {name}, even if empty"))
+        self.findings.append(self._source.finding("missing-variable", (), message, f"export {name}, even if empty"))
         return blank(name)

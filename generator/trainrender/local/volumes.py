@@ -62,12 +62,12 @@ class Volumes:
 
     def notes(self) -> Iterator[Finding]:
         """Say where the volumes are, and which --mount was of no use."""
-        note = self._job.plan.source.finding
+        finding = self._job.plan.source.finding
         for path, here in self._empty.items():
-            yield note("stand-in", (), f"{path} is the scratch folder {here}", f"--mount {path}=DIR chooses another")
+            yield finding("stand-in", (), f"{path} is the scratch folder {here}", f"--mount {path}=DIR chooses another")
         for path in sorted(self._unused):
             message = f"--mount {path} has no effect, as no volume, argument or variable has that path"
-            yield note("stand-in", (), message, did_you_mean(path, sorted(self._seen)))
+            yield finding("stand-in", (), message, did_you_mean(path, sorted(self._seen)))
 
     def _mounts(self, pod: Pod) -> Iterator[tuple[str, tuple[Object, Object]]]:
         """Yield each mount and its volume, by its path. An MPI launcher names paths for its workers too."""
