@@ -41,6 +41,21 @@ int main(int argc, char **argv) {
 }
 """
 
+# torch 2.13 can deadlock on CPUs if a script drops its model right after its last collective, as TRL's do. The model's
+# reducer holds the GIL and joins Gloo's threads, which need the GIL to free their tensors. A pause lets them finish.
+LET_GLOO_FINISH = """
+import time
+import torch.distributed
+
+destroy = torch.distributed.destroy_process_group
+
+def pause_and_destroy(group=None):
+    time.sleep(1)
+    destroy(group)
+
+torch.distributed.destroy_process_group = pause_and_destroy
+"""
+
 
 def installed(name):
     if sys.platform != "linux" or os.geteuid() != 0:
@@ -65,9 +80,9 @@ def trl_image(models):
     """`models` is a Hugging Face cache that stands in for the Hub, as the pods have no route out."""
     prefix, frameworks = installed("trl"), installed("frameworks")
     env = {"PATH": f"{prefix}/bin:{SYSTEM_PATH}", "OMP_NUM_THREADS": "1"}
-    env |= {"HF_HUB_CACHE": "/models", "HF_HUB_OFFLINE": "1"}
+    env |= {"HF_HUB_CACHE": "/models", "HF_HUB_OFFLINE": "1", "PYTHONPATH": "/site"}
     mounts = {"/models": str(models), str(prefix): str(prefix), str(frameworks): str(frameworks)}
-    return Image(env, {"/etc/passwd": USERS}, mounts)
+    return Image(env, {"/etc/passwd": USERS, "/site/sitecustomize.py": LET_GLOO_FINISH}, mounts)
 
 
 def mpi_image(implementation, folder):

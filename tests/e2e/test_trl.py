@@ -52,7 +52,7 @@ def test_the_image_has_the_version_that_is_tested(objects):
 
 def test_two_nodes_fine_tune_one_adapter(objects, models, tmp_path):
     move_to_cpus(node_of(objects))
-    outcome = run_jobset(objects, trl_image(models), seconds=400, claims={"checkpoints": str(tmp_path)})
+    outcome = run_jobset(objects, trl_image(models), seconds=300, claims={"checkpoints": str(tmp_path)})
     assert (outcome.state, outcome.failures) == ("Completed", 0), repr(outcome)
 
     # Nodes that train alone complete too. Only ranks of one world number their states, and split the 8 chats.
