@@ -15,7 +15,6 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.e2e.tools import lacking, program, run, wait_until
 from tests.manifests import CRDS, load
-from trainrender.documents import dig
 
 CLUSTER_WIDE = ("Namespace", "CustomResourceDefinition", "ClusterTrainingRuntime", "ClusterQueue", "ResourceFlavor")
 CLUSTER_WIDE += (
@@ -65,18 +64,6 @@ class Cluster:
 
     def create(self, *items, namespace="default"):
         assert [reason for item in items if (reason := self.refusal(item, namespace, dry_run=False))] == []
-
-    def would_apply(self, item, namespace):
-        """Whether a server-side apply by the manager `test` is taken, and changes the object."""
-        path = f"{path_of(item['apiVersion'], item['kind'], namespace)}/{item['metadata']['name']}"
-        status, text = self.request(
-            "PATCH", f"{path}?dryRun=All&force=true&fieldManager=test", item, "apply-patch+yaml"
-        )
-        assert status in (200, 403, 422), text
-        live, applied = json.loads(self.request("GET", path)[1]), json.loads(text)
-        paths = (("spec",), ("metadata", "labels"), ("metadata", "annotations"))
-        # Removing a field that Kueue owns too is taken, but leaves it where it is.
-        return status == 200 and any(dig(live, *each) != dig(applied, *each) for each in paths)
 
     def items(self, version, kind, namespace):
         return json.loads(self.request("GET", path_of(version, kind, namespace))[1])["items"]
