@@ -37,6 +37,13 @@ class Arguments(NamedTuple):
     env: Sequence[tuple[str, str]] = ()
     mounts: Sequence[tuple[str, str]] = ()
     dry_run: bool = False
+    jobs: Sequence[str] = ()  # names or patterns
+    context: str | None = None
+    wait: bool = False
+    timeout: float | None = None  # in seconds
+    all_pods: bool = False
+    pod: str | None = None
+    follow: bool = False
     replaced: Sequence[tuple[str, str]] = ()  # each flag and value that a later one of the same name has replaced
 
     def request(self) -> Request:

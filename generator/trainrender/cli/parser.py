@@ -1,6 +1,7 @@
 """Declare the commands and their flags, and parse the command line."""
 
 import argparse
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
@@ -158,6 +159,33 @@ def _add_run(parser: Parser) -> None:
     add("--dry-run", action="store_true", help="only print each process's command and variables")
 
 
+def _add_cluster(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--config", metavar="FILE", action="append", help=f"the project's config; ./{config.FILE} by default")
+    add("--context", metavar="NAME", help="kubectl's context; its current one by default")
+
+
+def _add_status(parser: Parser) -> None:
+    add = parser.add_argument
+    add("jobs", nargs="*", metavar="JOB", help="[NAMESPACE/]NAME of a job or sweep, or a pattern; all by default")
+    add("--wait", action="store_true", help="exit 0 once all have succeeded, and 1 as soon as one fails")
+    add("--timeout", metavar="TIME", type=_seconds, help="give up waiting after this long, such as 90s, 30m or 2h")
+
+
+def _add_logs(parser: Parser) -> None:
+    parser.add_argument("jobs", nargs=1, metavar="JOB", help="[NAMESPACE/]NAME of a job or trial, or a pattern")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--all", dest="all_pods", action="store_true", help="show every pod, with its name in front")
+    add("--pod", metavar="POD", help="show this pod, such as node-0-2")
+    parser.add_argument("--follow", "-f", action="store_true", help="wait for the pod, and go on across restarts")
+
+
+def _add_retire(parser: Parser) -> None:
+    add = parser.add_argument
+    add("jobs", nargs="*", metavar="JOB", help="[NAMESPACE/]NAME, or a pattern; all that have succeeded by default")
+    add("--check", action="store_true", help="only list the jobs, and change nothing")
+
+
 def _add_kind(parser: Parser) -> None:
     parser.add_argument("name", metavar="KIND", help="such as TrainJob or ClusterTrainingRuntime")
 
@@ -177,6 +205,14 @@ def _count(text: str) -> int:
     if not (count := number(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1")
     return count
+
+
+def _seconds(text: str) -> float:
+    amount = r"(\d{1,9}(?:\.\d+)?)"
+    found = re.fullmatch(f"(?:{amount}d)?(?:{amount}h)?(?:{amount}m)?(?:{amount}s?)?", text)
+    if not (text and found):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 90s, 30m or 1h30m")
+    return sum(float(count or 0) * unit for count, unit in zip(found.groups(), (86400, 3600, 60, 1), strict=True))
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -199,6 +235,9 @@ _COMMANDS = (
     _Command("init", "write a small repository to start from", (_add_init,)),
     _Command("run", "run a job on this machine, with no cluster or container", (_add_run, _add_options)),
     _Command("build", f"write the output folder that {config.FILE} names", (*_PROJECTS, _FINDINGS_FORMAT)),
+    _Command("status", "say how each job is doing, and why", (_add_status, _add_cluster, _format_flag("json"))),
+    _Command("logs", "print the logs of the job's pod that matters", (_add_logs, _add_cluster)),
+    _Command("retire", "mark finished jobs, so that they have no outputs", (_add_retire, _add_cluster)),
     _Command("render", "print the objects that the jobs become", (*_SOURCES, _add_output)),
     _Command("validate", "print the findings only", (*_SOURCES, _FINDINGS_FORMAT, _add_audit)),
     _Command("explain", "show what each job will run", (*_SOURCES, _format_flag("markdown", "json"))),

@@ -42,6 +42,8 @@ ERRORS = (
     "missing-program",
     "missing-variable",
     "pod-failed",
+    "cluster",
+    "retired",
 )
 WARNINGS = (
     "field-unused",
@@ -116,6 +118,7 @@ NOTES = (
     "scaled",
     "left-out",
     "stand-in",
+    "partly-read",
 )
 CODES = (*ERRORS, *WARNINGS, *NOTES)
 RULE = "rule:"  # starts the code of what a user's rule finds
