@@ -199,6 +199,7 @@ def main() -> None:
         with_policy(folders["torch", 1000], rounds)
         at_scale(folders["torch", 1000], Path(scratch), rounds)
         locked(folders["torch", 1000], Path(scratch, "many"), rounds)
+        subprocess.run([sys.executable, "-m", "benchmarks.status", "--no-heading"], check=True)
         profile(folders, max(rounds // 2, 1))
 
 

@@ -57,7 +57,7 @@ class _Failure(NamedTuple):
 _FAILURES = (
     _Failure(
         Cause.NO_CONTEXT,
-        r"context .*does not exist|context was not found|no configuration has been|error loading config|localhost:8080",
+        r"context .*does not exist|context was not found|no configuration has been|error loading config",
         "kubectl has no such context, or no kubeconfig",
         "pick one of `kubectl config get-contexts` with --context",
     ),
@@ -73,7 +73,7 @@ _FAILURES = (
         r"Unable to connect|connection to the server|connection re|dial tcp|ServiceUnavailable|unable to handle"
         r"|TooManyRequests|[Tt]imeout|timed out|connection lost|\bEOF\b",
         "the cluster can't be reached",
-        "check your network, and that the context is the right one",
+        "check your network, and `kubectl config current-context`",
     ),
     _Failure(
         Cause.NO_CRD,

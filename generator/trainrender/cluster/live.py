@@ -24,7 +24,7 @@ class Live(NamedTuple):
     pods: Sequence[Object] = ()
     workload: Object | None = None
     events: Sequence[Object] = ()  # about any of those, or the pods' claims and PodGroups; the oldest is first
-    sees_workloads: bool = True  # False without Kueue, or without the right to read them
+    sees_workloads: bool = True  # False without the right to read them
 
 
 def gather(objects: Iterable[Object], *, sees_workloads: bool = True) -> list[Live]:
@@ -68,6 +68,28 @@ def short_name(pod: Object) -> str:
     """Name a pod within its job, as in `node-0-2`."""
     parts = [label(pod, key) for key in (REPLICATED_JOB, JOB_INDEX, COMPLETION_INDEX)]
     return "-".join(parts) if all(parts) else name_of(pod).removeprefix(f"{label(pod, JOBSET_NAME)}-")
+
+
+def pods_of(job: Object, pods: Iterable[Object]) -> list[Object]:
+    """Return those of the pods that belong to this Job."""
+    return [pod for pod in pods if _owner(pod) == _uid(job)]
+
+
+def living(pods: Iterable[Object]) -> list[Object]:
+    """Return the pods that have not ended, and are not being deleted."""
+    kept = (pod for pod in pods if "deletionTimestamp" not in pod["metadata"])
+    return [pod for pod in kept if dig(pod, "status", "phase") not in ("Succeeded", "Failed")]
+
+
+def container_statuses(pod: Object) -> list[Object]:
+    """List the statuses of a pod's containers, with its init containers first."""
+    return [each for key in ("initContainerStatuses", "containerStatuses") for each in dig(pod, "status", key) or ()]
+
+
+def container_of(pod: Object, name: str) -> Object:
+    """Return the pod's container or init container of this name, or an empty mapping."""
+    containers = (each for key in ("initContainers", "containers") for each in dig(pod, "spec", key) or ())
+    return next((each for each in containers if each["name"] == name), {})
 
 
 def condition(item: Object | None, kind: str, status: str = "True") -> Object:
