@@ -270,6 +270,13 @@ def test_wait_ends_at_the_first_failure(build, kubectl, between_looks, cli):
     assert (run.code, [each["state"] for each in json.loads(run.out)["jobs"]]) == (1, ["running", "failed"])
 
 
+def test_wait_remembers_a_success_whose_jobset_is_deleted(build, kubectl, between_looks, cli):
+    first, second = build(job("a"), job("b"))
+    kubectl.has(applied(first, "succeeded") + applied(second, "running"))
+    between_looks(lambda: kubectl.has(applied(second, "succeeded")))
+    assert cli("status", "--wait", "--timeout=5s").code == 0
+
+
 def test_wait_does_not_take_another_versions_success(build, kubectl, between_looks, cli):
     kubectl.has(applied(*build(job()), "succeeded"))
     build(job(args=["new"]))

@@ -159,6 +159,10 @@ def _add_run(parser: Parser) -> None:
     add("--dry-run", action="store_true", help="only print each process's command and variables")
 
 
+def _add_jobs(parser: Parser, count: int | str, which: str) -> None:
+    parser.add_argument("jobs", nargs=count, metavar="JOB", help=f"[NAMESPACE/]NAME, or a pattern; {which}")
+
+
 def _add_cluster(parser: Parser) -> None:
     add = parser.add_argument
     add("--config", metavar="FILE", action="append", help=f"the project's config; ./{config.FILE} by default")
@@ -166,14 +170,14 @@ def _add_cluster(parser: Parser) -> None:
 
 
 def _add_status(parser: Parser) -> None:
+    _add_jobs(parser, "*", "all by default")
     add = parser.add_argument
-    add("jobs", nargs="*", metavar="JOB", help="[NAMESPACE/]NAME of a job or sweep, or a pattern; all by default")
     add("--wait", action="store_true", help="exit 0 once all have succeeded, and 1 as soon as one fails")
     add("--timeout", metavar="TIME", type=_seconds, help="give up waiting after this long, such as 90s, 30m or 2h")
 
 
 def _add_logs(parser: Parser) -> None:
-    parser.add_argument("jobs", nargs=1, metavar="JOB", help="[NAMESPACE/]NAME of a job or trial, or a pattern")
+    _add_jobs(parser, 1, "it must match one job or trial")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--all", dest="all_pods", action="store_true", help="show every pod, with its name in front")
     add("--pod", metavar="POD", help="show this pod, such as node-0-2")
@@ -181,9 +185,8 @@ def _add_logs(parser: Parser) -> None:
 
 
 def _add_retire(parser: Parser) -> None:
-    add = parser.add_argument
-    add("jobs", nargs="*", metavar="JOB", help="[NAMESPACE/]NAME, or a pattern; all that have succeeded by default")
-    add("--check", action="store_true", help="only list the jobs, and change nothing")
+    _add_jobs(parser, "*", "all that have succeeded by default")
+    parser.add_argument("--check", action="store_true", help="only list the jobs, and change nothing")
 
 
 def _add_kind(parser: Parser) -> None:

@@ -1,5 +1,6 @@
 """Tell whether the cluster has another version of a JobSet than the output folder."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from trainrender.documents import LOCK, Document, Object, dig
@@ -42,7 +43,7 @@ def _agrees(wanted: Any, live: Any, *, may_add: bool, is_quantity: bool = False)
     if isinstance(wanted, dict) and isinstance(live, dict | None):
         return _fields_agree(wanted, live or {}, may_add, is_quantity)
     if isinstance(wanted, list) and isinstance(live, list | None):
-        rest = iter(live or ())
+        rest: Iterator[Any] = iter(live or ())  # shared, so that the items must come in the same order
         has_all = all(any(_agrees(item, each, may_add=may_add) for each in rest) for item in wanted)
         return has_all and (may_add or len(wanted) == len(live or ()))
     if live is None:

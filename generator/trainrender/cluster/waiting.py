@@ -42,7 +42,7 @@ def watch(
         pause = min(pause * 1.5, _LONGEST_PAUSE)
         gc.collect()  # the command line has turned the collector off, for runs that are short
         try:
-            found, lost_at = survey(kubectl, folder, chosen), None
+            found, lost_at = _with_successes(found, survey(kubectl, folder, chosen)), None
         except ClusterError as error:
             if error.cause in _LASTING or (lost_at is not None and time.monotonic() - lost_at > _LONGEST_LOSS):
                 raise
@@ -51,6 +51,12 @@ def watch(
                 tell([finding("partly-read", error.findings[0].message, "trying again")])
         else:
             yield found
+
+
+def _with_successes(earlier: Survey, later: Survey) -> Survey:
+    """Remember the jobs that have succeeded, as a TTL or a prune may delete one while the others go on."""
+    pairs = zip(earlier.jobs, later.jobs, strict=True)
+    return later._replace(jobs=[old if has_ended_as(SUCCEEDED, old) and not new.live else new for old, new in pairs])
 
 
 def _is_over(jobs: Sequence[JobStatus]) -> bool:
