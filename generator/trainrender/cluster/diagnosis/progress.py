@@ -41,7 +41,8 @@ def restarts(live: Live) -> str:
 
 def dependencies(live: Live) -> str:
     """Tell of a replicated job that has not been started, as it waits for others."""
-    started = {label(job, REPLICATED_JOB) for job in live.jobs}
+    if not (started := {label(job, REPLICATED_JOB) for job in live.jobs}):
+        return ""  # those others have not been started either
     counts = {each["name"]: each for each in dig(live.jobset, "status", "replicatedJobsStatus") or ()}
     replicas = {job["name"]: job.get("replicas", 1) for job in _replicated_jobs(live)}
     for job in (each for each in _replicated_jobs(live) if each["name"] not in started):
