@@ -148,6 +148,10 @@ class Pipeline:
         """Replace each job among the documents by its objects. The result is of no use if the log has an error."""
         options, catalog = self._context.options, self._context.catalog
         sources = classify(self._documents, catalog, options, log)
+        if sources.retired:
+            from trainrender.lock.retirement import check_records
+
+            log.add(*check_records(sources.retired, options.namespace or ""))
         jobs = expand_sweeps(sources.jobs, log)
         self._lookahead.expect(jobs)
         lock = self._open_lock(jobs)
@@ -159,7 +163,7 @@ class Pipeline:
         catalog.validate_unused(sources.runtimes, log)
         shared = shared_files(rendered)
         self._inventory.check_clashes(rendered, shared, log)
-        consumed = dict.fromkeys((*sources.jobs, *sources.runtimes))
+        consumed = dict.fromkeys((*sources.jobs, *sources.runtimes, *sources.retired))
         documents = self._inventory.arrange(rendered, shared, consumed, options.inputs == "keep")
         rendering = Rendering(
             documents, rendered, consumed, accelerators=self.accelerators, trials=self._trials, shared=shared

@@ -6,5 +6,5 @@ from trainrender.plan.plan import Plan
 def check(plan: Plan) -> None:
     """Warn at the job's ttlSecondsAfterFinished."""
     message = "once the JobSet is deleted, the next apply or sync trains again"
-    fix = "remove it, and delete the job from git instead"
+    fix = "remove it, and run `trainrender retire` once the job has finished"
     plan.add_jobset_finding("ttl", ("spec", "ttlSecondsAfterFinished"), message, fix)

@@ -71,7 +71,7 @@ class Before:
             and any(SOURCE in each.annotations for each in documents)
         ):
             sources = classify(documents, invocation.load_catalog(), invocation.options, FindingLog())
-            consumed = {*sources.jobs, *sources.runtimes}  # a kpt package keeps its outputs beside those
+            consumed = {*sources.jobs, *sources.runtimes, *sources.retired}  # a kpt package has its outputs beside them
             return Rendering([each for each in documents if each not in consumed])
         rendering = invocation.dry_run()
         if errors := [found for found in invocation.findings if found.severity == "error"]:

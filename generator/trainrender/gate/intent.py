@@ -1,4 +1,4 @@
-"""Tell a restart that its author asks for from one that nobody does."""
+"""Tell a restart or a removal that its author asks for from one that nobody does."""
 
 import os
 from collections import Counter
@@ -6,13 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from trainrender.documents import Document, as_written
 from trainrender.gate.before import Before
-from trainrender.gate.deployed import Side
+from trainrender.gate.deployed import DeployedJob, Side
 from trainrender.gate.verdicts import JobChange
 from trainrender.inputs.annotations import RUN, has_hashed_name
+from trainrender.inputs.classify import is_retired
 from trainrender.inputs.kinds import KINDS
+from trainrender.integrations.invocation import Invocation
 from trainrender.lock.seal import read_seal
 from trainrender.options import Options
-from trainrender.reports.diff.comparison import REFUSED, RESTARTED
+from trainrender.plan.features import SWEEP
+from trainrender.reports.diff.comparison import REFUSED, REMOVED, RESTARTED
 
 
 def find_reruns(jobs: Sequence[JobChange], before: Before, side: Side) -> Iterator[JobChange]:
@@ -28,6 +31,18 @@ def find_reruns(jobs: Sequence[JobChange], before: Before, side: Side) -> Iterat
             run = _run(job, side.options)
             if run[:2] in known and new[run] > old[run]:  # counted, as jobs may share a generateName
                 yield change
+
+
+def find_retired(jobs: Sequence[JobChange], old_side: Side, invocation: Invocation) -> Iterator[DeployedJob]:
+    """Yield the project's removed jobs whose source it still has, as a retired job."""
+    default = invocation.options.namespace or ""
+    # Of the jobs that share a generateName, the name can't tell which is which.
+    named = (job for job in invocation.documents if is_retired(job) and job.metadata.get("name"))
+    retired = {(job.namespace or default, job.name) for job in named}
+    for diff, old, _ in jobs:
+        is_removed = old and diff.verdict == REMOVED and old.side is old_side
+        if old and is_removed and (old.jobset.namespace, old.jobset.labels.get(SWEEP, old.name)) in retired:
+            yield old
 
 
 def restore_command(change: JobChange, before: Before) -> str:

@@ -7,7 +7,7 @@ from trainrender.gate.after import After
 from trainrender.gate.before import Before
 from trainrender.gate.consequences import find_consequences
 from trainrender.gate.deployed import Side
-from trainrender.gate.intent import find_reruns, restore_command
+from trainrender.gate.intent import find_reruns, find_retired, restore_command
 from trainrender.gate.rules import run_rules
 from trainrender.gate.verdicts import Change, judge_jobs, judge_objects
 from trainrender.inputs.kinds import KINDS
@@ -39,9 +39,16 @@ def judge(projects: Sequence[Project], moved_out: Side, allow_reruns: bool) -> C
     reruns = {
         each.new for before, after, _ in projects if allow_reruns for each in find_reruns(jobs, before, after.side)
     }
+    retired = {
+        job
+        for (_, _, invocation), change in zip(projects, changes, strict=True)
+        if invocation
+        for job in find_retired(jobs, change.old, invocation)
+    }
     diffs = [
         each.diff._replace(
             is_rerun=each.new in reruns,
+            is_retired=each.old in retired,
             restore=restore_command(each, befores[each.old.side]) if each.old and each.old.side in befores else "",
         )
         for each in jobs

@@ -13,10 +13,11 @@ NAME_HASH = "trainrender/name-hash"
 TEMPLATE = "trainrender/template"
 RUN = "trainrender/run"
 IGNORE = "trainrender/ignore"
+RETIRED = "trainrender/retired"
 
 SWITCHES = (SKIP, NAME_HASH, TEMPLATE)
-_KNOWN = (*SWITCHES, RUN, IGNORE, SOURCE, *(row.key for row in FEATURES))
-_FOR_JOBS_ONLY = tuple(row.key for row in FEATURES if row.is_for_jobs_only)
+_KNOWN = (*SWITCHES, RUN, IGNORE, RETIRED, SOURCE, *(row.key for row in FEATURES))
+_FOR_JOBS_ONLY = (RETIRED, *(row.key for row in FEATURES if row.is_for_jobs_only))
 
 
 def is_on(document: Document, switch: str) -> bool:

@@ -7,7 +7,7 @@ from trainrender.documents import Document
 from trainrender.findings import Finding
 from trainrender.findings.log import FindingLog
 from trainrender.findings.wording import nearest, shown
-from trainrender.inputs.annotations import SKIP, is_on
+from trainrender.inputs.annotations import RETIRED, SKIP, is_on
 from trainrender.inputs.kinds import API_VERSIONS, KINDS
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.inputs.trainjob.schemas import RUNTIME_KINDS
@@ -21,14 +21,17 @@ class Sources(NamedTuple):
 
     jobs: list[Document]
     runtimes: list[Document]
+    retired: list[Document]  # the jobs that have no outputs any more
 
 
 def classify(documents: Sequence[Document], catalog: Catalog, options: Options, log: FindingLog) -> Sources:
     """Pick out the jobs and runtimes, less those that are left to Trainer."""
-    jobs, runtimes = [], []
+    jobs, runtimes, retired = [], [], []
     still_needed: set[Document] = set()  # by the jobs that are left to Trainer
     for document in documents:
-        if is_on(document, SKIP) and document.kind and document.api_version:
+        if is_retired(document):
+            retired.append(document)
+        elif is_on(document, SKIP) and document.kind and document.api_version:
             still_needed.update(catalog.candidates(document) if document.kind == "TrainJob" else ())
             if options.rules and not options.allow_skip and document.kind in KINDS:
                 fix = "remove it, or set `allowSkip: true` in the config"
@@ -41,12 +44,21 @@ def classify(documents: Sequence[Document], catalog: Catalog, options: Options, 
             runtimes.append(document)
         else:
             jobs.append(document)
-    return Sources(jobs, [runtime for runtime in runtimes if runtime not in still_needed])
+    return Sources(jobs, [runtime for runtime in runtimes if runtime not in still_needed], retired)
 
 
 def is_job(document: Document) -> bool:
     """Tell whether the document is a job that we render."""
-    return document.kind in KINDS and API_VERSIONS[document.kind] == document.api_version and not is_on(document, SKIP)
+    return _has_job_kind(document) and not (is_on(document, SKIP) or is_retired(document))
+
+
+def is_retired(document: Document) -> bool:
+    """Tell whether the document is a job that claims to be retired. lock/retirement.py checks the claim."""
+    return RETIRED in document.annotations and _has_job_kind(document)
+
+
+def _has_job_kind(document: Document) -> bool:
+    return document.kind in KINDS and API_VERSIONS[document.kind] == document.api_version
 
 
 def _near_miss(document: Document) -> Finding | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from trainrender.documents import Document, Object
 from trainrender.findings import Finding
-from trainrender.inputs.annotations import SKIP
+from trainrender.inputs.annotations import RETIRED, SKIP
 from trainrender.inputs.kinds import KINDS
 from trainrender.inputs.trainjob.catalog import Catalog, is_runtime
 
@@ -26,6 +26,8 @@ class Scope:
         is_job = document.kind in KINDS and document.api_version == KINDS[document.kind].api_version
         if (is_job or is_runtime(document)) and _is_skipped(document):
             message = f"is left as it is, since it has {SKIP}"
+        elif is_job and RETIRED in document.annotations:
+            message = "is left as it is, since it is the record of a retired job"
         elif is_runtime(document) and (job := self._users.get(_identity(document))):
             message = f"is left as it is, since the skipped {job} uses it"
         elif is_job and document.kind != "TrainJob":

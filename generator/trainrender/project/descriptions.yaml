@@ -10,6 +10,7 @@ annotations:
 jobAnnotations:
   trainrender/files: A file or folder beside this job, or a YAML list of them. Each appears in /code.
   trainrender/name-hash: With "true", the JobSet's name gets a hash of the job, so that each edit starts a new run.
+  trainrender/retired: "`trainrender retire` adds this to a finished job, which then has no outputs. Remove it to run the job again."
   trainrender/run: Any text. Change it to run a job with a hashed name again.
   trainrender/sweep: YAML that makes a job of each trial. A map of lists is a grid, and a list of maps is those trials.
 runtimeAnnotations:

@@ -34,6 +34,7 @@ class JobDiff(NamedTuple):
     is_rerun: bool = False  # whether it restarts because its author asks for that, and that is allowed
     restore: str = ""  # the command that undoes a restart which its source doesn't call for
     caveat: str = ""  # how the verdict depends on Kueue's admission, in whole sentences
+    is_retired: bool = False  # whether it is removed because its source is retired
 
 
 class ObjectDiff(NamedTuple):

@@ -18,7 +18,7 @@ def _job(diff: JobDiff) -> Object:
     if diff.old_jobset and diff.verdict == RESTARTED:
         differences.insert(0, Difference(jobset, "metadata.name", diff.old_jobset.name, jobset.name))
     fields = {"namespace": jobset.namespace, "name": diff.name, "verdict": diff.verdict}
-    remarks = {"rerun": diff.is_rerun, "caveat": diff.caveat}
+    remarks = {"rerun": diff.is_rerun, "caveat": diff.caveat, "retired": diff.is_retired}
     return fields | {"changes": _changes(differences)} | {key: value for key, value in remarks.items() if value}
 
 

@@ -102,6 +102,8 @@ def _name(diff: JobDiff) -> str:
 def _changes(diff: JobDiff) -> list[str]:
     if diff.verdict == REFUSED and not diff.old_jobset:
         return ["Trainer's own JobSet has this name."]
+    if diff.is_retired:
+        return ["It has finished, and is retired."]
     rerun = ["It is a rerun that its author asks for."] if diff.is_rerun else []
     advice = [f"{UNCALLED_FOR} {_code(diff.restore, _LONGEST_FINDING)}."] if diff.restore else []
     caveat = [f"**{diff.caveat}**"] if diff.caveat else []

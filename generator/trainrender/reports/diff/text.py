@@ -63,7 +63,7 @@ def _heading(diff: JobDiff) -> str:
         RESTARTED: f"started anew: {'as a rerun, ' if diff.is_rerun else ''}it takes the place of {old and old.name}",
         IN_PLACE: "applies in place, depending on Kueue" if diff.caveat else "applies in place",
         REFUSED: "refused once Kueue has admitted it" if diff.caveat else f"refused: {cause}",
-        REMOVED: "removed",
+        REMOVED: "removed, as it is retired" if diff.is_retired else "removed",
     }
     return f"{describe(diff.kind, diff.jobset.namespace, diff.jobset.name)}: {outcomes[diff.verdict]}"
 
