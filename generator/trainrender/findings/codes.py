@@ -44,6 +44,7 @@ ERRORS = (
     "pod-failed",
     "cluster",
     "retired",
+    "no-logs",
 )
 WARNINGS = (
     "field-unused",
