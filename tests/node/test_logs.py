@@ -8,6 +8,7 @@ from tests.e2e.test_training import restarting
 from tests.e2e.tools import program
 from tests.manifests import dump, trainjob
 from tests.node.images import PYTHON_IMAGE
+from tests.node.test_fixture import start as start_pod
 from tests.node.test_restarts import ATTEMPT
 from tests.repositories import config, objects_of
 
@@ -32,11 +33,15 @@ def test_a_crash_shows_its_previous_container_and_follow_goes_on_after_it(node, 
     script = """
         if [ "$PET_NODE_RANK" = 0 ]; then echo fine; exit; fi
         if [ ! -e /state/ran ]; then touch /state/ran; echo crash; exit 7; fi
-        echo again; sleep 25; echo done
+        echo again; until [ -e /state/go ]; do sleep 1; done; echo done
     """
-    start(script, {"annotations": {"trainrender/mounts": "/state: {emptyDir: {}}"}})
+    node.add_claim("state")
+    start(script, {"annotations": {"trainrender/mounts": "/state: state"}})
     node.until(lambda: (run := cli("logs", "demo")).out == "crash\nagain\n" and "node-0-1, previous" in run.err)
-    assert cli("logs", "demo", "--all").out == "[node-0-0] fine\n[node-0-1] crash\n[node-0-1] again\n"
+    node.until(lambda: cli("logs", "demo", "--all").out == "[node-0-0] fine\n[node-0-1] crash\n[node-0-1] again\n")
+    volumes = [{"name": "state", "persistentVolumeClaim": {"claimName": "state"}}]
+    mounts = [{"name": "state", "mountPath": "/state"}]
+    start_pod(node, "go", "sleep 5; touch /state/go", {"volumes": volumes}, volumeMounts=mounts)
     run = cli("logs", "demo", "--pod", "node-0-1", "--follow")
     assert (run.code, run.out) == (0, "crash\nagain\ndone\n"), run.err
     assert cli("logs", "demo").out == "fine\n"

@@ -120,6 +120,7 @@ NOTES = (
     "left-out",
     "stand-in",
     "partly-read",
+    "not-retired",
 )
 CODES = (*ERRORS, *WARNINGS, *NOTES)
 RULE = "rule:"  # starts the code of what a user's rule finds

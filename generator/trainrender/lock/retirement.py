@@ -55,7 +55,9 @@ def _digest(job: Document) -> str:
     Never change this: every retired job would become an error.
     """
     metadata = {key: value for key, value in job.metadata.items() if key != "namespace"}
-    metadata["annotations"] = {key: value for key, value in job.annotations.items() if key not in (RETIRED, FILES, SWEEP)}
+    metadata["annotations"] = {
+        key: value for key, value in job.annotations.items() if key not in (RETIRED, FILES, SWEEP)
+    }
     if not (canonical := KINDS[job.kind].planner.canonical(Document(job.data | {"metadata": metadata}), None)):
         return ""
     return digest([source_digest(canonical), *(_unformatted(job.annotation(key)) for key in (FILES, SWEEP))], 16)
