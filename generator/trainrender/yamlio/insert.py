@@ -1,5 +1,6 @@
 """Add an annotation to objects in a user's file, and keep every character that is there."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -19,6 +20,9 @@ def with_annotations(text: str, value: Any, key: str, annotations: Mapping[Field
 
     The key and the values must need no escaping.
     """
+    if marker := re.match(r"\.\.\..*\n", text):  # which ends the document before, and can't start a text
+        rest = with_annotations(text[marker.end() :], value, key, annotations)
+        return rest and marker[0] + rest
     edit = partial(_annotate, key, annotations)
     edit(wanted := clone(value))
     with suppress(LookupError, yaml.YAMLError):
