@@ -20,6 +20,7 @@ def test_it_builds_at_once(runtime, cli, folder):
     assert cli("build", "new/repo", "--strict").code == 0
     metadata = jobset_in("new/repo/rendered/default/first.yaml")["metadata"]
     assert (metadata["labels"]["team"], "trainrender/lock" in metadata["annotations"]) == ("research", True)
+    assert ("trainrender/max-restarts" in Path("new/repo/jobs/first.yaml").read_text()) == (runtime != "torch-elastic")
 
 
 @pytest.mark.parametrize("runtime", [name for name in RUNTIMES if not name.startswith("torchtune")])

@@ -74,7 +74,9 @@ def test_removing_the_annotation_runs_the_same_job_again(retired, cli):
 
 
 def test_the_record_never_changes(retired):
-    assert '\n    trainrender/retired: "succeeded in ml, source PINNED"\n' in Path("jobs/demo.yaml").read_text()
+    assert (
+        '\n    trainrender/retired: "succeeded in ml, source 162d5af63da1c441"\n' in Path("jobs/demo.yaml").read_text()
+    )
 
 
 @pytest.mark.parametrize(

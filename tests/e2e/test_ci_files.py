@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -24,10 +25,12 @@ def read(path):
 def test_the_workflows_and_the_action_pass_the_linters(folder):
     steps = [{"uses": "./action", "with": {"project": "a", "base": "b", "fail-on": "c"}}]
     caller = {"on": "push", "jobs": {"a": {"runs-on": "ubuntu-latest", "steps": steps}}}
+    (retiring,) = re.findall(r"(?ms)^```yaml\n(name: retire\n.*?)^```$", (ROOT / "docs/platform/ci.md").read_text())
+    folder({"retire.yml": retiring})
     folder({"action/action.yml": ACTION.read_text(), ".github/workflows/caller.yml": json.dumps(caller)})
     commit()
     workflows = [".github/workflows/caller.yml", ROOT / "scaffold/github.yml", *(ROOT / ".github/workflows").iterdir()]
-    run(program("actionlint", "linters"), f"-shellcheck={program('shellcheck', 'linters')}", *workflows)
+    run(program("actionlint", "linters"), f"-shellcheck={program('shellcheck', 'linters')}", "retire.yml", *workflows)
     for schema, path in (("github-actions", ACTION), ("gitlab-ci", TEMPLATE)):
         run(program("check-jsonschema", "linters"), f"--builtin-schema=vendor.{schema}", path)
     for script in [step["run"] for step in read(ACTION)["runs"]["steps"]] + read(TEMPLATE)["trainrender"]["script"]:

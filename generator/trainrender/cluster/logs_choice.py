@@ -96,10 +96,12 @@ def _crashes(pod: Object) -> dict[str, Object]:
     return crashes
 
 
-def _order(crash: Object) -> tuple[str, bool]:
-    """Sort crashes by their time. That has whole seconds, so among equals a likely cause comes before its effects."""
-    is_effect = crash["exitCode"] in _EXIT_CODES_OF_PEERS and crash.get("reason") != "OOMKilled"
-    return crash.get("finishedAt") or "", is_effect
+def _order(crash: Object) -> tuple[bool, str, bool]:
+    """Sort crashes as `status` does: a lack of memory first, and then by time.
+
+    Times have whole seconds, so among equals a likely cause comes before its effects.
+    """
+    return crash.get("reason") != "OOMKilled", crash.get("finishedAt") or "9", crash["exitCode"] in _EXIT_CODES_OF_PEERS
 
 
 def _running_initializer(live: Live) -> Object | None:

@@ -5,9 +5,9 @@ from string import Template
 from typing import NamedTuple
 
 from trainrender import bundled
-from trainrender.documents import Document
+from trainrender.documents import Document, dig
 from trainrender.inputs.trainjob.schemas import TRAINJOB
-from trainrender.plan.features import FILES, SHARED_MEMORY, TPU
+from trainrender.plan.features import FILES, MAX_RESTARTS, SHARED_MEMORY, TPU
 from trainrender.project import config
 from trainrender.project.editor_schema import editor_schema
 from trainrender.yamlio.reader import read
@@ -89,6 +89,10 @@ def _job(runtime: Document, starter: _Starter | None) -> str:
     """Write a job with what this runtime needs."""
     is_on_tpu = TPU in runtime.annotations
     annotations = [f"{TPU}: tpu-v6e-slice/4x4" if is_on_tpu else f"{SHARED_MEMORY}: 8Gi"]
+    if (
+        dig(runtime.data, "spec", "mlPolicy", "torch", "elasticPolicy") is None
+    ):  # an elastic job restarts in its own way
+        annotations.append(f'{MAX_RESTARTS}: "3" # after a crash; it also keeps the failed pod and its logs')
     trainer = ["command: [tune, run]"]
     if starter:
         annotations.insert(0, f"{FILES}: {starter.name} # appears in /code")
