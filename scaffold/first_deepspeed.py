@@ -9,6 +9,9 @@ try:
 except ModuleNotFoundError as error:
     sys.exit(f"{error}. On this machine the job's image is not used, so run: pip install torch deepspeed mpi4py")
 
+# On CPUs, DeepSpeed would first spend minutes compiling an extension that this script can do without.
+deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+
 # Gloo works anywhere. Once each process has a GPU to itself, "nccl" is much faster.
 deepspeed.init_distributed("gloo")
 rank, size = MPI.COMM_WORLD.rank, MPI.COMM_WORLD.size
