@@ -10,7 +10,6 @@ import re
 import stat
 from collections.abc import Collection, Mapping
 from functools import cache
-from itertools import islice
 
 from trainrender.documents import Document, Shipment, ShippedFile
 from trainrender.findings import FieldPath, Refusal
@@ -23,10 +22,8 @@ from trainrender.project.files import Files
 from trainrender.project.shipping.bounds import Bounds
 from trainrender.project.shipping.committed import CommittedOnly
 from trainrender.project.shipping.fault import ShippingError
-from trainrender.project.shipping.finder import Finder, base_name
+from trainrender.project.shipping.finder import MOST_FILES, Finder, base_name
 from trainrender.yamlio.embedded import with_parsed_annotation
-
-MOST_FILES = 1000  # as each is listed in the JobSet too
 
 _PATH: FieldPath = ("metadata", "annotations", FILES)
 _ROOM_FOR_METADATA = 2048
@@ -77,14 +74,14 @@ class Shipper:
         for place, value in _entries(author.annotations[FILES]).items():
             try:
                 entry = _checked_entry(value, taken={name.partition("/")[0] for name in paths})
-                found = dict(islice(self._finder.files_of(entry, folder, top), MOST_FILES + 1))
+                found = self._finder.files_of(entry, folder, top)
                 paths |= found
                 _check_count(entry, len(found), len(paths))
             except ShippingError as error:
                 raise error.refusal(author, place) from None
         if not paths:
             raise ShippingError("invalid-value", "names no file", "remove it")
-        return {name: os.path.realpath(paths[name]) for name in sorted(paths)}
+        return dict(sorted(paths.items()))
 
     def _read_shipment(self, paths: Collection[tuple[str, str]]) -> tuple[Shipment, int]:
         """Return the files, and their size in a JSON copy of their ConfigMap."""

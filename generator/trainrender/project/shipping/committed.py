@@ -18,12 +18,12 @@ class CommittedOnly:
         self._tracked_in = cache(_tracked_paths)
 
     def check(self, job_file: str, paths: Mapping[str, str]) -> None:
-        """Raise ShippingError if git tracks the job, and not one of its files."""
+        """Raise ShippingError if git tracks the job, and not one of its files, which are given by their real paths."""
         repository = repository_of(os.path.dirname(job_file)) if self._is_ci else None
         if not repository or os.path.realpath(job_file) not in (tracked := self._tracked_in(repository)):
             return
         for name, path in paths.items():
-            if os.path.realpath(path) not in tracked:
+            if path not in tracked:
                 message = f"{shown(name)} is a file of this CI machine, as git doesn't track it"
                 raise ShippingError(
                     "outside-repository", message, "commit it, or `git add` it in the step that makes it"

@@ -12,36 +12,42 @@ from trainrender.project.git.program import ignored_paths
 from trainrender.project.shipping.bounds import repository_of
 from trainrender.project.shipping.fault import ShippingError
 
+MOST_FILES = 1000  # as each is listed in the JobSet too
+
 _MOST_ENTRIES = 10_000
 
 
 class Finder:
-    """A Finder walks the folders of one run. It asks each repository once what it ignores."""
+    """A Finder walks each folder once in a run, however many jobs name it."""
 
     def __init__(self, files: Files) -> None:
         self._files = files
         self._ignored_in = cache(ignored_paths)
+        self._below = cache(self._walk)
 
-    def files_of(self, entry: str, folder: str, top: str) -> Iterator[tuple[str, str]]:
-        """Yield the path within /code and the path here of each file, from the job's folder. Raises ShippingError."""
+    def files_of(self, entry: str, folder: str, top: str) -> dict[str, str]:
+        """Return the real path of each file by its path within /code, up to one too many. Raises ShippingError."""
         start = os.path.join(folder, entry)
         _check_path(start, entry, top)
         if not self._files.exists(start):
             raise ShippingError("unreadable", f"{shown(entry)} doesn't exist", _fix_for_missing(entry))
         if self._files.is_output_folder(start):
             raise ShippingError("invalid-value", f"{shown(entry)} is an output folder", "name the job's sources")
-        waiting = [(base_name(entry), start)]
+        return self._below(base_name(entry), os.path.realpath(start), top)
+
+    def _walk(self, base: str, start: str, top: str) -> dict[str, str]:
+        found, waiting = {}, [(base, start)]
         for _ in range(_MOST_ENTRIES):
             name, path = waiting.pop()
             if os.path.isdir(path):
                 waiting += self._children(name, path, top)
             elif os.path.isfile(path):
-                yield name, path
+                found[name] = os.path.realpath(path)
             else:
                 raise ShippingError("unreadable", f"{shown(name)} is neither a file nor a folder", "remove it")
-            if not waiting:
-                return
-        message = f"{shown(entry)} has more than {_MOST_ENTRIES:,} files and folders"
+            if not waiting or len(found) > MOST_FILES:
+                return found
+        message = f"{shown(base)} has more than {_MOST_ENTRIES:,} files and folders"
         raise ShippingError("limit-exceeded", message, "look for a loop of links")
 
     def _children(self, name: str, folder: str, top: str) -> Iterator[tuple[str, str]]:
