@@ -21,5 +21,6 @@ def test_the_tutorial(cluster, tmp_path):
     names = {f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
     env = environment(KUBECONFIG=str(cluster.folder / "kubeconfig"), HOME=str(tmp_path), **names)
     printed = run("bash", "-c", "\n".join(script), cwd=tmp_path, env=env).stdout
+    printed, shown = (re.sub(r"--source=\w+", "--source=COMMIT", text) for text in (printed, shown))
     assert shown.count("$\n") > 15
     assert re.sub(r"(?s)(?<=trainrender.yaml\n)created.*?(?=\$\n)", "...\n", printed, count=1) == shown
