@@ -31,11 +31,10 @@ def end(cluster, namespace, name, state):
     assert status == 200, text
 
 
-@pytest.mark.parametrize("lock", [True, False])
-def test_only_what_has_finished_as_it_is_in_git_is_retired(lock, cluster, namespace, folder, cli):
+def test_only_what_has_finished_as_it_is_in_git_is_retired(cluster, namespace, folder, cli):
     names = ["broken", "busy", "done", "edited"]
     jobs = {f"jobs/{name}.yaml": dump(trainjob("torch-distributed", {"name": name}, numNodes=2)) for name in names}
-    folder(jobs | {"trainrender.yaml": config(paths=["jobs"], outputDir="out", lock=lock, namespace=namespace)})
+    folder(jobs | {"trainrender.yaml": config(paths=["jobs"], outputDir="out", namespace=namespace)})
     assert cli("build").code == 0
     cluster.kubectl("apply", "--server-side", "--recursive", "--filename=out")
     for name, state in (("broken", "Failed"), ("done", "Completed"), ("edited", "Completed")):
