@@ -30,6 +30,7 @@ def _clean_environment():
             name for name in os.environ if name.startswith(("TRAINRENDER_SSH", "ARGOCD_", "PRE_COMMIT", "GIT_"))
         ]:
             patch.delenv(name)
+        patch.delenv("CI", raising=False)
         yield
 
 

@@ -151,7 +151,7 @@ class Pipeline:
         if sources.retired:
             from trainrender.lock.retirement import check_records
 
-            log.add(*check_records(sources.retired, options.namespace or ""))
+            log.add(*check_records(sources.retired, sources.jobs, options.namespace or ""))
         jobs = expand_sweeps(sources.jobs, log)
         self._lookahead.expect(jobs)
         lock = self._open_lock(jobs)

@@ -25,7 +25,7 @@ spec:
   trainer: {numNodes: 2, numProcPerNode: auto}
 """
 SWEEP = trainjob(metadata={"name": "grid", "annotations": {"trainrender/sweep": "LR: [1, 2]"}})
-RECORD = r"succeeded in ml, source [0-9a-f]{16}"
+RECORD = r"succeeded in ml, source [0-9a-f]{16}(?:, files [0-9a-f]{10})?"
 
 
 @pytest.fixture
@@ -75,7 +75,8 @@ def test_removing_the_annotation_runs_the_same_job_again(retired, cli):
 
 def test_the_record_never_changes(retired):
     assert (
-        '\n    trainrender/retired: "succeeded in ml, source 162d5af63da1c441"\n' in Path("jobs/demo.yaml").read_text()
+        '\n    trainrender/retired: "succeeded in ml, source 162d5af63da1c441, files 57b38e9b6a"\n'
+        in Path("jobs/demo.yaml").read_text()
     )
 
 
@@ -245,3 +246,13 @@ def test_a_kpt_package_keeps_the_source_and_loses_the_outputs(retired, cli):
             "TrainJob",
             "true",
         )
+
+
+def test_an_edit_of_its_files_is_an_error_unless_another_job_runs_it(retired, cli, folder):
+    folder({"jobs/train.py": "print(2)\n"})
+    assert "no job runs the edit; remove this annotation" in cli("build").err
+    folder({"jobs/next.yaml": JOB.replace("name: demo", "name: next")})
+    assert cli("build").code == 0
+    Path("jobs/next.yaml").unlink()
+    Path("jobs/demo.yaml").write_text(re.sub(", files [0-9a-f]+", "", Path("jobs/demo.yaml").read_text()))
+    assert cli("build").code == 0

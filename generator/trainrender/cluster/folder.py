@@ -60,7 +60,9 @@ class Folder(NamedTuple):
 
     def _fix(self, pattern: str) -> str:
         meant = nearest(pattern, (job.address if "/" in pattern else job.sweep or job.name for job in self.jobs))
-        return f"did you mean {meant}?" if meant else "run `trainrender build` if it is new, and quote a pattern"
+        return (
+            f"did you mean {meant}?" if meant else "build a new job first, and quote a pattern; a retired job is gone"
+        )
 
 
 def read_folder(config_file: str | None) -> Folder:

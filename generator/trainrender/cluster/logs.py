@@ -101,6 +101,8 @@ def _no_logs(status: JobStatus, wish: Wish) -> Refusal:
     state = f"{status.state}: {status.reason}"
     if live and has_ended(live):
         return Refusal(finding("no-logs", f"{address} has no logs left ({state})", "; ".join(_loss(live))))
+    if status.state == "suspended":
+        return Refusal(finding("no-logs", f"{address} has no logs ({state})", "a suspended job's pods are deleted"))
     return Refusal(finding("no-logs", f"{address} has no logs yet ({state})", "--follow waits for them"))
 
 

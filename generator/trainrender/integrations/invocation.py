@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import SOURCE, Document
 from trainrender.findings import Finding, Refusal, UsageError, has_errors
+from trainrender.findings.log import FindingLog
 from trainrender.house.allowed_kinds import refuse_other_kinds
 from trainrender.inputs.annotations import ignored_codes
-from trainrender.inputs.classify import is_job
+from trainrender.inputs.classify import is_job, is_retired
 from trainrender.inputs.sweep.shared_findings import merge_shared
 from trainrender.inputs.trainjob.catalog import Catalog, is_runtime
 from trainrender.keys import Destination, Keys, KeySettings
@@ -132,13 +133,14 @@ class Invocation:
 
     def ship_files(self, documents: Sequence[Document]) -> None:
         """Give each job among the documents the files that it names, and log what is wrong with them."""
-        jobs = [each for each in documents if FILES in each.annotations and is_job(each)]
+        jobs = [each for each in documents if FILES in each.annotations and (is_job(each) or is_retired(each))]
         if jobs:
             from trainrender.project.shipping import Shipper
 
             shipper = Shipper(self.files, self.request.config_file, trusts_file_names=not self.resource_list)
             for job in jobs:
-                shipper.ship(job, self.log.ignoring(ignored_codes(job)))
+                log = self.log.ignoring(ignored_codes(job)) if is_job(job) else FindingLog()  # a retired job needs none
+                shipper.ship(job, log)
 
     def load_catalog(self) -> Catalog:
         """Read the runtimes that the options name, and return them together with those of the input."""

@@ -28,7 +28,14 @@ def is_called(job: Document, name: str, namespace: str | None) -> bool:
 def pick(jobs: Sequence[Document], name: str | None, namespace: str | None, path: str) -> Document:
     """Return the job of this name, which may end in a hash, or else the only one. Raises Refusal."""
     if not jobs:
-        raise Refusal(finding("no-input", "holds no job to run", "name the file of a TrainJob or a legacy job", path))
+        raise Refusal(
+            finding(
+                "no-input",
+                "holds no job to run",
+                "name the file of a TrainJob or a legacy job that is neither retired nor skipped",
+                path,
+            )
+        )
     matches = jobs
     if name:
         unhashed = re.sub(r"-\w{5}\Z", "", name)

@@ -104,6 +104,8 @@ class Supervisor:
         except OSError as error:
             message = f"{shown(process.masked.command[0])} can't be started: {error.strerror}"
             fix = "the image is not used here, so install the program, or activate the environment that has it"
+            if isinstance(error, PermissionError):
+                fix = "make the file executable with `chmod +x`, or name its interpreter first"
             raise Refusal(self._plan.source.finding("missing-program", (), message, fix)) from None
         self._running[pod.hostname] = _Started(popen, Family(popen.pid, mark))
         self._readers.append(threading.Thread(target=self._read, args=(pod.hostname, popen), daemon=True))
