@@ -91,12 +91,12 @@ class Pipeline:
         self._trials: list[Trial] = []
         self._lookahead = Lookahead(self._plan_job, context.templates, context.keys)
 
-    def render_job(self, job: Document, log: FindingLog, only_to_compare: bool = False) -> RenderedJob:
+    def render_job(self, job: Document, log: FindingLog, is_judged: bool = True) -> RenderedJob:
         """Take one job from its source to its objects. Raises Refusal if a step leaves the next nothing to work on.
 
-        A job that is rendered only to compare it gets no checks, no key and no rules.
+        A job that is rendered only to compare it is not judged, so it gets no checks, no key and no rules.
         """
-        is_judged, budget = not only_to_compare, self._comparison_budget if only_to_compare else self._budget
+        budget = self._budget if is_judged else self._comparison_budget
         log.add(*validate_annotations(job))
         plan = self._patched_plan(job, log)
         budget.spend_on_jobset(plan)
@@ -104,12 +104,13 @@ class Pipeline:
             run_checks(plan, Moment.PATCHED)
         form_gang(plan)
         finish_jobset(plan)
-        supporting, secrets = SupportingObjects(plan, self._context.templates), []
+        secrets = []
         if is_judged:
             run_checks(plan, Moment.FINISHED)
             run_features(plan, Step.CHECK)
             secrets = self.ssh_secrets(plan)
             run_checks(plan, Moment.KEYED)
+        supporting = SupportingObjects(plan, self._context.templates)
         others = [*own_files(plan), *supporting.hostfile(), *supporting.pod_groups(), *supporting.custom_objects()]
         rendered = RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
         if self._context.follow_renames:
@@ -180,7 +181,7 @@ class Pipeline:
             return None
         try:
             with self._context.templates.unreported():
-                return self.render_job(job, self._comparison_log, only_to_compare=True)
+                return self.render_job(job, self._comparison_log, is_judged=False)
         except Refusal:
             return None
 
