@@ -53,8 +53,9 @@ class SupportingObjects:
         """Make the ConfigMap that holds the MPI hostfile."""
         if not self._plan.hostfile:
             return []
+        context = self._context  # first, as it refuses a job with too many nodes to list
         listed = {"hosts": self._plan.hostfile_hosts}
-        text = self._templates.text("hostfile.j2", self._context | listed)
+        text = self._templates.text("hostfile.j2", context | listed)
         size = len(text.encode())
         if size > MAX_DATA_BYTES:
             message = f"its hostfile has {size:,} bytes, above the limit of 1 MiB for a ConfigMap"
