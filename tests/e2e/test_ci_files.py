@@ -87,7 +87,9 @@ def test_the_gate(host, cli, folder, monkeypatch):
     assert "1 refused" in summary
     assert ("1 refused" if host is gitlab else "::error::") in log
     edit(job, "numNodes", "numNode")
-    assert ('"begin": 15' if host is gitlab else "jobs/first.yaml,line=15,title=unknown-field::") in gate(code=1)[0]
+    line = Path(job).read_text().partition("numNode")[0].count("\n") + 1
+    placed = f'"begin": {line}' if host is gitlab else f"jobs/first.yaml,line={line},title=unknown-field::"
+    assert placed in gate(code=1)[0]
 
 
 @pytest.mark.parametrize("host", [github_action, github_workflow])
