@@ -41,7 +41,8 @@ def test_the_readmes_commands_work_in_a_new_clone(tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     env = {name: value for name, value in os.environ.items() if not name.startswith(("TRAINRENDER", "PYTEST", "MAKE"))}
     env["PATH"] = os.pathsep.join((str(tmp_path / "venv/bin"), env["PATH"]))
-    printed = "".join(run("sh", "-ec", block, cwd=tmp_path / "clone", env=env).stdout for block in blocks("sh"))
+    options = {"cwd": tmp_path / "clone", "env": env, "timeout": 1500}  # one block runs all of `make test`
+    printed = "".join(run("sh", "-ec", block, **options).stdout for block in blocks("sh"))
     for text in ("kind: Secret", "slots=", "kind: JobSet", " passed"):
         assert text in printed
     assert (tmp_path / "training/rendered/default/first.yaml").exists()

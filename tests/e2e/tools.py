@@ -23,8 +23,10 @@ def program(name, environment="kubernetes"):
     return shutil.which(name, path=path) or lacking(name)
 
 
-def run(*command, stdin="", code=0, **options):
-    done = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True, timeout=300, **options)
+def run(*command, stdin="", code=0, timeout=300, **options):
+    done = subprocess.run(
+        list(map(str, command)), input=stdin, capture_output=True, text=True, timeout=timeout, **options
+    )
     assert done.returncode == code, done.stdout[-2000:] + done.stderr[:2000]
     return done
 
