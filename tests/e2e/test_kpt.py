@@ -94,7 +94,8 @@ def test_a_package_of_format_1_keeps_its_files_and_names(tmp_path):
     kpt(*RENDER, cwd=package)
     after = tree(package)
     assert names(after) == names(before)
-    assert [path for path in after if after[path] != before[path]] == ["ml/jobset_allreduce.yaml"]
+    corrected = ["ml/configmap_allreduce-mpi-hostfile.yaml", "ml/jobset_allreduce.yaml"]  # see upgrading.md
+    assert [path for path in after if after[path] != before[path]] == corrected
     kpt(*RENDER, cwd=package)
     assert tree(package) == after
 
