@@ -140,10 +140,10 @@ def test_code_holds_the_shipped_files_and_nothing_is_left_of_it(run, folder, tem
 
 
 def test_pods_share_a_claim_but_no_empty_dir_and_results_stay(run):
-    mounts = "{/out: {persistentVolumeClaim: {claimName: results}, subPath: a/b}, /tmp: {emptyDir: {}}}"
+    mounts = "{/out: {persistentVolumeClaim: {claimName: results}, subPath: a/b}, /scratch: {emptyDir: {}}}"
     script = "import os, sys\nfor path in sys.argv[1:]: open(path, 'w')\nprint(os.listdir(os.path.dirname(path)))"
     done = run(
-        job(script, "/out/$(PET_NODE_RANK)", "/tmp/$(PET_NODE_RANK)", annotations={"mounts": mounts}, numNodes=2)
+        job(script, "/out/$(PET_NODE_RANK)", "/scratch/$(PET_NODE_RANK)", annotations={"mounts": mounts}, numNodes=2)
     )
     place = Path(re.search(r"/out is the scratch folder (\S+);", done.err)[1])
     assert by_pod(done.out) == {POD: ["['0']"], "demo-node-0-1": ["['1']"]}
