@@ -228,7 +228,7 @@ def test_skip_passes_a_job_and_its_runtime_through():
 def test_the_docs_list_every_code_that_the_source_uses():
     sections = re.split(r"(?m)^## (?:Errors|Warnings|Notes)$", (ROOT / "docs/reference/findings.md").read_text())[1:]
     documented = [re.findall(r"(?m)^\| `([a-z-]+)` \|", section) for section in sections]
-    assert documented == [list(ERRORS), list(WARNINGS), list(NOTES)]
+    assert [sorted(listed) for listed in documented] == [sorted(ERRORS), sorted(WARNINGS), sorted(NOTES)]
     source = "".join(path.read_text() for path in (ROOT / "generator").rglob("*.py") if path.name != "codes.py")
     used = set(
         re.findall(

@@ -5,5 +5,6 @@ metadata:
 spec:
   paths: [jobs]
   outputDir: rendered
+  namespace: ml # for a job that names none, which Flux would refuse
   lock: true
   sshKeys: external

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from trainrender.documents import Document
 from trainrender.findings import Refusal
 from trainrender.findings.log import FindingLog
-from trainrender.house.patches import ask_for_patches
 from trainrender.keys import Keys
 from trainrender.plan.plan import Plan
 from trainrender.templating.templates import Templates
@@ -59,6 +58,8 @@ class Lookahead:
         return started.plan, started.question
 
     def _start(self, job: Document) -> _Started:
+        from trainrender.house.patches import ask_for_patches
+
         started = _Started()
         try:
             plan = self._plan_job(job, started.log)

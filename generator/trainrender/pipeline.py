@@ -10,12 +10,9 @@ from trainrender.features import Step, run_features
 from trainrender.findings import Refusal
 from trainrender.findings.log import FindingLog
 from trainrender.gangs import form_gang
-from trainrender.house.recount import apply_templates_and_recount
-from trainrender.inputs.allowed_fields import warn_of_dropped_fields
 from trainrender.inputs.annotations import ignored_codes, validate_annotations
 from trainrender.inputs.classify import classify
 from trainrender.inputs.kinds import KINDS
-from trainrender.inputs.sweep.trials import expand_sweeps
 from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.keys import Keys
 from trainrender.kube.accelerators import Accelerators
@@ -26,6 +23,7 @@ from trainrender.outputs.inventory import Inventory, RenderedJob
 from trainrender.outputs.jobset import finish_jobset
 from trainrender.outputs.size import OutputBudget, OutputTooLarge
 from trainrender.outputs.supporting import SupportingObjects
+from trainrender.plan.features import SWEEP
 from trainrender.plan.plan import PatchedResources, Plan
 from trainrender.templating.templates import Templates
 
@@ -106,8 +104,8 @@ class Pipeline:
         finish_jobset(plan)
         secrets = []
         if is_judged:
-            run_checks(plan, Moment.FINISHED)
             run_features(plan, Step.CHECK)
+            run_checks(plan, Moment.FINISHED)
             secrets = self.ssh_secrets(plan)
             run_checks(plan, Moment.KEYED)
         supporting = SupportingObjects(plan, self._context.templates)
@@ -125,9 +123,11 @@ class Pipeline:
         """Plan the job as its kind, runtime, framework and features want it. Raises Refusal."""
         catalog, options, templates = self._context.catalog, self._context.options, self._context.templates
         plan = KINDS[job.kind].planner.plan(job, catalog, options, log, patched or {})
-        plan.replaced_templates = templates.replaced
+        plan.replaced_templates, plan.find_input = templates.replaced, catalog.named
         run_features(plan, Step.APPLY)
         if options.allow_fields:
+            from trainrender.inputs.allowed_fields import warn_of_dropped_fields
+
             warn_of_dropped_fields(plan, templates)
         return plan
 
@@ -141,6 +141,8 @@ class Pipeline:
 
         plan, question = self._lookahead.take(job, log)
         if question or plan.has_templated_runtime:
+            from trainrender.house.recount import apply_templates_and_recount
+
             plan = apply_templates_and_recount(plan, self._context.templates, question, replan)
             run_features(plan, Step.VERIFY)
         return plan
@@ -153,7 +155,11 @@ class Pipeline:
             from trainrender.lock.retirement import check_records
 
             log.add(*check_records(sources.retired, sources.jobs, options.namespace or ""))
-        jobs = expand_sweeps(sources.jobs, log)
+        jobs = sources.jobs
+        if any(SWEEP in job.annotations for job in jobs):
+            from trainrender.inputs.sweep.trials import expand_sweeps
+
+            jobs = expand_sweeps(jobs, log)
         self._lookahead.expect(jobs)
         lock = self._open_lock(jobs)
         try:

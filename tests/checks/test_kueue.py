@@ -94,3 +94,12 @@ def test_multikueue_leaves_the_pod_group_behind():
 
 def test_a_jobset_that_needs_nothing_else_may_go_anywhere():
     assert codes(runtime(**MULTIKUEUE), trainjob(metadata=QUEUED)) == []
+
+
+@pytest.mark.parametrize("pod", [{}, {"tolerations": [{"key": "a"}]}])
+def test_no_tpu_job_is_asked_to_give_up_its_selectors(pod):
+    selector = {"cloud.google.com/gke-tpu-accelerator": "tpu-v6e-slice", "cloud.google.com/gke-tpu-topology": "2x2"}
+    by_hand = trainjob("jax-distributed", QUEUED, patched({"nodeSelector": selector, **pod}))
+    for job in (by_hand, tpu_job(pod or {"nodeSelector": {"a": "b"}})):
+        (found,) = attempt(job).findings
+        assert found.fix.endswith("no node label that the pods lack")

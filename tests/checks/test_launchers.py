@@ -43,8 +43,9 @@ def places(*documents, **options):
         ("torchrun --nnodes=1 $MORE train.py", None),
         ("torchrun train.py --nnodes=1 --nproc_per_node=4", None),
         ("torchrun --newer train.py --nnodes=1", None),
-        ("torchrun --rdzv-backend=c10d --node-rank=0 train.py", None),
-        ("python train.py -m torch.distributed.run --nnodes=1", None),
+        ("torchrun --rdzv-backend=c10d --rdzv-endpoint=store --node-rank=0 train.py", None),
+        ("python -W ignore -m torch.distributed.run --nnodes=1 train.py", "launcher-flag"),
+        ("tune run --nnodes=1 --rdzv_endpoint=store recipe", "launcher-flag"),
         ("echo torchrun --nnodes=1 train.py", None),
     ],
 )
@@ -95,6 +96,11 @@ def test_an_elastic_job_counts_its_head():
 
     assert codes(job("4")) == []
     assert places(job("1:3")) == [("launcher-flag", "spec.trainer.command[1]")]
+
+
+def test_standalone_nodes_of_an_elastic_job_train_alone():
+    (found,) = attempt(trainjob("torch-elastic", numNodes=4, command=["torchrun", "--standalone", "a.py"])).findings
+    assert (found.code, found.message) == ("launcher-flag", "with --standalone, each of the 4 nodes trains alone")
 
 
 def test_workers_may_train_apart_or_beside_a_master_that_does_not_train():

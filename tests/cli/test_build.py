@@ -142,3 +142,17 @@ def test_a_project_takes_a_folder_that_no_other_has_built(recorded, above, cli, 
 
 def test_the_output_folder_of_the_flux_example_is_current(cli):
     assert cli("build", ROOT / "examples/flux", "--check", "--strict") == (0, "", "")
+
+
+@pytest.mark.parametrize("command", [["build"], ["diff", "--base=HEAD"]])
+@pytest.mark.parametrize(
+    ("place", "paths", "ending"),
+    [(".", [], "folder, such as a, b"), ("a/jobs", [], "folder, such as .."), ("a", ["missing"], "folder")],
+)
+def test_a_folder_that_is_no_project_is_told_of_those_nearby(command, place, paths, ending, teams, cli, monkeypatch):
+    git("init")
+    commit()
+    monkeypatch.chdir(place)
+    done = cli(*command, *paths)
+    assert done.code == 1
+    assert done.err.endswith(f"name the project's {ending} [unreadable]\n")

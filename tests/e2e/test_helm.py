@@ -4,7 +4,7 @@ import pytest
 
 from tests.e2e.hosts import environment
 from tests.e2e.tools import program, run
-from tests.manifests import ROOT, SEED, dump, load, only, trainjob
+from tests.manifests import ROOT, SEED, dump, load, only, runtime, trainjob
 
 
 @pytest.fixture
@@ -41,3 +41,8 @@ def test_a_key_for_no_namespace_is_an_error_that_a_pipe_shows(helm, cli, seeded)
     assert "{{ .Release.Namespace }}" in cli("helm", stdin=helm(job)).err
     assert only(load(helm(job, PLUGIN, "--post-renderer-args=--namespace=a")), "Secret")["metadata"]["namespace"] == "a"
     assert only(load(helm(trainjob("torch-distributed"), PLUGIN)), "JobSet")
+
+
+def test_a_chart_may_hold_only_runtimes(helm, cli):
+    assert load(helm(runtime(), PLUGIN)) == []
+    assert cli("helm", stdin=dump(trainjob("missing")))[:2] == (1, "")

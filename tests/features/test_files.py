@@ -322,3 +322,20 @@ def test_a_locked_kpt_package_is_stable(more, cli, folder):
         answers.append(items := load(run.out)[0]["items"])
     only(items, "ConfigMap")
     assert answers[1] == answers[2]
+
+
+@pytest.mark.parametrize(
+    ("trainer", "fix"),
+    [
+        ({"command": ["torchrun", "/code/trian.py"]}, "did you mean /code/train.py?"),
+        ({"command": ["torchrun"], "args": ["./train.py"]}, "write /code/train.py"),
+        ({"command": ["torchrun", "/code/train.py", "/code/later.py"]}, None),
+        ({"command": ["torchrun", "train.py"], "image": "example.com/own:1"}, None),
+        ({"command": ["torchrun", "/opt/other.py"]}, None),
+        ({"command": ["torchrun", "/code/$(NAME).py"]}, None),
+    ],
+)
+def test_a_script_that_the_pod_lacks_is_warned_of(trainer, fix, cli, folder):
+    folder({"jobs/job.yaml": dump(shipping("train.py", **trainer)), "jobs/train.py": "print()"})
+    done = cli("validate", "jobs/job.yaml", "--strict")
+    assert (done.code, done.err.endswith(f"; {fix} [script-not-found]\n")) == (int(bool(fix)), bool(fix))

@@ -313,3 +313,32 @@ def test_a_rule_that_knows_a_deadline_by_its_message_is_a_rule_for_it():
     base = runtime(jobs=[replicated(job={"activeDeadlineSeconds": 60})], failurePolicy={"rules": [own]})
     rules = policy_of(render(base, trainjob(metadata=asking())))["rules"]
     assert [rule["name"] for rule in rules] == ["trainrender_eviction", "own"]
+
+
+@pytest.mark.parametrize(
+    ("reasons", "pattern", "is_for_it"),
+    [
+        (["DeadlineExceeded"], "out of memory", False),
+        (["DeadlineExceeded"], "DeadlineExceeded", False),
+        (["DeadlineExceeded"], ".*", True),
+        (["DeadlineExceeded"], "(?i)^job was ACTIVE", True),
+        ([], "context deadline exceeded", False),
+        ([], r"timeout|\b[Dd]eadline$", True),
+        ([], ".*", False),
+    ],
+)
+def test_a_pattern_must_fit_the_message_of_a_deadline(reasons, pattern, is_for_it):
+    own = {"name": "own", "action": "RestartJobSet", "onJobFailureReasons": reasons}
+    policy = {"rules": [own | {"onJobFailureMessagePatterns": [pattern]}]}
+    base = runtime(jobs=[replicated(job={"activeDeadlineSeconds": 60})], failurePolicy=policy)
+    first = policy_of(render(base, trainjob(metadata=asking())))["rules"][0]
+    assert (first["name"] != "deadline") == is_for_it
+
+
+@pytest.mark.parametrize("value", ["OnFailure", "Always"])
+def test_a_templates_restart_policy_is_one_error_in_that_template(value, folder):
+    job = f"{{name: node, template: {{spec: {{template: {{spec: {{restartPolicy: {value}}}}}}}}}}}"
+    templates = str(folder({"patches/a.yaml.j2": f"spec: {{replicatedJobs: [{job}]}}"}))
+    found = refusal(runtime(), trainjob(metadata=asking()), templates=templates)
+    assert found.file.endswith("a.yaml.j2")
+    assert "contradicts trainrender/max-restarts" in found.message

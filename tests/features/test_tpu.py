@@ -51,6 +51,8 @@ def exclusive(objects, name="node"):
         ("tpu-v5-lite-podslice/2x4", {"resourcesPerNode": {"limits": {CHIPS: 8}}}, (1, 1, 8)),
         ("tpu-v4-podslice/2x2x1", {}, (1, 1, 4)),
         ("tpu-v5p-slice/4x4x8", {"resourcesPerNode": {"requests": {CHIPS: 4}}}, (1, 32, 4)),
+        ("tpu7/1x1x1", {}, (1, 1, 1)),
+        ("tpu7/4x4x4", {}, (1, 16, 4)),
         ("tpu7x/2x2x2", {"numNodes": 4}, (2, 2, 4)),
     ],
 )
@@ -205,6 +207,33 @@ def test_a_gang_is_refused_beside_exclusive_topology(scheduler):
     base = runtime(JAX, gang={scheduler: {}})
     assert f"beside a {scheduler} gang" in refusal(base, on(uses="base")).message
     assert only(render(base, on("tpu-v6e-slice/2x2", "base")), "PodGroup")["spec"]["minMember"] == 1
+
+
+ON_CHIPS = {"resources": {"limits": {CHIPS: 4}}}
+SELECTED = {"nodeSelector": {ACCELERATOR: "tpu-v6e-slice", TOPOLOGY: "4x4"}}
+
+
+@pytest.mark.parametrize(
+    "documents",
+    [
+        [runtime(JAX, [replicated(pod=SELECTED, replicas=2)])],
+        [runtime(JAX, [replicated(container=ON_CHIPS, replicas=2)]), trainjob()],
+        [runtime(JAX, [replicated(replicas=2)], metadata={"annotations": {TPU: ""}}), on(uses="base")],
+        [runtime(JAX, [replicated(replicas=2)]), on(uses="base")],
+        [runtime(JAX, [replicated(replicas=2)]), trainjob(resourcesPerNode=ON_CHIPS["resources"])],
+        [runtime(JAX, [replicated(replicas=2)]), trainjob(spec=patched(SELECTED))],
+    ],
+)
+def test_replicas_on_tpus_are_pointed_to_the_annotation(documents):
+    found = refusal(*documents)
+    assert found.path.endswith("replicas")
+    assert TPU in found.fix
+
+
+def test_other_replicas_are_pointed_to_num_nodes():
+    initializer = replicated("dataset-initializer", "dataset-initializer", replicas=2)
+    for jobs, job in (([replicated(replicas=2)], trainjob()), ([initializer, replicated()], on(uses="base"))):
+        assert refusal(runtime(JAX, jobs), job).fix == "set the number of pods with numNodes"
 
 
 def test_a_sweep_may_not_set_the_slices_variables():

@@ -45,9 +45,11 @@ def test_objects_are_listed_apart_and_the_summary_counts_jobs(deploy, cli):
     assert set(report["summary"].values()) == {0}
     assert (
         cli("diff", "--base=HEAD").out
-        == 'Other objects\n  ConfigMap ml/thing: refused\n    data.a: "1" -> "2" (immutable)\n\n0 in place, 0 refused, 0 started anew, 0 removed\n'
+        == 'Other objects\n  ConfigMap ml/thing: refused\n    data.a: "1" -> "2" (immutable)\n\n0 in place, 0 refused, 0 started anew, 0 removed; 1 other object refused\n'
     )
-    assert "The cluster refuses this edit" in cli("diff", "--base=HEAD", "--format=markdown").out
+    comment = cli("diff", "--base=HEAD", "--format=markdown").out
+    assert "0 in-place; 1 other object refused.**" in comment
+    assert "The cluster refuses this edit" in comment
 
 
 def test_a_refused_edit_of_a_jobs_own_object_refuses_the_job(deploy, gate, folder):

@@ -70,3 +70,28 @@ def test_a_field_that_a_template_reads_gets_none(folder):
     )
     objects = render(runtime(), trainjob(spec={"pool": "a"}), allow_fields=["pool"], templates="t", strict=True)
     assert pod_of(objects)["nodeName"] == "a"
+
+
+def with_job_fields(**fields):
+    spec = patched({"nodeSelector": VALUE})
+    spec["runtimePatches"][0]["trainingRuntimeSpec"]["template"]["spec"]["replicatedJobs"][0]["template"]["spec"] |= (
+        fields
+    )
+    return spec
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        patched({"containers": [{"name": "node", "image": "example.com/eval:1"}]}),
+        patched({"containers": [{"name": "node", "command": ["eval"]}]}),
+        patched({"priorityClassName": "high"}),
+        with_job_fields(backoffLimit=3),
+    ],
+)
+def test_a_field_that_no_patch_takes_is_not_called_new(spec):
+    assert refusal(runtime(), trainjob(spec=spec)).fix.startswith("Trainer's API has no such field in a patch")
+
+
+def test_a_field_that_kubernetes_lacks_too_may_be_new():
+    assert "--allow-field quantumLink" in refusal(runtime(), trainjob(spec=patched({"quantumLink": True}))).fix

@@ -168,6 +168,20 @@ def test_a_missing_program_says_that_the_image_is_not_used(run):
     )
 
 
+def test_a_program_in_a_volume_is_named_as_written_and_comes_with_mount(run, folder):
+    document = job(command=["/home/me/bin/python", "-c", "print(1)"], annotations={"mounts": "/home: homes"})
+    assert "'/home/me/bin/python' can't be started: No such file or directory; its path lies in a" in run(document).err
+    root = folder({"homes/me/bin/python": "#!/bin/sh\necho found"})
+    (root / "homes/me/bin/python").chmod(0o755)
+    assert run(document, "--mount", "/home=homes").out == f"[{POD}] found\n"
+
+
+def test_a_shipped_script_without_its_interpreter_blames_the_image(run, folder):
+    (folder({"go": "#!/no/such/python"}) / "go").chmod(0o755)
+    done = run(job(command=["/code/go"], annotations={"files": "go"}))
+    assert "'/code/go' can't be started: No such file or directory; the image is not used" in done.err
+
+
 def test_two_runs_do_not_collide(start):
     script = "import os, socket, time; s = socket.create_server((os.environ['PET_MASTER_ADDR'], int(os.environ['PET_MASTER_PORT']))); print('up'); time.sleep(100)"
     for _ in range(2):

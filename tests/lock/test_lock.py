@@ -105,6 +105,16 @@ def test_an_edited_output_is_an_error_until_it_is_updated(old, new, build):
     assert tree() == good
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_merge_conflict_in_an_output_is_named_and_no_restart_is_advised(newline, build):
+    build(FIXED)
+    conflict = "<<<<<<< HEAD\nkind: JobSet\n=======\nkind: JobSet\n>>>>>>> other\n"
+    edit("out/ml/fixed.yaml", "kind: JobSet\n", conflict.replace("\n", newline))
+    message = build(FIXED, code=1)
+    assert "has an unresolved merge conflict; take the file of the branch that is deployed" in message
+    assert "--update" not in message
+
+
 @pytest.mark.parametrize(
     "reformat",
     [

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 from tests.manifests import ROOT, dump, mpi_runtime, trainjob
 from tests.repositories import commit, jobset_in, locked_config, tree
@@ -58,3 +59,21 @@ def test_a_job_without_a_namespace_stays_so_when_the_option_is_set(build, cli, f
     folder({"trainrender.yaml": locked_config(namespace="other")})
     assert cli("diff", "--base=HEAD").code == 0
     assert cli("ssh-secret", "--config=trainrender.yaml").out == secret != ""
+
+
+def test_a_seal_in_a_comment_does_not_vouch_for_a_file(build, folder):
+    build(trainjob(), trainjob(metadata={"name": "other"}, numNodes=8))
+    own, other = (Path(f"out/{name}.yaml").read_text() for name in ("demo", "other"))
+    seal = jobset_in("out/demo.yaml")["metadata"]["annotations"]["trainrender/lock"]
+    assert seal in own
+    folder({"out/demo.yaml": other.replace("v=1&source=", "v=1\\x26source=") + f"# {seal}\n"})
+    assert "the output of TrainJob demo has been edited" in build(code=1)
+
+
+def test_a_job_may_ship_the_text_of_a_seal(build, bump, folder):
+    folder({"jobs/notes.txt": f"v=1&source={'0' * 32}\n"})
+    build(trainjob(metadata={"annotations": {"trainrender/files": "notes.txt"}}))
+    before = tree()
+    bump()
+    assert "holds back 1 job" in build()
+    assert tree() == before

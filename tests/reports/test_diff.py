@@ -198,3 +198,27 @@ def test_a_rendered_trial_is_not_taken_for_another_under_a_new_hash(cli, folder)
         job = trainjob(metadata={"annotations": {"trainrender/sweep": values}})
         folder({f"{name}.yaml": cli(stdin=dump(runtime(), job)).out})
     assert cli("diff", "old.yaml", "new.yaml").out.endswith("1 started anew, 1 removed\n")
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "kind:" + " " * 40 + "Secret",
+        "kind:\n" + " " * 20 + "'Secret'",
+        "kind:  # for the database\n  Secret",
+        "kind: !!str &a Secret",
+        '{\\n\\t\\"kind\\":\\t\\"Secret\\"',
+        "# kind: Secret",
+        "kind: |2-\n  Secret",
+        "kind: SecretList",
+        "# copied\\nkind:\\tSecret",
+    ],
+)
+def test_a_secrets_manifest_in_a_config_map_is_hidden_however_it_is_spaced(start, diff):
+    def holding(password):
+        data = {"secret.yaml": f"{start}\nstringData: {{password: {password}}}\n", "plain": f"kind of {len(password)}"}
+        return [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": data}]
+
+    run = diff(holding("hunter2"), holding("hunter33"))
+    assert "hunter" not in run.out + run.err
+    assert "(hidden)" in run.out and "kind of 8" in run.out

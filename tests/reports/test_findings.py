@@ -36,6 +36,7 @@ def test_sarif_is_valid_and_points_into_the_repository(report):
         ("shared-memory", "note"),
     ]
     assert [rule.id for rule in run.tool.driver.rules] == [error.rule_id, note.rule_id]
+    assert list(log["runs"][0]["results"][0]["partialFingerprints"]) == ["trainrender/v1"]  # GitHub adds its own
     place = error.locations[0].physical_location
     line = JOBS.splitlines().index("    numNode: 2") + 1
     assert (place.artifact_location.uri, place.region.start_line) == ("a%20team/jobs/%C3%A4.yaml", line)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.manifests import codes, dump, patched, replicated, runtime, trainjob
+from tests.manifests import codes, dump, legacy, patched, replicated, runtime, trainjob
 
 
 def job(*secrets, name="sft", **metadata):
@@ -75,3 +75,21 @@ def test_a_priority_class_counts_in_every_namespace(present, warns, cli):
     ]
     run = cli("render", "--namespace=ml", stdin=dump(*documents))
     assert (run.code, "[renamed-reference]" in run.err) == (0, warns)
+
+
+@pytest.mark.parametrize(
+    ("name", "secret", "others", "found"),
+    [
+        ("prod-pi", "pi-ssh", [], ["renamed-job"]),
+        ("pi-v2", "pi-ssh", [named("other")], ["renamed-job"]),
+        ("prod-pi", "pi-ssh", [named("pi-ssh")], []),
+        ("prod-pi", "pi-ssh", [named("prod-pi-ssh")], ["renamed-reference"]),
+        ("prod-pi", "git-ssh", [], []),
+        ("prod-pi", "pi-config", [], []),
+        ("api", "pi-ssh", [], []),
+    ],
+)
+def test_an_mpijob_may_name_the_operators_secret_by_a_former_name(name, secret, others, found):
+    source = legacy("MPIJob", container={"envFrom": [{"secretRef": {"name": secret}}]}, Launcher=1)
+    source = source | {"metadata": {"name": name}, "spec": source["spec"] | {"runLauncherAsWorker": True}}
+    assert codes(source, *others) == found

@@ -150,3 +150,22 @@ def test_an_exported_runtime_gives_what_a_clean_one_does():
     exported["template"]["metadata"]["creationTimestamp"] = None
     exported["template"]["spec"]["template"]["metadata"] = {"creationTimestamp": None}
     assert render(runtime(jobs=[exported]), trainjob()) == render(runtime(), trainjob())
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "stringData: {password: a,hunter2,hunter2}",
+        "stringData: {password:hunter2, password:hunter2}",
+        "data:\n  users: {hunter2: a, hunter2: b}",
+        "stringData:\n  users:\n    - hunter2: a\n      hunter2: b",
+    ],
+)
+def test_a_duplicate_key_that_is_part_of_a_secrets_value_is_not_quoted(data):
+    found = refusal(f"apiVersion: v1\nmetadata: {{name: a}}\n{data}\nkind: Secret\n")
+    assert (found.code, "hunter2" in str(found)) == ("duplicate-key", False)
+
+
+def test_a_duplicate_entry_of_a_secret_is_named():
+    found = refusal("apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {token: a, token: b}\n")
+    assert "'token'" in found.message

@@ -10,11 +10,11 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple, cast
 
-from trainrender.documents import dig
+from trainrender.checks import glance
 from trainrender.gangs import SCHEDULERS
-from trainrender.kube.kueue import MULTIKUEUE, PREFIX
+from trainrender.kube.accelerators import TPU_LABEL
+from trainrender.kube.kueue import PREFIX, is_queued
 from trainrender.options import JOBSET_VERSIONS
-from trainrender.plan.features import SHARED_MEMORY
 from trainrender.plan.plan import Plan
 
 
@@ -28,71 +28,89 @@ class Moment(Enum):
 
 
 class Check(NamedTuple):
-    """A Check is one row of the table."""
+    """A Check is one row of the table. It runs on a job that mentions one of its words, and to which it applies."""
 
     module: str  # within this package
-    applies: Callable[[Plan], object] = lambda plan: True
+    words: tuple[str, ...] = ()  # none for any job
+    applies: Callable[[Plan], object] | None = None
     moments: tuple[Moment, ...] = (Moment.FINISHED,)
-
-
-def _is_sound(plan: Plan) -> bool:
-    """Tell whether the job has no error so far. A faulty field is left out of the plan, where a check would miss it."""
-    return not plan.log.has_errors
+    if_sound: bool = False  # whether it waits until the job has no error, as a faulty field is left out of the plan
 
 
 def _names_kai(plan: Plan) -> bool:
-    return any(job.pod.get("schedulerName") == SCHEDULERS["kai"].scheduler_name for job in plan.jobs)
+    return SCHEDULERS["kai"].scheduler_name in [job.pod.get("schedulerName") for job in plan.jobs]
 
 
-def _mentions_sshd(plan: Plan) -> bool:
-    containers = (container for job in plan.jobs for container in job.pod["containers"])
-    return any("sshd" in word for each in containers for field in ("command", "args") for word in each.get(field, ()))
+def _has_kai_policy(plan: Plan) -> bool:
+    return bool(plan.gang and plan.gang.scheduler == "kai")
 
 
-def _mentions_kueue(plan: Plan) -> bool:
-    metadata, spec = plan.jobset["metadata"], plan.source.data["spec"]
-    managers = (plan.spec.get("managedBy"), spec.get("managedBy"), dig(spec, "runPolicy", "managedBy"))
-    keys = (*metadata.get("labels", ()), *metadata["annotations"], *plan.pod_annotation_keys)
-    return MULTIKUEUE in managers or any(key.startswith(PREFIX) for key in keys)
+def _may_have_gang(plan: Plan) -> bool:
+    return bool(plan.gang) or any("schedulingGroup" in job.pod for job in plan.jobs)
 
 
-def _has_annotation(start: str) -> Callable[[Plan], bool]:
-    return lambda plan: any(key.startswith(start) for key in plan.jobset["metadata"]["annotations"])
+def _is_queued(plan: Plan) -> bool:
+    return is_queued(plan.jobset)
 
 
-def _has_pod_annotation(start: str) -> Callable[[Plan], bool]:
-    return lambda plan: any(key.startswith(start) for key in plan.pod_annotation_keys)
+def _is_torch_on_several_nodes(plan: Plan) -> bool:
+    return plan.framework == "torch" and plan.node_count > 1
 
 
 _ALSO_IN_PLACE = (Moment.FINISHED, Moment.EDITED)
 
 # Findings are reported in this order.
 CHECKS = (
-    Check("kai_grouper", _names_kai, (Moment.PATCHED,)),
-    Check("older_jobset", lambda plan: plan.options.jobset_version != JOBSET_VERSIONS[-1]),
+    Check("kai_grouper", applies=_names_kai, moments=(Moment.PATCHED,)),
+    Check("older_jobset", applies=lambda plan: plan.options.jobset_version != JOBSET_VERSIONS[-1]),
     Check("admission"),
     Check("metadata", moments=(Moment.EDITED,)),  # of a whole JobSet, admission checks that too
     Check("pods"),
-    Check("no_command", _is_sound),
-    Check("torchrun", _is_sound),
-    Check("never_completes", lambda plan: _mentions_sshd(plan) and _is_sound(plan)),
-    Check("ttl", lambda plan: "ttlSecondsAfterFinished" in plan.spec),
-    Check("forced_sync", _has_annotation("argocd.argoproj.io/"), _ALSO_IN_PLACE),
-    Check("ssh_key", lambda plan: plan.hostfile),
+    Check("no_command", if_sound=True),
+    Check("launchers.torchrun", applies=glance.may_miscount, if_sound=True),
+    Check("launchers.loopback", ("torch", "tune"), glance.may_meet_elsewhere, if_sound=True),
+    Check("launchers.accelerate", ("accelerate",), if_sound=True),
+    Check("launchers.store_host", ("rdzv",), if_sound=True),
+    Check("launchers.deepspeed", ("deepspeed",), if_sound=True),
+    Check("launchers.plain_python", ("python",), _is_torch_on_several_nodes, if_sound=True),
+    Check("never_completes", ("sshd",), if_sound=True),
+    Check("tpu_hosts", (TPU_LABEL,), if_sound=True),
+    Check("exclusive_gang", applies=_may_have_gang),
+    Check("ttl", applies=lambda plan: "ttlSecondsAfterFinished" in plan.spec),
+    Check("forced_sync", ("argocd.argoproj.io/", "helm.sh/hook", ".fluxcd.io/"), moments=_ALSO_IN_PLACE),
+    Check("auto_resume", ("sagemaker.amazonaws.com/",)),
+    Check("storage_uri", ("STORAGE_URI",), if_sound=True),
+    Check("one_node_claim", ("volumeClaimPolicies", "persistentVolumeClaim"), if_sound=True),
+    Check("ssh_key", applies=lambda plan: plan.hostfile),
     Check("addresses"),
-    Check("kueue_metadata", _mentions_kueue, _ALSO_IN_PLACE),
-    Check("kueue", _mentions_kueue),
-    Check("kueue_topology", _has_pod_annotation("kueue.x-k8s.io/podset-")),
-    Check("shared_memory", lambda plan: not plan.feature(SHARED_MEMORY)),
-    Check("mpirun", lambda plan: plan.hostfile and _is_sound(plan), (Moment.KEYED,)),
+    Check("kueue.metadata", (PREFIX,), moments=_ALSO_IN_PLACE),
+    Check("kueue.claims", ("resourceClaims",), _is_queued, _ALSO_IN_PLACE),
+    Check("kueue.reapply", applies=_is_queued),
+    Check("kueue.multikueue", applies=lambda plan: plan.hostfile or plan.pod_groups),
+    Check("kueue.topology", (f"{PREFIX}podset-",)),
+    Check("kai_settings", applies=_has_kai_policy, moments=_ALSO_IN_PLACE),
+    Check("shared_memory"),
+    Check("mpirun", applies=lambda plan: plan.hostfile, moments=(Moment.KEYED,), if_sound=True),
 )
 
 
 def run_checks(plan: Plan, moment: Moment) -> None:
     """Run the checks of this moment that apply to the job. Each adds its findings where the user set the field."""
-    for row in CHECKS:
-        if moment in row.moments and row.applies(plan):
+    words = _words_at(moment)
+    for row in _checks_for(moment, glance.mentioned(plan, words) if words else ()):
+        if (not row.applies or row.applies(plan)) and not (row.if_sound and plan.log.has_errors):
             _load(row.module)(plan)
+
+
+@cache
+def _words_at(moment: Moment) -> list[str]:
+    return [word for row in CHECKS if moment in row.moments for word in row.words]
+
+
+@cache
+def _checks_for(moment: Moment, mentioned: tuple[str, ...]) -> list[Check]:
+    """Return the rows of this moment for a job that mentions these words."""
+    return [row for row in CHECKS if moment in row.moments and (not row.words or set(row.words) & set(mentioned))]
 
 
 @cache

@@ -8,29 +8,28 @@ from trainrender.plan.replicated_job import INITIALIZERS, POD, ReplicatedJob
 
 def check(plan: Plan) -> None:
     """Check that the pods have names in DNS, and ask a resolver that knows them."""
+    has_hostnames = dig(plan.spec, "network", "enableDNSHostnames") is not False
     if plan.framework != "plain":
-        _warn_of_dead_addresses(plan)
-    _warn_of_host_resolvers(plan)
+        _warn_of_dead_addresses(plan, has_hostnames)
+    if has_hostnames:
+        _warn_of_host_resolvers(plan)
 
 
-def _warn_of_dead_addresses(plan: Plan) -> None:
+def _warn_of_dead_addresses(plan: Plan, has_hostnames: bool) -> None:
     paths: list[FieldPath] = [
         plan.path(job, "template", "spec", "completionMode")
         for job in plan.nodes
         if job.spec["completionMode"] != "Indexed"
     ]
-    if dig(plan.spec, "network", "enableDNSHostnames") is False:
+    if not has_hostnames:
         paths.append(("spec", "network", "enableDNSHostnames"))
     for path in paths:
-        plan.add_jobset_finding(
-            "no-address", path, "with this the pods get no DNS names, so they can't find each other", "remove it"
-        )
+        message = "with this the pods get no DNS names, so they can't find each other"
+        plan.add_jobset_finding("no-address", path, message, "remove it")
 
 
 def _warn_of_host_resolvers(plan: Plan) -> None:
     """Warn of pods that have peers, and ask their node's resolver, which doesn't know the peers' names."""
-    if dig(plan.spec, "network", "enableDNSHostnames") is False:
-        return
     for job in plan.jobs:
         uses_host_resolver = job.pod.get("dnsPolicy") not in ("ClusterFirstWithHostNet", "None")
         if job.pod.get("hostNetwork") and uses_host_resolver and _has_peers(plan, job):

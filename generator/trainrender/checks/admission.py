@@ -9,6 +9,6 @@ def check(plan: Plan) -> None:
     already_refused = set(plan.refused_fields)
     for fault in admit(plan.jobset, len(plan.name) - len(plan.written_name)):
         is_allowed = fault.code == "not-supported" and fault.path[-1] in plan.options.allow_fields
-        if not is_allowed and fault.path not in already_refused:
+        if not is_allowed and already_refused.isdisjoint((fault.path, fault.rival)):
             plan.add_jobset_finding(*fault)
             plan.refused_fields.add(fault.path)

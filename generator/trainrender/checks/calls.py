@@ -27,31 +27,29 @@ class Word(NamedTuple):
 
 
 class Flag(NamedTuple):
-    """A Flag is one of a launcher's own options."""
+    """A Flag is one of a launcher's own options, or a variable that it may read."""
 
-    name: str  # with no leading dashes, and with dashes for underscores
+    name: str  # an option's has no leading dashes, and has dashes for underscores
     value: str
     path: FieldPath
 
 
 def calls(container: Object) -> list[list[Word]]:
     """Return each command that the container surely runs, less wrappers such as `exec`. In doubt there are none."""
-    words = [
-        Word(text, (field, at)) for field in ("command", "args") for at, text in enumerate(container.get(field, ()))
-    ]
-    words = _unwrapped(words)
-    if words and program(words) in _SHELLS:
-        for at, word in enumerate(words[1:-1], 1):
-            if re.fullmatch("-[a-z]+", word.text) and "c" in word.text:
-                return _script_calls(next((each for each in words[at:] if not each.text.startswith("-")), word))
-            if not word.text.startswith("-") and not words[at - 1].text.endswith("o"):  # as in -o pipefail
-                break
-    return [words] if words else []
+    return list(filter(None, map(_unwrapped, _commands(container))))
 
 
-def command_line(container: Object) -> str:
-    """Return the text of a container's command and args."""
-    return " ".join((*container.get("command", ()), *container.get("args", ())))
+def assignments(container: Object, call: list[Word]) -> list[Word]:
+    """Return each NAME=value that holds for one of the container's calls, from `export`, `env` or the shell."""
+    found: list[Word] = []
+    for words in _commands(container):
+        own = _unwrapped(words)
+        if own == call:
+            found += words[: -len(own)]
+            break
+        if not own or own[0].text == "export":
+            found += words
+    return [word for word in found if re.match(r"\w+=", word.text)]
 
 
 def program(call: list[Word]) -> str:
@@ -59,7 +57,9 @@ def program(call: list[Word]) -> str:
     return call[0].text.rpartition("/")[2]
 
 
-def own_flags(arguments: list[Word], value_counts: Mapping[str, int]) -> list[Flag] | None:
+def own_flags(
+    arguments: list[Word], value_counts: Mapping[str, int], valued_prefixes: tuple[str, ...] = ()
+) -> list[Flag] | None:
     """Return the flags before the launcher's script or program.
 
     Return None if a flag is unknown, so that we can't tell where they end, or if a variable may hold more of them.
@@ -67,16 +67,32 @@ def own_flags(arguments: list[Word], value_counts: Mapping[str, int]) -> list[Fl
     flags, at = [], 0
     while at < len(arguments) and arguments[at].text.startswith("-") and arguments[at].text != "--":
         name, equals, value = arguments[at].text.lstrip("-").partition("=")
-        if (name := name.replace("_", "-")) not in value_counts:
+        if (name := name.replace("_", "-")) not in value_counts and not name.startswith(valued_prefixes):
             return None
-        values = arguments[at + 1 : at + 1 + (0 if equals else value_counts[name])]
+        values = arguments[at + 1 : at + 1 + (0 if equals else value_counts.get(name, 1))]
         flags.append(Flag(name, value or " ".join(each.text for each in values), arguments[at].path))
         at += 1 + len(values)
     is_variable = at < len(arguments) and arguments[at].text.startswith("$") and "/" not in arguments[at].text
     return None if is_variable else flags
 
 
-def _script_calls(script: Word) -> list[list[Word]]:
+def _commands(container: Object) -> list[list[Word]]:
+    """Return the commands with their wrappers. Those of a shell come first, as they hold for all of its script."""
+    written = [
+        Word(text, (field, at)) for field in ("command", "args") for at, text in enumerate(container.get(field, ()))
+    ]
+    words = _unwrapped(written)
+    if words and program(words) in _SHELLS:
+        for at, word in enumerate(words[1:-1], 1):
+            if re.fullmatch("-[a-z]+", word.text) and "c" in word.text:
+                script = next((each for each in words[at:] if not each.text.startswith("-")), word)
+                return [written[: -len(words)], *_script_commands(script)]
+            if not word.text.startswith("-") and not words[at - 1].text.endswith("o"):  # as in -o pipefail
+                break
+    return [written]
+
+
+def _script_commands(script: Word) -> list[list[Word]]:
     found: list[list[Word]] = [[]]
     for kind, text in _tokens(script.text):
         if kind == "end":
@@ -85,7 +101,7 @@ def _script_calls(script: Word) -> list[list[Word]]:
             found[-1].append(Word(re.sub(r"""\\\n|['"\\]""", "", text), script.path))
         else:  # a branch, a subshell or a here-document, so what runs on which node is open
             return []
-    return list(filter(None, map(_unwrapped, found)))
+    return found
 
 
 def _tokens(script: str) -> Iterator[tuple[str | None, str]]:

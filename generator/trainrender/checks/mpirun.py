@@ -1,9 +1,9 @@
 """Warn of an mpirun that asks for more ranks than the hostfile has slots. Only Open MPI refuses that."""
 
-from trainrender.checks.calls import Flag, calls, command_line, own_flags, program
+from trainrender.checks.calls import Flag, calls, own_flags, program
 from trainrender.documents import Object
 from trainrender.frameworks.steps.mpirun import HOSTFILE, OPEN_MPI
-from trainrender.kube.env import number
+from trainrender.kube.env import command_line, number
 from trainrender.plan.plan import Plan
 
 _PROGRAMS = ("mpirun", "mpiexec", "mpirun.openmpi", "mpiexec.openmpi", "orterun", "prterun")

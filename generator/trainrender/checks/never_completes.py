@@ -2,9 +2,10 @@
 
 import re
 
-from trainrender.checks.calls import calls, command_line, program
+from trainrender.checks.calls import calls, program
 from trainrender.documents import Object
 from trainrender.findings import FieldPath
+from trainrender.kube.env import command_line
 from trainrender.plan.features import MAX_RESTARTS
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import INITIALIZERS, ReplicatedJob
@@ -57,7 +58,8 @@ def _endless_wait(plan: Plan, servers: list[ReplicatedJob]) -> tuple[str, FieldP
 def _wrong_policy(plan: Plan, servers: list[ReplicatedJob], server: ReplicatedJob) -> tuple[str, FieldPath, str]:
     """Return the server's name, with the field to change and its fix."""
     working = [job for job in plan.jobs if job.pods and job not in servers and job.role not in INITIALIZERS]
-    if names := [job.name for job in [job for job in working if job in plan.training_jobs] or working]:
+    training = [job for job in working if job in plan.training_jobs]
+    if names := [job.name for job in training or working]:
         lines = f"successPolicy: {{operator: All, targetReplicatedJobs: [{', '.join(names)}]}}"
         return server.name, ("spec", "successPolicy"), f"set `{lines}` beside replicatedJobs"
     starter = plan.job("launcher") or server
@@ -80,9 +82,8 @@ def _only_runs_sshd(plan: Plan, job: ReplicatedJob) -> bool:
     if not (job.pods and found and program(found[-1]) == "sshd") or re.search(_MAY_LEAVE_SSHD, command_line(own)):
         return False
     flags = [word.text for word in found[-1][1:]]
-    return any(re.fullmatch(_STAYS_IN_FRONT, flag) for flag in flags) and not any(
-        re.fullmatch(_ENDS_EARLY, flag) for flag in flags
-    )
+    stays_in_front = any(re.fullmatch(_STAYS_IN_FRONT, flag) for flag in flags)
+    return stays_in_front and not any(re.fullmatch(_ENDS_EARLY, flag) for flag in flags)
 
 
 def _may_stop_sshd(plan: Plan) -> bool:

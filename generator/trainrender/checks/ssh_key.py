@@ -4,6 +4,7 @@ import re
 
 from trainrender.documents import Object, dig
 from trainrender.frameworks.steps.mpirun import KEY_VOLUME, ROOT_SSH_FOLDER
+from trainrender.kube.env import command_line
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD, ReplicatedJob
 
@@ -62,7 +63,7 @@ def _copies_key(job: ReplicatedJob) -> bool:
     """Tell whether a container seems to copy the key, after which the mode of the mounted one doesn't matter."""
     for container in filter(_folder, job.containers):
         hook = dig(container, "lifecycle", "postStart", "exec", "command") or ()
-        script = " ".join((*container.get("command", ()), *container.get("args", ()), *hook))
+        script = " ".join((command_line(container), *hook))
         copied, folder = " ".join(_COPY.findall(script)), _folder(container)
         handles_key = folder != _folder(job.main) or any(word in copied for word in (folder, ".ssh", "id_rsa"))
         if handles_key and (_may_read(job, container) or "sudo " in script):

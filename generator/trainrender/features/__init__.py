@@ -50,12 +50,15 @@ FEATURES = (
     Annotation(SHARED_MEMORY, "shared_memory", (Step.APPLY, Step.CHECK)),
     Annotation(MAX_RESTARTS, "restarts", (Step.APPLY, Step.CHECK)),
     Annotation(SWEEP, "sweep", (Step.APPLY, Step.CHECK), is_for_jobs_only=True),
-    Annotation(FILES, "files", (Step.APPLY,), is_for_jobs_only=True),
+    Annotation(FILES, "files", (Step.APPLY, Step.CHECK), is_for_jobs_only=True),
 )
+_KEYS = frozenset(row.key for row in FEATURES)
 
 
 def run_features(plan: Plan, step: Step) -> None:
     """Take this step for each feature that the job or its runtime asks for. Raises Refusal."""
+    if _KEYS.isdisjoint(plan.source.annotations) and _KEYS.isdisjoint(plan.runtime.annotations if plan.runtime else ()):
+        return
     for row in FEATURES:
         feature = find_annotation(row.key, plan.source, plan.runtime) if step in row.steps else None
         if feature and (feature.value or row.runs_if_empty):

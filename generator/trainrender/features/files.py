@@ -1,12 +1,20 @@
 """Mount a job's own files at /code. project/shipping has read them, and outputs/files.py makes their ConfigMap."""
 
+import posixpath
+import re
+
+from trainrender import bundled
 from trainrender.documents import Shipment, Trial
+from trainrender.findings.wording import did_you_mean, shown
+from trainrender.kube.env import expandable
 from trainrender.kube.merge import upsert
-from trainrender.plan.features import Feature
+from trainrender.plan.features import FILES, Feature
 from trainrender.plan.plan import Plan
+from trainrender.plan.replicated_job import ReplicatedJob
 
 FOLDER = "/code"
 VOLUME = "trainrender-files"
+_SCRIPT = r"[\w./][\w./-]*\.(py|sh)"
 
 
 def files_name(owner: str, shipment: Shipment) -> str:
@@ -32,3 +40,31 @@ def apply(plan: Plan, feature: Feature) -> None:
                 plan.add_jobset_finding("conflicting-fields", path, f"{FOLDER} is where the job's files go", "move it")
         upsert(job.pod, "volumes", [{"name": VOLUME, "configMap": {"name": plan.files_name, "items": items}}])
         upsert(job.main, "volumeMounts", [{"name": VOLUME, "mountPath": FOLDER, "readOnly": True}])
+
+
+def check(plan: Plan, feature: Feature) -> None:
+    """Warn of a script that the command names, and that the pod won't have there."""
+    if not (shipment := plan.source.shipment):
+        return
+    for job in plan.script_jobs:
+        # A later script may be an argument of the first, which reads it as it likes.
+        scripts = ((holder[key], path) for holder, key, path in expandable(job.main) if path[0] != "env")
+        script, path = next((each for each in scripts if re.fullmatch(_SCRIPT, each[0])), ("", ()))
+        if script and (fix := _how_to_find(plan, job, shipment, script)):
+            where = plan.container_path(job, job.main, *path)
+            plan.add_jobset_finding("script-not-found", where, f"the pod has no {shown(script)}", fix)
+
+
+def _how_to_find(plan: Plan, job: ReplicatedJob, shipment: Shipment, script: str) -> str:
+    """Say how to name this script so that the pod finds it. Return nothing if it does, or may."""
+    container, shipped = job.main, [f"{FOLDER}/{path}" for path in shipment.files]
+    path = posixpath.normpath(posixpath.join(container.get("workingDir", ""), script))
+    if not posixpath.isabs(path):  # an image of the user's own may start in any folder
+        author, _ = plan.trace(plan.container_path(job, container, "image"))
+        has_stock_image = author.file.startswith(bundled.PLACE)
+        return f"write {FOLDER}/{path}" if has_stock_image and f"{FOLDER}/{path}" in shipped else ""
+    mounts = [mount["mountPath"].rstrip("/") for mount in container.get("volumeMounts", ())]
+    nearest_mount = max((each for each in mounts if path.startswith(f"{each}/")), key=len, default="")
+    if nearest_mount != FOLDER or path in shipped:
+        return ""
+    return did_you_mean(path, shipped) or f"add it to {FILES}"

@@ -6,7 +6,8 @@ from trainrender.kube import quantity
 from trainrender.kube.merge import index_of, upsert
 from trainrender.plan.features import SHARED_MEMORY, Feature
 from trainrender.plan.plan import Plan
-from trainrender.plan.replicated_job import SHM, ReplicatedJob
+from trainrender.plan.replicated_job import POD, SHM, ReplicatedJob
+from trainrender.plan.tracing import Overlay
 
 _VOLUME = "trainrender-shm"
 _DEFAULT_BYTES = 64 * 10**6
@@ -23,12 +24,10 @@ def apply(plan: Plan, feature: Feature) -> None:
         plan.add_finding(document, "field-unused", path, "has no effect, as the job has no training container")
     for job in jobs:
         _unmount(job)
-        upsert(
-            job.pod,
-            "volumes",
-            [{"name": _VOLUME, "emptyDir": {"medium": "Memory", "sizeLimit": quantity.canonical(size)}}],
-        )
+        memory = {"medium": "Memory", "sizeLimit": quantity.canonical(size)}
+        upsert(job.pod, "volumes", [{"name": _VOLUME, "emptyDir": memory}])
         upsert(job.main, "volumeMounts", [{"name": _VOLUME, "mountPath": SHM}])
+        plan.overlays.append(Overlay(document, path, job.target(*POD, "volumes", _VOLUME, "emptyDir", "sizeLimit")))
 
 
 def check(plan: Plan, feature: Feature) -> None:

@@ -24,7 +24,7 @@ class FindingLog:
     @property
     def has_errors(self) -> bool:
         """Tell whether an error has been added since this view was made."""
-        return has_errors(found for found, _ in self._entries[self._start :])
+        return len(self._entries) > self._start and has_errors(found for found, _ in self._entries[self._start :])
 
     @property
     def all(self) -> list[Finding]:
@@ -33,7 +33,8 @@ class FindingLog:
 
     def add(self, *findings: Finding) -> None:
         """Add findings to the log."""
-        self._entries.extend((found, self._ignored) for found in findings)
+        for found in findings:
+            self._entries.append((found, self._ignored))
 
     def count(self, *topic: Hashable) -> int:
         """Count that this topic has come up, and return how often it has. A finding that many jobs share needs that."""

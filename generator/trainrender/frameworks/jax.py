@@ -32,7 +32,7 @@ def apply(plan: Plan, request: Request) -> None:
 
 def recover(plan: Plan, objects: Sequence[Document]) -> bool:
     """Recognise a finished JobSet by its variables and port, and record on its plan what `apply` had."""
-    nodes = trainer.setting(plan, ("JAX_NUM_PROCESSES", "JAX_COORDINATOR_ADDRESS"))[:1]
+    nodes = trainer.jobs_that_set(plan, ("JAX_NUM_PROCESSES", "JAX_COORDINATOR_ADDRESS"))[:1]
     if not (nodes and any(port["containerPort"] == PORT for port in nodes[0].main.get("ports", ()))):
         return False
     trainer.recover(plan, nodes)

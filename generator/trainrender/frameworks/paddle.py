@@ -44,7 +44,7 @@ def apply(plan: Plan, request: Request) -> None:
 
 def recover(plan: Plan, objects: Sequence[Document]) -> bool:
     """Recognise a finished JobSet by its variables, and record on its plan what `apply` had."""
-    if nodes := trainer.setting(plan, ("PADDLE_JOB_ID", "PADDLE_NNODES", "PADDLE_MASTER")):
+    if nodes := trainer.jobs_that_set(plan, ("PADDLE_JOB_ID", "PADDLE_NNODES", "PADDLE_MASTER")):
         trainer.recover(plan, nodes)
         plan.procs_per_node, plan.port = nodes[0].devices.processes or 1, PORT
     return bool(nodes)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from trainrender.documents import Document, Object, dig
 from trainrender.findings.wording import did_you_mean, shown
-from trainrender.frameworks.steps import containers, elastic, elastic_policy, torchtune, trainer
+from trainrender.frameworks.steps import containers, torchtune, trainer
 from trainrender.frameworks.steps.trainer import PORT, TRAINER_PATH, Request
 from trainrender.frameworks.steps.uncounted import warn_of_uncounted
 from trainrender.kube import resources
@@ -39,6 +39,8 @@ def apply(plan: Plan, request: Request) -> None:
     processes = _processes(plan, request, job) if job else 1
     targets = list(_injection_targets(plan, request))
     if job and bounds is not None:
+        from trainrender.frameworks.steps import elastic_policy
+
         if tune:
             plan.add_job_finding(
                 "not-supported", (*TRAINER_PATH, "command"), "`tune run` can't be elastic", "use another runtime"
@@ -63,11 +65,11 @@ def apply(plan: Plan, request: Request) -> None:
 
 def recover(plan: Plan, objects: Sequence[Document]) -> bool:
     """Recognise a finished JobSet by torchrun's variables, and record on its plan what `apply` had."""
+    from trainrender.frameworks.steps import elastic
+
     counts = ("PET_NNODES", "PET_NPROC_PER_NODE")
-    if not (
-        nodes := trainer.setting(plan, (*counts, "PET_NODE_RANK"))
-        or trainer.setting(plan, (*counts, "PET_RDZV_ENDPOINT"))
-    ):
+    static = trainer.jobs_that_set(plan, (*counts, "PET_NODE_RANK"))
+    if not (nodes := static or trainer.jobs_that_set(plan, (*counts, "PET_RDZV_ENDPOINT"))):
         return False
     trainer.recover(plan, nodes)
     plan.procs_per_node = number(nodes[0].variables["PET_NPROC_PER_NODE"]) or nodes[0].devices.processes or 1

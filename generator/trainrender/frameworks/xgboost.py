@@ -31,7 +31,7 @@ def apply(plan: Plan, request: Request) -> None:
 
 def recover(plan: Plan, objects: Sequence[Document]) -> bool:
     """Recognise a finished JobSet by the DMLC_* variables, and record on its plan what `apply` had."""
-    if nodes := trainer.setting(plan, RESERVED)[:1]:
+    if nodes := trainer.jobs_that_set(plan, RESERVED)[:1]:
         trainer.recover(plan, nodes)
         plan.procs_per_node = nodes[0].devices.processes or 1
     return bool(nodes)

@@ -80,9 +80,7 @@ SCHEDULERS: Mapping[str, Scheduler] = MappingProxyType(
 def form_gang(plan: Plan) -> None:
     """Mark the gang's pods and record the specs of its PodGroups on the plan, if the job asks for a gang."""
     if gang := plan.gang:
-        members = _members(plan)
-        pods = sum(job.pods for job in members)
-        size = min(gang.settings.get("minMember", pods - plan.spare_nodes), pods)
+        members, size = gang_members(plan), gang_size(plan, gang)
         grouper = SCHEDULERS[gang.scheduler].grouper
         plan.pod_groups = grouper.form_groups(plan, members, {**gang.settings, "minMember": size})
 
@@ -95,7 +93,13 @@ def recover_gang(plan: Plan, objects: Sequence[Document]) -> None:
             plan.gang, plan.pod_groups = Gang(name, {}), {made.name: made.data.get("spec", {}) for made in groups}
 
 
-def _members(plan: Plan) -> list[ReplicatedJob]:
+def gang_size(plan: Plan, gang: Gang) -> int:
+    """Count the pods that the gang waits for."""
+    pods = sum(job.pods for job in gang_members(plan))
+    return min(int(gang.settings.get("minMember", pods - plan.spare_nodes)), pods)
+
+
+def gang_members(plan: Plan) -> list[ReplicatedJob]:
     """Return the jobs that start together. If a later one were a member, it and the gang would wait for each other."""
     awaited = set(plan.awaited(plan.main_job)) if plan.main_job else set()
     return [job for job in plan.jobs if job.role not in INITIALIZERS and set(plan.awaited(job)) == awaited]

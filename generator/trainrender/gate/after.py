@@ -14,6 +14,7 @@ from trainrender.integrations.invocation import Invocation
 from trainrender.project.files import Files
 from trainrender.project.output_folder.foreign import read_manifests
 from trainrender.project.output_folder.guard import guarded
+from trainrender.project.output_folder.special_names import escaped
 
 
 class After(NamedTuple):
@@ -21,9 +22,7 @@ class After(NamedTuple):
 
     side: Side
     has_folder: bool = False  # whether it is an output folder, and not only a rendering
-    held_files: Mapping[DeployedJob, bytes] = MappingProxyType(
-        {}
-    )  # the file of each job that the lock leaves untouched
+    held_files: Mapping[DeployedJob, bytes] = MappingProxyType({})  # of the jobs that the lock leaves untouched
     unreadable: Sequence[Finding] = ()  # the errors of the folder's files that we neither wrote nor can read
     updated: Collection[str] = ()  # the patterns of --update that matched a job
 
@@ -46,7 +45,7 @@ def as_it_will_be(invocation: Invocation, root: str | None) -> After:
     side = Side([*build.rendering.documents, *kept, *build.foreign], invocation.options, build.rendering.jobs)
     held = {job: job.rendered.held for job in side.jobs if job.rendered and job.rendered.held}
     files = {
-        job: build.update.files[each.file].data
+        job: build.update.files[escaped(each.file)].data
         for job, each in held.items()
         if each.is_untouched and job.rendered and len(job.rendered.objects) == len(job.supporting) + 1
     }

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from urllib.parse import unquote
 
 from trainrender.documents import SOURCE, Document
 from trainrender.findings.log import FindingLog
@@ -10,7 +11,7 @@ from trainrender.inputs.name_hash import before_hash
 from trainrender.kube.accelerators import Accelerators
 from trainrender.kube.workloads import pods_of
 from trainrender.lock.recovery import normalized_jobset, recover_plan
-from trainrender.lock.stored import StoredJob
+from trainrender.lock.stored import stored_objects
 from trainrender.options import Options
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.plan.features import SWEEP
@@ -39,7 +40,7 @@ class DeployedJob:
         if self.rendered:
             return self.source.name.removesuffix("-")
         jobset, stem = self.jobset, before_hash(self.jobset.name)
-        file_stem = os.path.basename(jobset.file).removesuffix(".yaml")
+        file_stem = unquote(os.path.basename(jobset.file)).removesuffix(".yaml")
         if file_stem in (jobset.name, stem.removesuffix("-")):  # as in an output folder
             return file_stem
         is_trial = jobset.name.rpartition("-")[0] == jobset.labels.get(SWEEP)
@@ -89,7 +90,7 @@ class Side:
             owner = None if is_jobset(document) else owners.get((document.namespace, document.annotation(SOURCE)))
             (owner.supporting if owner else self.others).append(document)
         for job in self.jobs:
-            job.keyed = (job.rendered or StoredJob([*job.supporting, job.jobset], "")).ssh_secrets
+            job.keyed = (job.rendered or stored_objects([*job.supporting, job.jobset])).ssh_secrets
 
     @cached_property
     def config_maps(self) -> dict[tuple[str, str], Document]:

@@ -15,6 +15,7 @@ from trainrender.integrations.invocation import Invocation
 from trainrender.lock.seal import read_seal
 from trainrender.options import Options
 from trainrender.plan.features import SWEEP
+from trainrender.project.output_folder.special_names import escaped
 from trainrender.reports.diff.comparison import REFUSED, REMOVED, RESTARTED
 
 
@@ -53,7 +54,7 @@ def restore_command(change: JobChange, before: Before) -> str:
     seals = read_seal(old.jobset), read_seal(new.jobset)
     if not (seals[0] and seals[1] and seals[0].source == seals[1].source and seals[0].outputs != seals[1].outputs):
         return ""
-    target = os.path.join(folder, old.jobset.namespace, os.path.basename(old.jobset.file))
+    target = os.path.join(folder, old.jobset.namespace, escaped(os.path.basename(old.jobset.file)))
     return before.snapshot.restore_command(old.jobset.file, target)
 
 

@@ -1,6 +1,6 @@
 """Judge a change to some projects. This is the gate's flow."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from trainrender.gate.after import After
@@ -9,10 +9,9 @@ from trainrender.gate.consequences import find_consequences
 from trainrender.gate.deployed import Side
 from trainrender.gate.intent import find_reruns, find_retired, restore_command
 from trainrender.gate.rules import run_rules
-from trainrender.gate.verdicts import Change, judge_jobs, judge_objects
-from trainrender.inputs.kinds import KINDS
+from trainrender.gate.verdicts import Change, JobChange, judge_jobs, judge_objects
 from trainrender.integrations.invocation import Invocation
-from trainrender.reports.diff.comparison import REFUSED, REMOVED, Comparison
+from trainrender.reports.diff.comparison import REMOVED, Comparison, JobDiff
 
 
 class Project(NamedTuple):
@@ -34,7 +33,13 @@ def judge(projects: Sequence[Project], moved_out: Side, allow_reruns: bool) -> C
             run_rules([job for job in side.jobs if job.is_fresh or job in changed], others, side, invocation)
             invocation.log.add(*find_consequences(side, jobs, objects))
             invocation.log.add(*(found for found in after.unreadable if not before.had_file(found.file)))
+    return Comparison(_with_intent(jobs, projects, changes, allow_reruns), [each.diff for each in objects])
 
+
+def _with_intent(
+    jobs: Sequence[JobChange], projects: Sequence[Project], changes: Sequence[Change], allow_reruns: bool
+) -> list[JobDiff]:
+    """Mark the restarts and removals that their authors ask for, and say how to undo those that nobody does."""
     befores = {change.old: project.before for change, project in zip(changes, projects, strict=True)}
     reruns = {
         each.new for before, after, _ in projects if allow_reruns for each in find_reruns(jobs, before, after.side)
@@ -45,7 +50,7 @@ def judge(projects: Sequence[Project], moved_out: Side, allow_reruns: bool) -> C
         if invocation
         for job in find_retired(jobs, change.old, invocation)
     }
-    diffs = [
+    return [
         each.diff._replace(
             is_rerun=each.new in reruns,
             is_retired=each.old in retired,
@@ -53,23 +58,6 @@ def judge(projects: Sequence[Project], moved_out: Side, allow_reruns: bool) -> C
         )
         for each in jobs
     ]
-    return Comparison(diffs, [each.diff for each in objects])
-
-
-def fails(comparison: Comparison, fail_on: Collection[str] | None) -> bool:
-    """Tell whether anything has one of these verdicts, or with None whether anything differs.
-
-    Of the other objects, only a refused edit counts, and a removal that loses data or stops a job.
-    """
-    if fail_on is None:
-        return bool(comparison.jobs or comparison.objects)
-    verdicts = {each.verdict for each in comparison.jobs if not each.is_rerun}
-    verdicts |= {each.verdict for each in comparison.objects if each.verdict == REFUSED}
-    removed = [each.object for each in comparison.objects if each.verdict == REMOVED]
-    removed += [each.object for job in comparison.jobs for each in job.differences if not (each.path or each.new)]
-    if any(document.kind in ("PersistentVolumeClaim", *KINDS) for document in removed):
-        verdicts.add(REMOVED)
-    return not verdicts.isdisjoint(fail_on)
 
 
 def _change(project: Project) -> Change:

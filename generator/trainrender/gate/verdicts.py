@@ -1,13 +1,14 @@
-"""Pair each job and object with its former self, and give a verdict to those that differ."""
+"""Give a verdict to each job and object that differs from its former self."""
 
 import json
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 from trainrender.documents import LOCK, Document, Object
 from trainrender.findings import FieldPath
 from trainrender.findings.wording import dotted
 from trainrender.gate.deployed import DeployedJob, Side, is_jobset
+from trainrender.gate.pairing import pair
 from trainrender.gate.shipped import file_edits, files_of
 from trainrender.inputs.name_hash import before_hash
 from trainrender.kube.immutable import as_stored, is_refused_edit
@@ -24,9 +25,6 @@ from trainrender.reports.diff.comparison import (
     ObjectDiff,
 )
 from trainrender.reports.diff.secrets import without_secrets
-
-_Item = TypeVar("_Item")
-_Key = Callable[[_Item], Hashable]
 
 
 class Change(NamedTuple):
@@ -57,7 +55,7 @@ def judge_jobs(projects: Sequence[Change], moved_out: Side) -> list[JobChange]:
     sides = [(each.old.jobs, _without(each.new.jobs, each.unchanged)) for each in projects]
     keys = [(_rendered_name, _rendered_name), (_own_name, _own_name), (_prefix, _generate_name)]
     skipped = {(each.namespace, each.name) for old, *_ in projects for each in old.others if each.kind == "TrainJob"}
-    judged = [_judge_job(old, new, skipped) for old, new in _pair(sides, moved_out.jobs, keys)]
+    judged = [_judge_job(old, new, skipped) for old, new in pair(sides, moved_out.jobs, keys)]
     return [each for each in judged if each.diff.verdict != IN_PLACE or each.diff.differences]
 
 
@@ -71,7 +69,7 @@ def judge_objects(projects: Sequence[Change], moved_out: Side) -> list[ObjectCha
         return document.group, document.kind, document.namespace or default, document.name
 
     sides, judged = [(each.old.others, each.new.others) for each in projects], []
-    for old, new in _pair(sides, moved_out.others, [(identity, identity), (placed, placed)]):
+    for old, new in pair(sides, moved_out.others, [(identity, identity), (placed, placed)]):
         differences = list(_differences(old, new)) if old and new else []
         verdict = _edit_verdict(differences) if old and new else NEW if new else REMOVED
         if (document := new or old) and (differences or verdict != IN_PLACE):
@@ -105,31 +103,6 @@ def _prefix(job: DeployedJob) -> Hashable:
 def _generate_name(job: DeployedJob) -> Hashable:
     """Return the prefix that a job shares with its namesakes. Their files have the hash in their names."""
     return job.jobset.namespace, None if job.source.metadata.get("name") else job.source.name
-
-
-def _pair(
-    projects: Sequence[tuple[Sequence[_Item], Sequence[_Item]]],
-    spare: Sequence[_Item],
-    keys: Sequence[tuple[_Key[_Item], _Key[_Item]]],
-) -> list[tuple[_Item | None, _Item | None]]:
-    """List each new item after its former self, and then the old ones that are left.
-
-    Each pair of keys, for an old and a new item, is tried in turn. Two projects may deploy to different clusters, so
-    an item is looked for in its own project first.
-    """
-    all_old, all_new = [item for old, _ in projects for item in old], [item for _, new in projects for item in new]
-    former: dict[_Item, _Item] = {}
-    taken: set[_Item] = set()
-    for old, new in (*projects, ([*all_old, *spare], all_new)):
-        for old_key, new_key in keys:
-            waiting: dict[Hashable, list[_Item]] = {}
-            for item in reversed([each for each in old if each not in taken]):
-                waiting.setdefault(old_key(item), []).append(item)
-            for item in new:
-                if item not in former and (alike := waiting.get(new_key(item))):
-                    former[item] = alike.pop()
-                    taken.add(former[item])
-    return [*((former.get(item), item) for item in all_new), *((item, None) for item in all_old if item not in taken)]
 
 
 def _judge_job(old: DeployedJob | None, new: DeployedJob | None, skipped: set[tuple[str, str]]) -> JobChange:

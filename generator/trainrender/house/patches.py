@@ -75,11 +75,8 @@ def _check_scope(plan: Plan, patch: Document) -> None:
             message = (
                 f"the job {plan.name} has no replicated job {shown(dig(job, 'name'))}, and a template can't add one"
             )
-            raise Refusal(
-                patch.finding(
-                    "template", ("spec", "replicatedJobs", index, "name"), message, "loop over replicated_jobs"
-                )
-            )
+            path = ("spec", "replicatedJobs", index, "name")
+            raise Refusal(patch.finding("template", path, message, "loop over replicated_jobs"))
 
 
 def _fixed_fields(plan: Plan) -> dict[FieldPath, Any]:
@@ -94,14 +91,18 @@ def _fixed_fields(plan: Plan) -> dict[FieldPath, Any]:
         ("spec", "replicatedJobs"): [dig(job, "name") for job in jobs],
     }
     for index, job in enumerate(jobs):
-        counts, pod = (each if isinstance(each, dict) else {} for each in (dig(job, *POD[:2]), dig(job, *POD)))
-        at, parallelism = ("spec", "replicatedJobs", index), counts.get("parallelism", 1)
+        spec, pod = _mapping(dig(job, "template", "spec")), _mapping(dig(job, *POD))
+        at, parallelism = ("spec", "replicatedJobs", index), spec.get("parallelism", 1)
         fixed |= {
             (*at, "replicas"): job.get("replicas", 1) if isinstance(job, dict) else None,
             (*at, "template", "spec", "parallelism"): parallelism,
-            (*at, "template", "spec", "completions"): counts.get("completions", parallelism),
+            (*at, "template", "spec", "completions"): spec.get("completions", parallelism),
             (*at, *POD, "hostname"): pod.get("hostname"),
             (*at, *POD, "subdomain"): pod.get("subdomain"),
             (*at, *POD, "containers"): bool(pod.get("containers")),
         }
     return fixed
+
+
+def _mapping(value: object) -> Object:
+    return value if isinstance(value, dict) else {}

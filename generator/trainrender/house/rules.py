@@ -4,7 +4,6 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from trainrender.documents import Document, Object, dig
 from trainrender.findings import FieldPath, Finding, finding
@@ -19,6 +18,7 @@ from trainrender.templating.remote import Question
 from trainrender.templating.templates import Folder, Templates
 
 _LONGEST_FIELD = 1000
+_STEP = r"""\[(?P<index>[0-9]{1,9})\]|\[['"]?(?P<bracketed>.*?)['"]?\]|(?P<bare>.[^.\[]*)"""  # of a field's path
 
 
 class Rules:
@@ -106,14 +106,15 @@ def _field_path(job: Document, field: str) -> FieldPath:
     path: FieldPath = ()
     rest = field[:_LONGEST_FIELD]
     while rest := rest.removeprefix("."):
-        holder: Any = dig(job.data, *path)
-        keys = (
-            (key for key in holder if re.match(rf"{re.escape(key)}(\Z|[.\[])", rest))
-            if isinstance(holder, dict)
-            else ()
-        )
-        if key := max(keys, key=len, default=""):
+        if key := _leading_key(dig(job.data, *path), rest):
             path, rest = (*path, key), rest[len(key) :]
-        elif step := re.match(r"""\[([0-9]{1,9})\]|\[['"]?(.*?)['"]?\]|(.[^.\[]*)""", rest, re.S):
-            path, rest = (*path, int(step[1]) if step[1] else step[2] or step[3] or ""), rest[step.end() :]
+        elif step := re.match(_STEP, rest, re.S):
+            part = int(step["index"]) if step["index"] else step["bracketed"] or step["bare"] or ""
+            path, rest = (*path, part), rest[step.end() :]
     return path
+
+
+def _leading_key(holder: object, text: str) -> str:
+    """Return the longest of the holder's keys that the text has as its first step, or an empty string."""
+    keys = holder if isinstance(holder, dict) else ()
+    return max((key for key in keys if re.match(rf"{re.escape(key)}(\Z|[.\[])", text)), key=len, default="")

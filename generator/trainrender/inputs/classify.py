@@ -1,16 +1,16 @@
 """Sort the input into jobs to render, runtimes to look in, and objects to pass through."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from trainrender.documents import Document
-from trainrender.findings import Finding
+from trainrender.findings import FieldPath, Finding
 from trainrender.findings.log import FindingLog
 from trainrender.findings.wording import nearest, shown
-from trainrender.inputs.annotations import RETIRED, SKIP, is_on
+from trainrender.inputs.annotations import RETIRED, SKIP, ignored_codes, is_on
 from trainrender.inputs.kinds import API_VERSIONS, KINDS
 from trainrender.inputs.trainjob.catalog import Catalog
-from trainrender.inputs.trainjob.schemas import RUNTIME_KINDS
+from trainrender.inputs.trainjob.schemas import GROUP, RUNTIME_KINDS
 from trainrender.options import Options
 
 _MPI_BY_EXEC = ("kubeflow.org/v1alpha1", "kubeflow.org/v1alpha2", "kubeflow.org/v1")
@@ -40,6 +40,8 @@ def classify(documents: Sequence[Document], catalog: Catalog, options: Options, 
         elif API_VERSIONS.get(document.kind) != document.api_version:
             if mistake := _near_miss(document):
                 log.add(mistake)
+            elif note := _unrendered(document):
+                log.ignoring(ignored_codes(document)).add(note)
         elif document.kind in RUNTIME_KINDS:
             runtimes.append(document)
         else:
@@ -59,6 +61,25 @@ def is_retired(document: Document) -> bool:
 
 def _has_job_kind(document: Document) -> bool:
     return document.kind in KINDS and API_VERSIONS[document.kind] == document.api_version
+
+
+def _unrendered(document: Document) -> Finding | None:
+    """Tell of an object that makes jobs in the cluster, such as an AppWrapper or a Katib Experiment."""
+    held = [((), "TrainJob")] if (document.group, document.kind) == (GROUP, "OptimizationJob") else []
+    for path, kind in held or _held_jobs(document.data.get("spec"), ("spec",)):
+        operator = "Trainer" if kind == "TrainJob" else "its operator"
+        message = f"passes through as it is, so its {kind} is not rendered or checked"
+        return document.finding("not-rendered", path, message, f"the cluster needs {operator} to run that")
+    return None
+
+
+def _held_jobs(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
+    """Yield the path and kind of each job within this value. A reference to a job has no spec."""
+    if isinstance(value, dict) and "spec" in value and _has_job_kind(Document(value)):
+        yield path, value["kind"]
+    elif isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _held_jobs(item, (*path, step))
 
 
 def _near_miss(document: Document) -> Finding | None:

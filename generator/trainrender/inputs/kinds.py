@@ -1,6 +1,7 @@
 """This is the table of the job kinds that trainrender renders. A new kind is one module and one row."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from types import MappingProxyType
 from typing import NamedTuple, Protocol, cast
@@ -45,7 +46,12 @@ class Kind(NamedTuple):
     @property
     def planner(self) -> Planner:
         """Import the kind's planner. Most runs need only one."""
-        return cast(Planner, import_module(f"trainrender.inputs.{self.module}").PLANNER)
+        return _load_planner(self.module)
+
+
+@cache
+def _load_planner(module: str) -> Planner:
+    return cast(Planner, import_module(f"trainrender.inputs.{module}").PLANNER)
 
 
 KINDS: Mapping[str, Kind] = MappingProxyType(

@@ -9,15 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from trainrender.documents import SOURCE, Document
 from trainrender.findings import Finding, Refusal, UsageError, has_errors
 from trainrender.findings.log import FindingLog
-from trainrender.house.allowed_kinds import refuse_other_kinds
 from trainrender.inputs.annotations import ignored_codes
 from trainrender.inputs.classify import is_job, is_retired
-from trainrender.inputs.sweep.shared_findings import merge_shared
 from trainrender.inputs.trainjob.catalog import Catalog, is_runtime
 from trainrender.keys import Destination, Keys, KeySettings
-from trainrender.lock.updates import unmatched_errors
 from trainrender.options import LockRequest
-from trainrender.outputs.namespaces import note_missing_namespaces
 from trainrender.pipeline import Pipeline, Rendering, RunContext, Tracker
 from trainrender.plan.features import FILES
 from trainrender.project import config
@@ -116,14 +112,20 @@ class Invocation:
             self.log.add(*(fault for sandbox in sandboxes for fault in sandbox.faults()))
         is_placed = keys.destination in (Destination.ARGO_CD, Destination.HELM)  # they give every object a namespace
         if (self.options.namespace or self.options.output_dir) and not is_placed:
+            from trainrender.outputs.namespaces import note_missing_namespaces
+
             note_missing_namespaces(rendering.jobs, rendering.passed_through, self.log)
         self._warn_of_renames(rendering)
         self._check_kinds(rendering)
         if rendering.trials:
+            from trainrender.inputs.sweep.shared_findings import merge_shared
+
             merge_shared(rendering.trials, self.log)
         if not all_was_read:
             self.log.discard("runtime-not-found")  # it may be in the part that could not be read
         elif self.request.lock.update and self.request.is_whole:
+            from trainrender.lock.updates import unmatched_errors
+
             self.log.add(*unmatched_errors(self.request.lock.update, rendering.updated))
         return Rendering() if self.failed else rendering
 
@@ -245,7 +247,8 @@ class Invocation:
     def _warn_of_renames(self, rendering: Rendering) -> None:
         """Warn of references to what kustomize has renamed, where neither we nor kustomize itself will mend them."""
         are_mended = self.sources.former_names or (self.resource_list and not self._is_package)
-        if len(self.documents) > len(rendering.consumed) and not are_mended:
+        has_other_objects = len(self.documents) > len(rendering.consumed)
+        if not are_mended and (has_other_objects or any(job.source.kind == "MPIJob" for job in rendering.jobs)):
             from trainrender.reports.renamed_references import warn_of_renamed_references
 
             afresh = [job for job in rendering.jobs if not job.held]
@@ -254,6 +257,8 @@ class Invocation:
     def _check_kinds(self, rendering: Rendering) -> None:
         """Hold the sources to `allowKinds`. A function's own config and the outputs of earlier runs are not theirs."""
         if self.options.allow_kinds is not None:
+            from trainrender.house.allowed_kinds import refuse_other_kinds
+
             own = str(self.resource_list and self.resource_list.config)
             passing = [
                 each

@@ -80,16 +80,7 @@ class Keys:
             return None
         if self._only_namespace and not plan.namespace:  # a locked JobSet may name none, and Argo CD puts it there
             plan.namespace = self._only_namespace
-        if self._only_namespace is not None and not plan.namespace == self._only_namespace != "":
-            own = (
-                f"its own namespace, {self._only_namespace}"
-                if self._only_namespace
-                else "a destination namespace, and has none"
-            )
-            fix = "move the job there, or make the Secret yourself with sshKeys: external"
-            plan.add_job_finding(
-                "foreign-namespace", ("metadata", "namespace"), f"an app gets SSH keys only for {own}", fix
-            )
+        if self._refuse_foreign_namespace(plan):
             return None
         if self._into_package and (self._seed or self._dry_run or self._mode != "derived"):
             message = "its private SSH key is written into the package, where git will pick it up"
@@ -97,31 +88,45 @@ class Keys:
         if self._dry_run:
             return self._throwaway
         if self._mode != "random" and self._seed:
-            if not plan.namespace and (self._under_helm or _FROM_HELM in plan.source.annotations):
-                message = "Helm doesn't pass its namespace on, so releases in two namespaces would get one SSH key"
-                fix = "set the job's namespace to {{ .Release.Namespace }}, or pass --post-renderer-args=--namespace=NS"
-                plan.add_job_finding("missing-field", ("metadata", "namespace"), message, fix)
-                return None
-            return KeyPair(*self._keys.derived(plan.namespace, plan.name))
+            return self._derived(plan)
         if self._mode == "derived":
             plan.add_job_finding("ssh-seed", (), "there is no seed to derive its SSH key from", _SET_A_SEED)
             return None
         if self._mode == "auto" and not self._into_package:  # a package keeps its key
             message = "its SSH key is random, so a second apply will be refused: the Secret is immutable"
             plan.add_job_finding("random-key", (), message, f"{_SET_A_SEED}, or accept that with --ssh-keys random")
-        return KeyPair(*self._keys.random())
+        return KeyPair(*self._loaded_maker().random())
 
     def close(self) -> None:
         """End the second process, if one was started."""
         if self._maker:
             self._maker.close()
 
+    def _refuse_foreign_namespace(self, plan: Plan) -> bool:
+        """Add an error if keys are confined to a namespace that is not the job's, and tell whether they are."""
+        only = self._only_namespace
+        if only is None or (only and plan.namespace == only):
+            return False
+        place = f"its own namespace, {only}" if only else "a destination namespace, and has none"
+        message = f"an app gets SSH keys only for {place}"
+        fix = "move the job there, or make the Secret yourself with sshKeys: external"
+        plan.add_job_finding("foreign-namespace", ("metadata", "namespace"), message, fix)
+        return True
+
+    def _derived(self, plan: Plan) -> KeyPair | None:
+        """Return the key that the seed gives this job, unless another release's job could get the same."""
+        if not plan.namespace and (self._under_helm or _FROM_HELM in plan.source.annotations):
+            message = "Helm doesn't pass its namespace on, so releases in two namespaces would get one SSH key"
+            fix = "set the job's namespace to {{ .Release.Namespace }}, or pass --post-renderer-args=--namespace=NS"
+            plan.add_job_finding("missing-field", ("metadata", "namespace"), message, fix)
+            return None
+        return KeyPair(*self._loaded_maker().derived(plan.namespace, plan.name))
+
     @cached_property
     def _throwaway(self) -> KeyPair:
-        return KeyPair(*self._keys.random())
+        return KeyPair(*self._loaded_maker().random())
 
-    @property
-    def _keys(self) -> "KeyMaker":
+    def _loaded_maker(self) -> "KeyMaker":
         from trainrender.keys.maker import KeyMaker  # cryptography is slow to import, and most runs need no key
 
         self._maker = self._maker or KeyMaker(self._seed, self._scope)

@@ -5,7 +5,6 @@ import sys
 from collections import deque
 from contextlib import suppress
 
-from trainrender.child_process import ChildProcess
 from trainrender.keys.pairs import derive_secret, make_pair
 
 _KEYS_BEFORE_A_WORKER = 50  # since it takes as long to start as a few hundred keys
@@ -53,6 +52,8 @@ class _Worker:
     """A _Worker makes key pairs in the order in which they are asked for, while we go on with other jobs."""
 
     def __init__(self) -> None:
+        from trainrender.child_process import ChildProcess  # subprocess is slow to import
+
         self._process = ChildProcess(__name__)
         self._asked: deque[int] = deque()
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document, Object
 from trainrender.kube import resources
+from trainrender.kube.gpu_shares import Share, share_of
 from trainrender.kube.quantity import parse
 from trainrender.options import Options
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from trainrender.kube.claims import Choice, Claims
 
 TPU_CHIPS = "google.com/tpu"
+TPU_LABEL = "cloud.google.com/gke-tpu-accelerator"
+TPU_TOPOLOGY_LABEL = "cloud.google.com/gke-tpu-topology"
 
 # These have one process for each unit. Administrators name network devices freely, so only a list is safe.
 _RESOURCES = (
@@ -60,6 +63,14 @@ class Devices(NamedTuple):
         )
 
 
+class Pods(NamedTuple):
+    """Pods are the copies of one pod."""
+
+    spec: Object
+    annotations: Object
+    copies: int
+
+
 class Accelerators:
     """Accelerators counts devices by the table of known names, the config and the claims among a run's documents."""
 
@@ -68,8 +79,8 @@ class Accelerators:
         self._documents = documents
         self._configured = tuple(options.accelerators.items())  # in a form that can be a cache's key
 
-    def of_container(self, container: Object, pod: Object, namespace: str) -> Devices:
-        """Count what a container asks for, and what it names of its pod's claims."""
+    def of_container(self, container: Object, pod: Object, annotations: Object, namespace: str) -> Devices:
+        """Count what a container asks for, what it names of its pod's claims, and its pod's share if it gets that."""
         own = container.get("resources", {})
         devices, neurons = _requested(
             self._configured, *own.get("limits", {}).items(), *own.get("requests", {}).items()
@@ -79,15 +90,20 @@ class Accelerators:
         if "claims" in own:
             for choices in self._claims.named_by(own["claims"], pod, namespace):
                 devices = devices.plus(self._of_request(choices, container, pod))
+        share = share_of(pod, annotations)
+        if share and share.container == container.get("name") and not devices.has_gpu:
+            devices = devices.plus(self._of_share(share))
         return devices
 
-    def held(self, pods: Sequence[tuple[Object, int]], namespace: str) -> list[int]:
+    def held(self, pods: Sequence[Pods], namespace: str) -> list[int]:
         """Count the devices that each pod's copies hold. A claim that pods share counts once, for the first."""
         totals = []
         shared: set[str] = set()
-        for pod, copies in pods:
+        for pod, annotations, copies in pods:
             amounts = {name: str(amount) for name, amount in resources.pod_requests(pod).items()}
-            total = copies * self.of_container({"resources": {"requests": amounts}}, pod, namespace).units
+            share = share_of(pod, annotations)
+            whole_pod = {"name": share and share.container, "resources": {"requests": amounts}}
+            total = copies * self.of_container(whole_pod, pod, annotations, namespace).units
             for claim in pod.get("resourceClaims", ()):
                 requests = self._claims.requests(claim, namespace).values()
                 units = sum(self._of_request(choices, {}, pod).units for choices in requests)
@@ -102,9 +118,13 @@ class Accelerators:
     def may_hold_accelerator(self, claim: Object, namespace: str) -> bool:
         """Tell whether one of a pod's claims may be for more than network devices and the like."""
         requests = self._claims.requests(claim, namespace)
-        counts = {**_OTHER_CLASSES, **self._options.accelerators}
         classes = (choice.device_class for choices in requests.values() for choice in choices)
-        return not requests or any(counts.get(name) != 0 for name in classes)
+        return not requests or not all(map(self.takes_no_process, classes))
+
+    def takes_no_process(self, name: str) -> bool:
+        """Tell whether the table or the config says that a resource or device class is no accelerator."""
+        counts = {**_OTHER_CLASSES, **self._options.accelerators}
+        return counts.get(name, counts.get(name.removeprefix(resources.DEVICE_CLASS))) == 0
 
     @cached_property
     def _claims(self) -> "Claims":
@@ -119,6 +139,12 @@ class Accelerators:
         if any((each.units, each.processes) != (first.units, first.processes) for each in others):
             return Devices(has_gpu=has_gpu)
         return first._replace(has_gpu=has_gpu, needs_number=any(each.needs_number for each in found))
+
+    def _of_share(self, share: Share) -> Devices:
+        processes_each = self._options.accelerators.get(share.annotation)
+        if processes_each is not None:
+            return _listed(share.gpus, processes_each, is_gpu=True)
+        return Devices(share.gpus, share.gpus, has_gpu=True)
 
     def _of_class(self, name: str, units: int, container: Object, pod: Object) -> Devices:
         processes_each = self._options.accelerators.get(name, _OTHER_CLASSES.get(name))
@@ -137,15 +163,18 @@ def _requested(
 
     Neuron devices are returned apart, as names and units, because their processes depend on the pod.
     """
-    table, amounts = dict.fromkeys(_RESOURCES, 1) | dict(configured), dict(entries)
+    table, amounts = {**dict.fromkeys(_RESOURCES, 1), **_OTHER_CLASSES, **dict(configured)}, dict(entries)
     devices, neurons, rest = Devices(), [], {}
-    for name, amount in amounts.items():
-        if name not in table and name not in NEURON_DEVICES:
-            rest[name] = amount
+    for resource, amount in amounts.items():
+        name = resource if resource in table else resource.removeprefix(resources.DEVICE_CLASS)
+        if name not in table and name not in (*_GPU_CLASSES, *NEURON_DEVICES):
+            rest[resource] = amount
         elif (units := parse(amount).ceiling) <= 0:
             continue
         elif name in table:
-            devices = devices.plus(_listed(units, table[name], resources.is_gpu(name)))
+            devices = devices.plus(_listed(units, table[name], name in _GPU_CLASSES or resources.is_gpu(resource)))
+        elif name in _GPU_CLASSES:
+            devices = devices.plus(Devices(units, units, has_gpu=True))
         else:
             neurons.append((name, units))
     if devices.has_gpu:  # then a share of memory or cores is of those GPUs, and doesn't stand for another

@@ -9,6 +9,8 @@ from trainrender.findings import FieldPath
 
 COMPLETION_INDEX = "metadata.annotations['batch.kubernetes.io/job-completion-index']"
 UNBUFFERED = {"name": "PYTHONUNBUFFERED", "value": "1"}
+# An escaped $, a reference, or all that follows a $( that is never closed, which is so searched only once.
+_REFERENCE = r"\$\$|\$\(([^)]*)\)|\$\([^)]*"
 
 
 def variable(name: str, value: object) -> Object:
@@ -36,11 +38,54 @@ def expandable(container: Object) -> Iterator[tuple[Any, str | int, FieldPath]]:
             yield entry, "value", ("env", index, "value")
 
 
+def command_line(container: Object) -> str:
+    """Return the text of a container's command and args."""
+    return " ".join((*container.get("command", ()), *container.get("args", ())))
+
+
+def has_references(container: Object) -> bool:
+    """Tell whether Kubernetes may have anything to expand in the container."""
+    return "$(" in command_line(container) or _env_has_references(container.get("env", ()))
+
+
+def _env_has_references(env: Iterable[Object]) -> bool:
+    return "$(" in " ".join([entry.get("value", "") for entry in env])
+
+
 def expand(text: str, variables: Mapping[str, str]) -> str:
     """Replace each $(NAME) as the kubelet does. One that is not set stays as it is, and $$ is an escaped $."""
-    return re.sub(
-        r"\$\$|\$\(([^)]*)\)", lambda match: "$" if match[1] is None else variables.get(match[1], match[0]), text
-    )
+    return re.sub(_REFERENCE, lambda match: variables.get(match[1], _unexpanded(match)), text)
+
+
+def _unexpanded(match: re.Match[str]) -> str:
+    """Return what the kubelet leaves of a match that names no variable."""
+    return match[0].replace("$$", "$") if match[1] is None else match[0]
+
+
+def expanded_sizes(container: Object, limit: int) -> Iterator[tuple[str, int, FieldPath]]:
+    """Yield the name, bytes and path of each NAME=value and argument, as the kubelet hands them to Linux.
+
+    Nothing is expanded, as a chain of references can double the size at each step. One that reaches the limit adds
+    nothing to those that refer to it.
+    """
+    sizes: dict[str, int] = {}
+    env = container.get("env", [])
+    indexes = {entry["name"]: index for index, entry in enumerate(env)}
+    for entry in in_expansion_order(env):
+        name, size = entry["name"], _expanded_size(entry.get("value", ""), sizes)
+        total = len(name) + 1 + size
+        sizes[name] = size if total < limit else 0
+        yield name, total, ("env", indexes[name], "value")
+    for field in ("command", "args"):
+        for index, word in enumerate(container.get(field, ())):
+            yield "", _expanded_size(word, sizes), (field, index)
+
+
+def _expanded_size(text: str, sizes: Mapping[str, int]) -> int:
+    size = len(text.encode())
+    for match in re.finditer(_REFERENCE, text) if "$" in text else ():
+        size += sizes.get(match[1], len(_unexpanded(match).encode())) - len(match[0].encode())
+    return size
 
 
 def resolve(
@@ -67,7 +112,7 @@ def field_value(pod: Object, field_path: str) -> str:
 
 def in_expansion_order(env: list[Object]) -> list[Object]:
     """Move each entry to just after the last one that it refers to, since $(NAME) sees only earlier ones."""
-    if not any("$(" in entry.get("value", "") for entry in env):
+    if not _env_has_references(env):
         return env
     by_name = {entry["name"]: entry for entry in env}
     needs = {name: (_references(entry) & by_name.keys()) - {name} for name, entry in by_name.items()}

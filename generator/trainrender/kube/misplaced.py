@@ -7,6 +7,16 @@ from trainrender.findings import FieldPath
 from trainrender.findings.wording import dotted
 from trainrender.kube.schema import Schema, ref, resolved
 
+# How the path to each part of a patch ends, with the JobSet's type for that part.
+_PATCHED_TYPES = (
+    (("trainingRuntimeSpec", "template", "spec"), "JobSetSpec"),
+    (("replicatedJobs", "template", "spec"), "JobSpec"),
+    (("template", "spec", "template", "spec"), "PodSpec"),
+    (("podTemplateOverrides", "spec"), "PodSpec"),
+    (("containers",), "Container"),
+    (("initContainers",), "Container"),
+)
+
 
 class Home(NamedTuple):
     """A Home is the place in a document for the fields of a pod or of a container."""
@@ -37,6 +47,12 @@ def find_home(key: str, written_in: FieldPath, root: Schema) -> Home | None:
         container = resolved(pod["properties"]["containers"]["items"])
         return Home((*path, "containers", 0), key in container["properties"])
     return None
+
+
+def is_unpatchable(key: str, written_in: FieldPath) -> bool:
+    """Tell whether this is a field of the JobSet, written where a patch would have it if Trainer allowed that."""
+    steps = tuple(step for step in written_in if isinstance(step, str))
+    return any(steps[-len(end) :] == end and key in _fields(name) for end, name in _PATCHED_TYPES)
 
 
 def _fields(type_name: str) -> Schema:

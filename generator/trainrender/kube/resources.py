@@ -27,6 +27,8 @@ WELL_KNOWN = (
     "vpc.amazonaws.com/efa",
 )
 
+DEVICE_CLASS = "deviceclass.resource.kubernetes.io/"  # before the name of any class, this makes a resource of it
+
 _SHARES = ("mem", "core", "percent", "ratio")
 _GPU_MODEL = r"(xe|[alt]\d)(?![a-z])|[a-z]{1,3}-?\d\d"  # as in gpu.intel.com/i915 or gpu.example.com/a100
 
@@ -47,6 +49,11 @@ def is_gpu(name: str) -> bool:
 def is_extended(name: str) -> bool:
     """Tell whether a resource is a vendor's, not one of Kubernetes' own."""
     return "/" in name and "kubernetes.io/" not in name
+
+
+def is_device(name: str) -> bool:
+    """Tell whether a resource is a vendor's, or stands for a device class."""
+    return is_extended(name) or name.startswith(DEVICE_CLASS)
 
 
 def gpus(resources: Object) -> int:

@@ -10,11 +10,12 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from trainrender.findings import Fault, FieldPath
 from trainrender.findings.wording import did_you_mean, dotted, nearest, shown
 from trainrender.kube import quantity
-from trainrender.kube.misplaced import Home, find_home
+from trainrender.kube.misplaced import Home, find_home, is_unpatchable
 from trainrender.kube.normalize import identity
 from trainrender.kube.schema import INTEGER_BITS, LIST_KEYS, Schema, resolved, standalone
 
 _MOST_PER_DOCUMENT = 200
+_NOT_IN_A_PATCH = "Trainer's API has no such field in a patch, so set it in the runtime or a patch template"
 _TYPE_NAMES = {
     "string": "a string",
     "integer": "a whole number",
@@ -72,7 +73,8 @@ def _explain(error: Any, root: Schema, allowed: Collection[str] | None) -> Itera
     path, value, keyword, bound = tuple(error.absolute_path), error.instance, error.validator, error.validator_value
     if keyword == "additionalProperties":
         for key in _unknown_fields(error, allowed):
-            fix = _meant(key, error.schema, find_home(key, path, root))
+            home = find_home(key, path, root)
+            fix = _NOT_IN_A_PATCH if not home and is_unpatchable(key, path) else _meant(key, error.schema, home)
             way_out = "" if allowed is None else f"if it is newer than trainrender, pass --allow-field {key[:80]}"
             yield Fault("unknown-field", (*path, key), "unknown field", fix or way_out)
     elif keyword == "required":

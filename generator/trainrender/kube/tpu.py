@@ -5,15 +5,17 @@ import re
 from types import MappingProxyType
 from typing import NamedTuple
 
+from trainrender.documents import Object
 from trainrender.findings.wording import did_you_mean, shown
+from trainrender.kube import resources
+from trainrender.kube.accelerators import TPU_CHIPS, TPU_LABEL, TPU_TOPOLOGY_LABEL
 from trainrender.kube.limits import MAX_PODS
 
-ACCELERATOR_LABEL = "cloud.google.com/gke-tpu-accelerator"
-TOPOLOGY_LABEL = "cloud.google.com/gke-tpu-topology"
+SLICE_ANNOTATION = "cloud.google.com/gke-tpu-slice-topology"  # of a pod whose slice is not a whole node pool
 EXAMPLE = "tpu-v6e-slice/4x4"
 
 _DIMENSIONS = MappingProxyType(
-    {"tpu-v4-podslice": 3, "tpu-v5-lite-podslice": 2, "tpu-v5p-slice": 3, "tpu-v6e-slice": 2, "tpu7x": 3}
+    {"tpu-v4-podslice": 3, "tpu-v5-lite-podslice": 2, "tpu-v5p-slice": 3, "tpu-v6e-slice": 2, "tpu7": 3, "tpu7x": 3}
 )
 _HOST = 4  # chips, in a square of 2x2
 _LARGE_HOST = 8  # the flat generations also have a slice of this many chips as one host
@@ -36,7 +38,7 @@ class Slice(NamedTuple):
     @property
     def chips(self) -> int:
         """Count its chips."""
-        return math.prod(self.sides)
+        return count_chips(self.topology)
 
     @property
     def host_sizes(self) -> tuple[int, ...]:
@@ -48,7 +50,26 @@ class Slice(NamedTuple):
     @property
     def selectors(self) -> dict[str, str]:
         """Return the labels of its nodes."""
-        return {ACCELERATOR_LABEL: self.accelerator, TOPOLOGY_LABEL: self.topology}
+        return {TPU_LABEL: self.accelerator, TPU_TOPOLOGY_LABEL: self.topology}
+
+    def fits_in(self, topology: str) -> bool:
+        """Tell whether it can be cut out of a slice of this topology."""
+        try:
+            pool = parse_slice(f"{self.accelerator}/{topology}")
+        except ValueError:
+            return False
+        return all(own <= side for own, side in zip(self.sides, pool.sides, strict=True))
+
+
+def count_chips(topology: str) -> int:
+    """Count the chips of a well-formed topology."""
+    return math.prod(map(int, topology.split("x")))
+
+
+def chips_of_pod(pod: Object) -> int:
+    """Count the chips that all of a pod's containers take."""
+    amount = resources.pod_requests(pod).get(TPU_CHIPS)
+    return amount.ceiling if amount else 0
 
 
 def parse_slice(text: str) -> Slice:

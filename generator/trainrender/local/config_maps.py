@@ -10,7 +10,7 @@ from trainrender.local.rendering import LocalJob
 
 def read_config_map(job: LocalJob, name: str, with_binary: bool = False) -> dict[str, bytes] | None:
     """Return the content of each key, or None if only the cluster has this ConfigMap. Raises Refusal."""
-    if not (document := job.catalog.config_map(job.plan.namespace, name)):
+    if not (document := job.catalog.named("ConfigMap", job.plan.namespace, name)):
         return None
     return _entries(document, "data") | (_entries(document, "binaryData") if with_binary else {})
 

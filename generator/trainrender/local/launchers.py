@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from trainrender.findings import Finding
+from trainrender.frameworks.steps.elastic import is_store_host
 from trainrender.kube.env import number
 from trainrender.local.choices import Machine
 from trainrender.local.pods import LOOPBACK
@@ -31,7 +32,7 @@ def defaults(job: LocalJob, container: Container, machine: Machine, log_folder: 
 
 def with_one_store(containers: Sequence[Container]) -> Iterator[Container]:
     """Tell each elastic node but the store's host that it is not that. On loopback, each would think that it is."""
-    has_host = any("is_host=1" in each.variables.get("PET_RDZV_CONF", "") for each in containers)
+    has_host = any(is_store_host(each.variables) for each in containers)
     for container in containers:
         conf = container.variables.get("PET_RDZV_CONF", "")
         if has_host and "PET_RDZV_ENDPOINT" in container.variables and "is_host" not in conf:

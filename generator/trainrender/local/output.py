@@ -9,12 +9,10 @@ import time
 from collections.abc import Callable
 
 from trainrender.findings import Refusal
-from trainrender.findings.wording import printable
+from trainrender.findings.terminal import with_controls_escaped, without_steering
 
 _PATIENCE = 0.2  # seconds for which the start of a line waits for its end
 _CHUNK = 2**16
-_STEERING = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")  # sets a colour, or moves the cursor
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class Output:
@@ -50,7 +48,7 @@ class Output:
 
     def _print(self, pod: str, text: str, is_last: bool = False) -> None:
         with self._lock:
-            shown = "".join(self._show(pod, piece) for piece in re.split("([\r\n])", _STEERING.sub("", text)) if piece)
+            shown = "".join(self._show(pod, piece) for piece in re.split("([\r\n])", without_steering(text)) if piece)
             shown += self._show(pod, "\n") if is_last and pod in self._unfinished else ""
             try:
                 if shown and not self.error:
@@ -71,7 +69,7 @@ class Output:
             self._open = None
             return f"{blank_line}\n"
         start = self._start(pod) if self._open != pod or pod in self._returned else ""
-        return start + _CONTROL.sub(lambda match: printable(match[0]), piece)
+        return start + with_controls_escaped(piece)
 
     def _start(self, pod: str) -> str:
         """Start a line of the pod's. On a terminal, one that it went back on is drawn over."""

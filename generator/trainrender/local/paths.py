@@ -1,5 +1,6 @@
-"""Replace the paths of a container by those that stand in for them here."""
+"""Compare the paths of a container, and replace them by those that stand in for them here."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 
@@ -22,3 +23,8 @@ def replace_paths(text: str, stand_ins: Mapping[str, str]) -> str:
 def is_at_or_below(path: str, folder: str) -> bool:
     """Tell whether the path is the folder, or lies in it."""
     return f"{path}/".startswith(f"{folder}/")
+
+
+def normal_path(path: str) -> str:
+    """Spell a path in a container as an absolute one, with no dots and no slash at its end."""
+    return posixpath.normpath(f"/{path.lstrip('/')}")

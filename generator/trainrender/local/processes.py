@@ -9,11 +9,11 @@ from trainrender.findings.wording import printable
 from trainrender.local import launchers
 from trainrender.local.choices import Choices, Machine
 from trainrender.local.network import Network
-from trainrender.local.paths import replace_paths
+from trainrender.local.paths import normal_path, replace_paths
 from trainrender.local.pods import Pod, list_pods, note_left_out
 from trainrender.local.rendering import LocalJob
 from trainrender.local.variables import Container, blank, fill, read_container
-from trainrender.local.volumes import Volumes, normal_path
+from trainrender.local.volumes import Volumes
 
 
 class Process(NamedTuple):
@@ -23,11 +23,13 @@ class Process(NamedTuple):
     command: list[str]
     variables: dict[str, str]  # which go on top of the caller's
     folder: str
+    program: str  # the command's first word, as the container would have it
 
     def filled(self, value_of: Callable[[str], str]) -> "Process":
         """Return the process with each blank filled."""
         variables = {name: fill(value, value_of) for name, value in self.variables.items()}
-        return self._replace(command=[fill(word, value_of) for word in self.command], variables=variables)
+        command = [fill(word, value_of) for word in self.command]
+        return self._replace(command=command, variables=variables, program=fill(self.program, value_of))
 
     @property
     def masked(self) -> "Process":
@@ -35,7 +37,7 @@ class Process(NamedTuple):
         return self.filled(lambda name: f"<secret:{name}>")
 
     def __str__(self) -> str:
-        _, command, variables, folder = self.masked
+        _, command, variables, folder, _ = self.masked
         settings = (f"{name}={shlex.quote(value)}" for name, value in variables.items())
         lines = (f"cd {shlex.quote(folder)}", *settings, shlex.join(command))
         return "".join(f"[{self.pod.hostname}] {printable(line)}\n" for line in lines)
@@ -82,7 +84,7 @@ def _process(container: Container, network: Network, stand_ins: Mapping[str, str
     variables = {name: here(value, f"{name}=") for name, value in container.variables.items()}
     own = normal_path(pod.job.main.get("workingDir", ""))
     folder = replace_paths(own, stand_ins)
-    return Process(pod, command, variables, machine.working_folder if folder == own else folder)
+    return Process(pod, command, variables, machine.working_folder if folder == own else folder, words[0])
 
 
 def _with_plain_values(process: Process, container: Container, given: Mapping[str, str]) -> Process:

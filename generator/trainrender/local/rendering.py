@@ -21,7 +21,7 @@ from trainrender.project.sources import Sources
 
 # These settings guard the cluster, which a local run never reaches.
 _UNGUARDED = {"lock": False, "rules": (), "allow_kinds": None, "strict": False, "ssh_keys": "external"}
-_READ_BY_JOBS = ("ConfigMap", "Secret", "Claim", "ClaimTemplate")  # the ends of such objects' kinds
+_READ_BY_JOBS = ("ConfigMap", "Secret", "Claim", "ClaimTemplate", "PodGroup")  # the ends of such objects' kinds
 
 
 class LocalJob(NamedTuple):
@@ -47,8 +47,8 @@ def render_job(path: str, config_file: str | None, flags: Mapping[str, Any], cho
     # Only what this job may use goes along, so that no fault of another's is met.
     source = selection.as_source(job)
     objects = [each for each in (*project.documents, *named.documents) if _is_read_by_jobs(each)]
-    first = _invocation(request, [source, *catalog.candidates(source), *objects])
-    written = _render(first, if_no_runtime=[*log.all, *project.findings]).plan
+    as_written = _invocation(request, [source, *catalog.candidates(source), *objects])
+    written = _render(as_written, if_no_runtime=[*log.all, *project.findings]).plan
     names_hash = choices.job and not selection.is_called(job, choices.job, named.options.namespace)
     if names_hash and str(choices.job).rpartition("/")[2] != written.name:
         raise selection.not_found(jobs, str(choices.job), path)
@@ -56,11 +56,11 @@ def render_job(path: str, config_file: str | None, flags: Mapping[str, Any], cho
     size = scaling.choose_size(written, choices)
     request = request._replace(overrides=[*request.overrides, scaling.settings(written)])
     unclaimed = [each for each in objects if "Claim" not in each.kind]  # or their devices would count as processes
-    second = _invocation(request, [*scaling.resized(source, written, size), *unclaimed])
-    rendered = _render(second)
-    _refuse_fixed_counts(first, second, written)
-    warnings = [found for found in first.findings if found.severity == "warning"]
-    findings = [*warnings, *scaling.judge(written, rendered.plan, size, choices)]
+    as_resized = _invocation(request, [*scaling.resized(source, written, size), *unclaimed])
+    rendered = _render(as_resized)
+    _refuse_fixed_counts(as_written, as_resized, written)
+    warnings = [found for found in as_written.findings if found.severity == "warning"]
+    findings = [*warnings, *scaling.note_scaling(written, rendered.plan, size, choices)]
     return LocalJob(rendered.plan, size, Catalog([*objects, *rendered.objects], (), named.options), findings)
 
 
@@ -104,10 +104,12 @@ def _render(invocation: Invocation, if_no_runtime: Sequence[Finding] = ()) -> Re
     return rendering.jobs[0]
 
 
-def _refuse_fixed_counts(first: Invocation, second: Invocation, written: Plan) -> None:
+def _refuse_fixed_counts(as_written: Invocation, as_resized: Invocation, written: Plan) -> None:
     """Refuse a launcher's flag that fits the job only as it is written. It would wait for nodes that never come."""
-    before, after = ([found for found in each.log.all if found.code == "launcher-flag"] for each in (first, second))
+    before, after = (
+        [found for found in each.log.all if found.code == "launcher-flag"] for each in (as_written, as_resized)
+    )
     if after and not before:
         own = f"--nodes {written.node_count}" + (f" --processes {written.procs_per_node}" if written.hostfile else "")
-        fix = f"remove the flag, which the launcher doesn't need, or run the job at its own size with {own}"
+        fix = f"remove the flag or give it a variable, or run the job at its own size with {own}"
         raise Refusal(after[0]._replace(severity="error", message=f"at its size here, {after[0].message}", fix=fix))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from trainrender.documents import Document, Object, clone, dig
 from trainrender.findings import Finding, Refusal
-from trainrender.kube import resources
+from trainrender.inputs.annotations import NAME_HASH
+from trainrender.kube import gpu_shares, resources
 from trainrender.local.choices import Choices
 from trainrender.plan.features import TPU
 from trainrender.plan.plan import Plan
@@ -38,6 +39,7 @@ def choose_size(written: Plan, choices: Choices) -> Size:
 def resized(source: Document, written: Plan, size: Size) -> list[Document]:
     """Return the job and any runtime of it, edited to have this size."""
     job = clone(source.data)
+    _drop_hash(job["metadata"])
     if not written.runtime:
         _resize_legacy(job["spec"], written, size)
         return [source.revised(job)]
@@ -62,10 +64,11 @@ def settings(written: Plan) -> Settings:
     if written.framework != "xgboost":
         return {}
     asked = (name for job in written.nodes for name in resources.requests(job.final_resources))
-    return {"accelerators": dict.fromkeys((*filter(resources.is_extended, asked), *written.options.accelerators), 0)}
+    names = (*filter(resources.is_device, asked), gpu_shares.FRACTION, gpu_shares.MEMORY)
+    return {"accelerators": dict.fromkeys((*names, *written.options.accelerators), 0)}
 
 
-def judge(written: Plan, plan: Plan, size: Size, choices: Choices) -> Iterator[Finding]:
+def note_scaling(written: Plan, plan: Plan, size: Size, choices: Choices) -> Iterator[Finding]:
     """Say how the job was resized. Raises Refusal if that has failed."""
     finding = plan.source.finding
     if plan.nodes and plan.node_count != size.nodes:
@@ -82,6 +85,12 @@ def _refuse_too_many(plan: Plan, processes: int) -> None:
     if processes > MOST_PROCESSES:
         message = f"would start {processes:,} processes here, and the limit is {MOST_PROCESSES}"
         raise Refusal(plan.source.finding("limit-exceeded", (), message, "ask for fewer"))
+
+
+def _drop_hash(metadata: Object) -> None:
+    """Give the job its plain name, since the hash of the resized job would match no JobSet that is ever built."""
+    metadata["name"] = metadata.get("name") or metadata.pop("generateName").rstrip("-")
+    (metadata.get("annotations") or {}).pop(NAME_HASH, None)
 
 
 def _resize_legacy(spec: Object, written: Plan, size: Size) -> None:

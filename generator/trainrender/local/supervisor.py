@@ -1,19 +1,19 @@
 """Start a job's processes, watch them until the job has succeeded or failed, and leave none behind."""
 
+import os
 import secrets
 import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from trainrender.findings import Finding, Refusal
 from trainrender.findings.wording import shown
+from trainrender.local.completion import has_succeeded, must_complete_first
 from trainrender.local.family import MARK, Family, process_table
 from trainrender.local.output import Output
-from trainrender.local.pods import has_succeeded, must_complete_first
 from trainrender.local.processes import Process
 from trainrender.plan.plan import Plan
 
@@ -26,24 +26,6 @@ _GRACE_SECONDS = 5  # between SIGTERM and SIGKILL
 class _Started(NamedTuple):
     popen: subprocess.Popen[bytes]
     family: Family
-
-
-@contextmanager
-def deferred_signals() -> Iterator[Sequence[int]]:
-    """Only list the signals that would end us, and act on the first once the block has cleaned up."""
-    received: list[int] = []
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
-    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]  # as under nohup
-    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in heeded}
-    try:
-        yield received
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if received and threading.active_count() > 1:  # Python can't exit while a thread is stuck in a write
-            signal.signal(received[0], signal.SIG_DFL)
-        if received:
-            signal.raise_signal(received[0])
 
 
 class Supervisor:
@@ -89,7 +71,7 @@ class Supervisor:
         return bool(self._signals or self._output.error)
 
     def _start(self, process: Process) -> None:
-        pod, command, variables, folder = process.filled(self._environment.__getitem__)
+        pod, command, variables, folder, _ = process.filled(self._environment.__getitem__)
         mark = secrets.token_hex(16)
         try:
             popen = subprocess.Popen(
@@ -102,10 +84,8 @@ class Supervisor:
                 start_new_session=True,  # so that Ctrl-C reaches only us
             )
         except OSError as error:
-            message = f"{shown(process.masked.command[0])} can't be started: {error.strerror}"
-            fix = "the image is not used here, so install the program, or activate the environment that has it"
-            if isinstance(error, PermissionError):
-                fix = "make the file executable with `chmod +x`, or name its interpreter first"
+            message = f"{shown(process.masked.program)} can't be started: {error.strerror}"
+            fix = _how_to_start(process, error)
             raise Refusal(self._plan.source.finding("missing-program", (), message, fix)) from None
         self._running[pod.hostname] = _Started(popen, Family(popen.pid, mark))
         self._readers.append(threading.Thread(target=self._read, args=(pod.hostname, popen), daemon=True))
@@ -157,6 +137,15 @@ class Supervisor:
         deadline = time.monotonic() + seconds
         while not (is_done() or gives_up()) and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
+
+
+def _how_to_start(process: Process, error: OSError) -> str:
+    """Say what to do about a program that can't be started."""
+    if isinstance(error, PermissionError):
+        return "make the file executable with `chmod +x`, or name its interpreter first"
+    if process.command[0] != process.program and not os.path.exists(process.command[0]):
+        return "its path lies in a volume, so ship it with trainrender/files, or --mount a folder that has it"
+    return "the image is not used here, so install the program, or activate the environment that has it"
 
 
 def _send(families: Sequence[Family], number: int) -> bool:

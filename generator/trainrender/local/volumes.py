@@ -13,7 +13,7 @@ from trainrender.frameworks.steps.mpirun import KEY_VOLUME, OPEN_MPI
 from trainrender.kube.env import expand, field_value
 from trainrender.local.choices import Choices, Machine
 from trainrender.local.config_maps import read_config_map
-from trainrender.local.paths import is_at_or_below, replace_paths
+from trainrender.local.paths import is_at_or_below, normal_path, replace_paths
 from trainrender.local.pods import LOOPBACK, Pod
 from trainrender.local.rendering import LocalJob
 from trainrender.local.variables import Container, fill, resource_value
@@ -134,8 +134,3 @@ class Volumes:
         link = posixpath.join(self._machine.scratch, f"mount-{list(self._chosen.values()).index(path)}")
         self.links[link] = path
         return link
-
-
-def normal_path(path: str) -> str:
-    """Spell a path in a container as an absolute one, with no dots and no slash at its end."""
-    return posixpath.normpath(f"/{path.lstrip('/')}")

@@ -50,6 +50,26 @@ def follow_edits(
     return [made.revised(data) for made, data in zip(objects, copies, strict=True)]
 
 
+def follow_in_kai_groups(stored: Sequence[Document], edited: Sequence[Document], fresh: Sequence[Document]) -> None:
+    """Let the edited objects' KAI PodGroups follow the JobSet's labels and annotations that their fields come from.
+
+    A fresh render, if there is one, tells whether a policy or a template has set the field instead.
+    """
+    groups = [pair for pair in zip(stored, edited, strict=True) if _is_kai_group(pair[0])]
+    if not groups:
+        return
+
+    from trainrender.gangs.kai import read_groups
+
+    before, after = read_groups(stored[-1].data), read_groups(edited[-1].data)
+    for old, new in groups:
+        today = next((made for made in fresh if _is_kai_group(made) and made.name == old.name), None)
+        for path, value in after.get(old.name, {}).items():
+            former = before[old.name][path]
+            if value != former and (dig(today.data, *path) == value if today else dig(old.data, *path) == former):
+                _set(new.data, path, value)
+
+
 def overruled(job: Document, before: Mapping[str, str], jobset: Document) -> list[FieldPath]:
     """Return the job's paths of the edits that its JobSet has not followed. What it removed may have a default."""
     entries = _entries(job)
@@ -58,6 +78,10 @@ def overruled(job: Document, before: Mapping[str, str], jobset: Document) -> lis
         for key in sorted(entries.keys() | ({_SUSPEND} & before.keys()))
         if _fingerprint(entries.get(key)) not in (before.get(key, ""), _fingerprint(dig(jobset.data, *_path(key))))
     ]
+
+
+def _is_kai_group(made: Document) -> bool:
+    return (made.group, made.kind) == (SCHEDULERS["kai"].api_group, "PodGroup")
 
 
 def _entries(job: Document) -> Object:

@@ -1,6 +1,7 @@
 """Decide for each job whether its stored outputs stay, or it is rendered afresh."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Protocol
 
 from trainrender.checks import Moment, run_checks
@@ -18,7 +19,7 @@ from trainrender.lock.matching import match_jobs
 from trainrender.lock.notes import note_held_back, note_mixed_sweeps
 from trainrender.lock.recovery import normalized_jobset, recover_plan
 from trainrender.lock.seal import seal_of, with_seal
-from trainrender.lock.stored import Store, StoredJob, list_keyed
+from trainrender.lock.stored import Store, StoredJob, list_keyed, stored_objects
 from trainrender.lock.updates import matching_patterns, update_flag
 from trainrender.options import LockRequest, Options
 from trainrender.outputs.inventory import Held, RenderedJob
@@ -55,13 +56,17 @@ class Lock:
         self._renderer = renderer
         self._options = options
         self._matches = match_jobs(jobs, store, options.namespace or "", self._name_today)
-        self._with_keys = {(each.namespace, each.name): each for each in store.jobs if each.ssh_secrets}
 
     def render_job(self, job: Document, log: FindingLog) -> RenderedJob:
         """Return the job's objects, sealed unless they are left alone. Raises Refusal."""
         canonical, candidates, has_same_source = self._matches.pop(job)
         if self._is_updated(job, candidates) or not (canonical and candidates):
             return self._afresh(job, log)
+        entries = in_place.fingerprints(canonical)
+        fresh = self._renderer.try_job(job) if has_same_source else None
+        if fresh and (current := _if_current(candidates[0], fresh, entries)):
+            log.add(*validate_annotations(job))
+            return self._hold(job, current, current.keyless_objects, fresh, log)
         if self._request.takes_edits and any(each.damage or not each.seal for each in candidates):
             return self._as_it_stands(job, candidates, log)
         stored = self._trusted(job, candidates)
@@ -71,10 +76,10 @@ class Lock:
             return self._afresh(job, log)
 
         log.add(*validate_annotations(job))
-        fresh = self._renderer.try_job(job)
-        if (entries := in_place.fingerprints(canonical)) == stored.seal.entries:
+        if entries == stored.seal.entries:
             return self._hold(job, stored, stored.keyless_objects, fresh, log)
         edited = in_place.follow_edits(canonical, stored.seal.entries, stored.keyless_objects, fresh and fresh.jobset)
+        in_place.follow_in_kai_groups(stored.keyless_objects, edited, fresh.keyless_objects if fresh else ())
         edited[-1] = with_seal(edited[-1], seal_of(edited, stored.seal.source, entries, stored.seal.keyed))
         held = self._hold(job, stored, edited, fresh, log)
         run_checks(held.plan, Moment.EDITED)
@@ -102,6 +107,8 @@ class Lock:
         return [made for made in gone if (made.kind, made.namespace, made.name) in named]
 
     def _is_updated(self, job: Document, stored: Sequence[StoredJob]) -> bool:
+        if not self._request.update:
+            return False
         namespaces = {job.namespace or self._options.namespace or "", *(each.namespace for each in stored[:1])}
         names = {job.name, job.name.removesuffix("-"), *(each.name for each in stored[:1] if not stored[1:])}
         names |= {job.sweep.name, job.sweep.name.removesuffix("-")} if isinstance(job, Trial) else set()
@@ -115,6 +122,8 @@ class Lock:
         if stored.damage:
             others = f" (with {', '.join(stored.files[1:])})" if stored.files[1:] else ""
             fix = f"restore it from git, or render the job afresh with {update_flag(job)}"
+            if stored.has_merge_conflict:
+                fix = "take the file of the branch that is deployed, and build again"
             raise Refusal(
                 finding("lock-modified", f"the output of {job}{others} {stored.damage}", fix, stored.files[0])
             )
@@ -132,13 +141,20 @@ class Lock:
 
     def _stored_secrets(self, fresh: RenderedJob) -> list[Document]:
         """Return the stored SSH Secret that the job still names. `auto` writes no key, but must not take one away."""
-        plan, stored = fresh.plan, self._with_keys.get((fresh.plan.namespace, fresh.plan.name))
-        if not (stored and plan.hostfile and self._options.ssh_keys == "auto") or self._renderer.has_ssh_secret(plan):
+        plan = fresh.plan
+        if not (plan.hostfile and self._options.ssh_keys == "auto") or self._renderer.has_ssh_secret(plan):
+            return []
+        if not (stored := self._with_keys.get((plan.namespace, plan.name))):
             return []
         # A damaged seal may list anything as made with the key.
         trusted = (each for each in stored.ssh_secrets if not stored.damage or each.name == plan.hostfile.secret_name)
         made = _by_name(fresh.objects)
         return [each for each in trusted if (each.group, each.kind, each.name) not in made]
+
+    @cached_property
+    def _with_keys(self) -> dict[tuple[str, str], StoredJob]:
+        keyed = (each for each in self._store.jobs if each.may_hold_key and each.ssh_secrets)
+        return {(each.namespace, each.name): each for each in keyed}
 
     def _as_it_stands(self, job: Document, candidates: Sequence[StoredJob], log: FindingLog) -> RenderedJob:
         stored, *others = candidates
@@ -190,6 +206,15 @@ class Lock:
     def _name_today(self, job: Document) -> str:
         fresh = self._renderer.try_job(job)
         return fresh.plan.name if fresh else ""
+
+
+def _if_current(stored: StoredJob, fresh: RenderedJob, entries: Mapping[str, str]) -> StoredJob | None:
+    """Return the stored job if its text is just what today's render would write. Most are, and need no parsing."""
+    *others, jobset = fresh.objects
+    sealed = [*others, with_seal(jobset, seal_of(fresh.objects, stored.source, entries, keyed=""))]
+    if not stored.is_written_as(sealed):
+        return None
+    return stored_objects([Document(made.data, stored.file) for made in sealed], stored.namespace, stored.file)
 
 
 def _differs(objects: Sequence[Document], fresh: RenderedJob | None) -> bool:

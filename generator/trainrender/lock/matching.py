@@ -1,6 +1,7 @@
 """Find the stored outputs of each job: by the digest of its source, or else by its name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from trainrender.documents import Document, dig
@@ -33,14 +34,13 @@ def match_jobs(
 ) -> dict[Document, Match]:
     """Match each job. `namespace` is for a job that names none, and `name_today` gives its JobSet's name today."""
     by_source: dict[str, list[StoredJob]] = {}
-    by_name: dict[_Name, list[StoredJob]] = {}
     for each in store.jobs:
-        by_source.setdefault(each.seal.source if each.seal else "", []).append(each)
-        for name in _possible_names(each):
-            for namespace_or_any in (name.namespace, _ANY):
-                by_name.setdefault(name._replace(namespace=namespace_or_any), []).append(each)
+        by_source.setdefault(each.source, []).append(each)
     names = {job: _name(job, namespace) for job in jobs}
-    matches = {job: _by_source(job, names[job], by_source, by_name, store) for job in jobs}
+    all_by_name = cache(lambda: _index_by_name(store.jobs))  # which parses them all, and is seldom needed
+    matches = {job: _by_source(job, names[job], by_source, all_by_name, store) for job in jobs}
+    claimed = _claimed(matches)
+    by_name = _index_by_name(each for each in store.jobs if each not in claimed)
 
     # Outputs that are sealed and intact belong to another source, and may simply be replaced.
     matches |= _by_name(matches, names, by_name, _is_unsealed_or_damaged, name_today)
@@ -49,6 +49,19 @@ def match_jobs(
         anywhere = {job: name._replace(namespace=_ANY) for job, name in names.items() if not job.namespace}
         matches |= _by_name(matches, anywhere, by_name, _is_unsealed, name_today)
     return matches
+
+
+def _index_by_name(stored: Iterable[StoredJob]) -> dict[_Name, list[StoredJob]]:
+    index: dict[_Name, list[StoredJob]] = {}
+    for each in stored:
+        for name in _possible_names(each):
+            for namespace_or_any in (name.namespace, _ANY):
+                index.setdefault(name._replace(namespace=namespace_or_any), []).append(each)
+    return index
+
+
+def _claimed(matches: dict[Document, Match]) -> set[StoredJob]:
+    return {each for match in matches.values() for each in match.stored}
 
 
 def _is_unsealed(stored: StoredJob) -> bool:
@@ -67,7 +80,7 @@ def _by_name(
     name_today: Callable[[Document], str],
 ) -> dict[Document, Match]:
     """Match each of these jobs that has no outputs yet with the unclaimed ones of its name."""
-    claimed = {each for match in matches.values() for each in match.stored}
+    claimed = _claimed(matches)
     unmatched: dict[_Name, list[Document]] = {}
     for job in (job for job in names if not matches[job].stored):
         unmatched.setdefault(names[job], []).append(job)
@@ -90,7 +103,7 @@ def _by_source(
     job: Document,
     name: _Name,
     by_source: dict[str, list[StoredJob]],
-    by_name: dict[_Name, list[StoredJob]],
+    by_name: Callable[[], dict[_Name, list[StoredJob]]],
     store: Store,
 ) -> Match:
     """Find the outputs that were made from this very source, even if the namespace option has changed since.
@@ -107,7 +120,7 @@ def _by_source(
         return Match(canonical, [own], True)
     # What `migrate` makes of a word in numProcPerNode may depend on the resources that the job was rendered with.
     has_word = isinstance(dig(canonical.data, *JOB_PROCESSES), str)
-    for each in by_name.get(name._replace(namespace=namespace), ()) if has_word else ():
+    for each in by_name().get(name._replace(namespace=namespace), ()) if has_word else ():
         if (
             each.seal
             and (upgraded := planner.canonical(job, each.normalized))

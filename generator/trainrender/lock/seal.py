@@ -1,13 +1,17 @@
 """Read and write the annotation `trainrender/lock`, the seal on a locked job's JobSet."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, quote_plus
 
 from trainrender.documents import LOCK, Document
 from trainrender.lock.digests import digest, outputs_digest
 
 VERSION = "1"
+# How a seal starts in a file, with the digest of the source. A JSON formatter may escape the ampersand.
+SEAL_TEXT = re.compile(rb"v=[0-9]+(?:&|\\u0026)source=([0-9a-f]{32})")
 
 
 class Seal(NamedTuple):
@@ -43,5 +47,10 @@ def with_seal(jobset: Document, seal: Seal) -> Document:
     """Return the JobSet with this seal on it."""
     fields = [("v", seal.version), ("source", seal.source), ("outputs", seal.outputs), *sorted(seal.entries.items())]
     fields += [("keyed", seal.keyed)] if seal.keyed else []
-    annotations = jobset.annotations | {LOCK: urlencode(fields, safe=":/,")}
+    annotations = jobset.annotations | {LOCK: "&".join([f"{_quoted(key)}={_quoted(value)}" for key, value in fields])}
     return jobset.revised(jobset.data | {"metadata": jobset.metadata | {"annotations": annotations}})
+
+
+@lru_cache(maxsize=1024)  # jobs share most of their labels and annotations
+def _quoted(text: str) -> str:
+    return quote_plus(text, safe=":/,")

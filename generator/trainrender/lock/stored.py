@@ -1,41 +1,94 @@
 """Hold the outputs of earlier runs, job by job. They are the lock."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from trainrender.documents import SOURCE, Document, Object, is_tool_annotation
 from trainrender.frameworks.steps.mpirun import object_names
 from trainrender.lock.recovery import normalized_jobset
-from trainrender.lock.seal import VERSION, read_seal
+from trainrender.lock.seal import SEAL_TEXT, VERSION, Seal, read_seal
 from trainrender.plan.features import SWEEP
+from trainrender.yamlio.writer import write_stream
 
 
 class StoredJob:
     """A StoredJob is what an earlier run made for one job. Anyone may have edited it since.
 
-    In an output folder it is one file, whose folder and stem stand in for a JobSet that can't be read.
+    In an output folder it is one file, whose folder and stem stand in for a JobSet that can't be read. That file's
+    text is parsed only once something is asked of its objects.
     """
 
-    def __init__(self, objects: Sequence[Document], namespace: str, file: str = "") -> None:
-        jobsets = [made for made in objects if (made.group, made.kind) == ("jobset.x-k8s.io", "JobSet")]
-        self.jobset = jobsets[-1] if jobsets else Document({})
-        self.name = self.jobset.name or (objects[0].annotation(SOURCE).partition("/")[2] if objects else "")
+    def __init__(
+        self, read: Callable[[], Sequence[Document]], namespace: str, file: str = "", text: bytes = b""
+    ) -> None:
+        self._read = read
+        self._text = text
         self.namespace = namespace
         self.file = file
-        self.stem = os.path.basename(file).removesuffix(".yaml")
-        self.seal = read_seal(self.jobset)
-        self.files = [file] if file else sorted({made.file for made in objects})
-        keyed = self.seal.keyed.split(",") if self.seal else []
-        self.ssh_secrets = [
-            made
-            for made in objects
-            # A forged seal could otherwise hide a JobSet from `diff`, and so from the rules.
-            if _is_ssh_secret(made, self.name) or (_kind_and_name(made) in keyed and made not in jobsets)
-        ]
-        others = (made for made in objects if made is not self.jobset and made not in self.ssh_secrets)
-        self.keyless_objects = [*others, self.jobset]
+        self.stem = unquote(os.path.basename(file)).removesuffix(".yaml")
+
+    def is_written_as(self, objects: Sequence[Document]) -> bool:
+        """Tell whether its text is just that of these objects."""
+        return bool(self._text) and write_stream(objects).encode() == self._text
+
+    @property
+    def may_hold_key(self) -> bool:
+        """Tell, without parsing, whether it can have anything that was made with an SSH key."""
+        return not self._text or b"Secret" in self._text or b"keyed=" in self._text
+
+    @property
+    def has_merge_conflict(self) -> bool:
+        """Tell whether git has left its markers in the text. A user's own text is indented there."""
+        return b"\n=======\n" in self._text
+
+    @cached_property
+    def objects(self) -> Sequence[Document]:
+        """Return all of its objects, or none if their text has a fault."""
+        return self._read()
+
+    @cached_property
+    def jobset(self) -> Document:
+        """Return its JobSet, or an empty document."""
+        return next(filter(_is_jobset, reversed(self.objects)), None) or Document({})
+
+    @cached_property
+    def seal(self) -> Seal | None:
+        """Return its JobSet's seal, if there is one."""
+        return read_seal(self.jobset)
+
+    @cached_property
+    def source(self) -> str:
+        """Return the digest of the source that it was made from. Where the text shows just one, it is not parsed."""
+        if len(shown := SEAL_TEXT.findall(self._text)) == 1:
+            return str(shown[0].decode())
+        return self.seal.source if self.seal else ""
+
+    @property
+    def name(self) -> str:
+        """Return its JobSet's name."""
+        return self.jobset.name or (self.objects[0].annotation(SOURCE).partition("/")[2] if self.objects else "")
+
+    @property
+    def files(self) -> list[str]:
+        """List the files that hold it."""
+        return [self.file] if self.file else sorted({made.file for made in self.objects})
+
+    @cached_property
+    def ssh_secrets(self) -> list[Document]:
+        """Return the objects that were made with the SSH key."""
+        # A forged seal could otherwise hide a JobSet from `diff`, and so from the rules.
+        others = [made for made in self.objects if not _is_jobset(made)]
+        keyed = self.seal.keyed.split(",") if others and self.seal else []
+        return [made for made in others if _is_ssh_secret(made, self.name) or _kind_and_name(made) in keyed]
+
+    @cached_property
+    def keyless_objects(self) -> list[Document]:
+        """Return the other objects, with the JobSet last."""
+        others = (made for made in self.objects if made is not self.jobset and made not in self.ssh_secrets)
+        return [*others, self.jobset]
 
     @cached_property
     def normalized(self) -> Object | None:
@@ -45,9 +98,14 @@ class StoredJob:
     @cached_property
     def damage(self) -> str:
         """Say why these outputs can't be trusted, or return an empty string."""
+        if self.has_merge_conflict:
+            return "has an unresolved merge conflict"
         if self.seal and self.seal.version.isdigit() and self.seal.version != VERSION:
             return f"is locked in format {self.seal.version[:9]}, which only a later trainrender reads"
-        is_intact = self.seal.is_intact(self.keyless_objects) if self.seal else bool(self.normalized)
+        if self.seal:
+            is_intact = self.seal.source == self.source and self.seal.is_intact(self.keyless_objects)
+        else:
+            is_intact = bool(self.normalized)
         return "" if is_intact else "has been edited since it was rendered"
 
 
@@ -61,6 +119,11 @@ class Store(NamedTuple):
     is_anothers: bool = False  # whether it was made from other sources altogether, which may hold a job's twin
 
 
+def stored_objects(objects: Sequence[Document], namespace: str = "", file: str = "") -> StoredJob:
+    """Return the stored job of objects that have been read already."""
+    return StoredJob(lambda: objects, namespace, file)
+
+
 def package_store(documents: Iterable[Document], *, is_written: bool) -> Store:
     """Find the earlier outputs among the items of a kpt package."""
     jobs = []
@@ -68,7 +131,7 @@ def package_store(documents: Iterable[Document], *, is_written: bool) -> Store:
         # A package keeps its SSH Secrets with or without the lock.
         objects = [made for made in objects if not _is_ssh_secret(made, source.partition("/")[2])]
         if objects:
-            jobs.append(StoredJob([_without_bookkeeping(made) for made in objects], namespace))
+            jobs.append(stored_objects([_without_bookkeeping(made) for made in objects], namespace))
     return Store(jobs, is_written)
 
 
@@ -84,6 +147,10 @@ def group_by_source(documents: Iterable[Document]) -> dict[tuple[str, str], list
 def list_keyed(ssh_secrets: Sequence[Document], jobset_name: str) -> str:
     """List for the seal what else a user's template has made with the SSH key. The Secret is known by its name."""
     return ",".join(_kind_and_name(made) for made in ssh_secrets if not _is_ssh_secret(made, jobset_name))
+
+
+def _is_jobset(made: Document) -> bool:
+    return (made.group, made.kind) == ("jobset.x-k8s.io", "JobSet")
 
 
 def _kind_and_name(made: Document) -> str:

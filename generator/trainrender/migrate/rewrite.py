@@ -35,7 +35,8 @@ def migrate(text: str, file: str, catalog: Catalog, scope: Scope) -> tuple[str, 
                 found.append(note)
             else:
                 edits += ((path, edit) for edit in _edits(document, catalog, scope, found))
-        if edits and (result := edited("".join(old := lines[origin.span]), value, partial(_apply, edits))):
+        old = lines[origin.span] if edits else []
+        if edits and (result := edited("".join(old), value, partial(_apply, edits))):
             lines[origin.span] = [result, *[""] * (len(old) - 1)]  # as many as before, so that line numbers stay true
         elif edits:
             found = [_undone(each) if each.code == "migrated" else each for each in found]
@@ -85,8 +86,9 @@ def _override_edits(job: Document, findings: list[Finding]) -> Iterator[Edit]:
     findings += (found._replace(kind=job.kind, namespace=job.namespace, name=job.name) for found in faults)
     if has_errors(faults):
         return
-    older_fields.move_to_patches(trial := clone(involved))
-    if len(trial["runtimePatches"] or ()) > MAX_PATCHES:
+    moved = clone(involved)
+    older_fields.move_to_patches(moved)
+    if len(moved["runtimePatches"] or ()) > MAX_PATCHES:
         findings.append(_left(job, ("spec", fields[-1]), f"merge its entries, to need at most {MAX_PATCHES} patches"))
         return
     findings += (job.finding("migrated", ("spec", field), "moved to runtimePatches") for field in fields)
@@ -104,25 +106,15 @@ def _move_overrides(job: Object) -> None:
 def _process_edits(job: Document, catalog: Catalog, held: Object | None, findings: list[Finding]) -> Iterator[Edit]:
     if not isinstance(word := dig(job.data, *JOB_PROCESSES), str):
         return
-    try:
-        found = catalog.find(job)
-        runtime = found.document.data if found.usable else None
-    except Refusal:
-        runtime = None
-    per_node, fits = normalize(
-        dig(job.data, "spec", "trainer", "resourcesPerNode") or {},
-        _SPEC_FIELDS["trainer"]["properties"]["resourcesPerNode"],
-    )
+    runtime = _runtime_of(job, catalog)
+    written = dig(job.data, "spec", "trainer", "resourcesPerNode") or {}
+    per_node, fits = normalize(written, _SPEC_FIELDS["trainer"]["properties"]["resourcesPerNode"])
     trainer = {"numProcPerNode": word, "resourcesPerNode": per_node}
-    modern = (
-        older_fields.modern_processes(trainer, runtime)
-        if fits and not older_fields.process_word_fault(word, (), runtime)
-        else word
-    )
+    is_sound = fits and not older_fields.process_word_fault(word, (), runtime)
+    modern = older_fields.modern_processes(trainer, runtime) if is_sound else word
     if modern == word:
-        findings.append(
-            _left(job, JOB_PROCESSES, "write the number" + ("" if runtime else ", or pass its runtime with --runtimes"))
-        )
+        fix = "write the number" if runtime else "write the number, or pass its runtime with --runtimes"
+        findings.append(_left(job, JOB_PROCESSES, fix))
     elif held and modern != (running := older_fields.modern_processes(trainer, {"spec": {"template": held}})):
         message = "is left as it is, since the job would train again: the lock holds it with other resources"
         fix = f"write {running} to keep the count that it runs with" if isinstance(running, int) else ""
@@ -133,6 +125,15 @@ def _process_edits(job: Document, catalog: Catalog, held: Object | None, finding
             message = "its runtime was not found: if that sets torch.numProcPerNode, that setting now applies"
             findings.append(job.finding("older-api", JOB_PROCESSES, message, "check the runtime"))
         yield partial(_set_processes, JOB_PROCESSES, modern)
+
+
+def _runtime_of(job: Document, catalog: Catalog) -> Object | None:
+    """Return the job's runtime, or None if that is missing or faulty."""
+    try:
+        found = catalog.find(job)
+    except Refusal:
+        return None
+    return found.document.data if found.usable else None
 
 
 def _set_processes(path: FieldPath, value: int | str | None, root: Object) -> None:

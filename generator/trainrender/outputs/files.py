@@ -5,7 +5,6 @@ from binascii import b2a_base64
 from collections.abc import Sequence
 
 from trainrender.documents import SOURCE, Document, Object, Shipment, Trial
-from trainrender.features.files import files_name
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.outputs.jobset import with_job_metadata
 from trainrender.plan.features import SWEEP
@@ -29,6 +28,8 @@ def shared_files(jobs: Sequence[RenderedJob]) -> dict[Document, RenderedJob]:
     firsts: dict[tuple[str, str], RenderedJob] = {}
     for job in jobs:
         if isinstance(job.source, Trial) and job.source.shipment:
+            from trainrender.features.files import files_name
+
             firsts.setdefault((job.plan.namespace, files_name(job.source.sweep.name, job.source.shipment)), job)
     shared = {}
     for (_, name), job in firsts.items():

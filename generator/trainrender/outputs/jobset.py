@@ -5,7 +5,6 @@ from trainrender.kube.admission.topology import GROUP
 from trainrender.kube.defaults import JOBSET_DEFAULTS
 from trainrender.kube.env import in_expansion_order
 from trainrender.kube.kueue import is_queued
-from trainrender.outputs.pod_set_groups import dissolve_lone_groups
 from trainrender.plan.plan import Plan
 
 
@@ -19,7 +18,8 @@ def finish_jobset(plan: Plan) -> None:
         if not plan.runtime and (restarts_in_place or "podFailurePolicy" in job.spec):
             job.spec.setdefault("podReplacementPolicy", "Failed")  # both need it, and a legacy job can't set it
         job.data["replicas"] = job.replicas
-        job.spec["parallelism"] = job.spec["completions"] = job.count
+        job.spec["parallelism"] = job.parallelism
+        job.spec.setdefault("completions", job.parallelism)
         job.spec.setdefault("completionMode", "Indexed")
         job.pod.setdefault("restartPolicy", "OnFailure")
         for container in job.containers:
@@ -37,6 +37,8 @@ def finish_jobset(plan: Plan) -> None:
     plan.jobset["metadata"] = with_job_metadata(plan, plan.jobset["metadata"], inherit=False)
     # A job that names no queue may be running in a cluster without Kueue, so it keeps its bytes.
     if is_queued(plan.jobset) and GROUP in plan.pod_annotation_keys:
+        from trainrender.outputs.pod_set_groups import dissolve_lone_groups
+
         dissolve_lone_groups(plan)
 
 

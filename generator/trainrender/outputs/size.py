@@ -3,7 +3,7 @@
 from typing import Any
 
 from trainrender.findings import Refusal
-from trainrender.kube.env import expandable
+from trainrender.kube.env import expanded_sizes, has_references
 from trainrender.plan.plan import Plan
 
 MAX_OUTPUT_BYTES = 256 * 2**20
@@ -37,7 +37,8 @@ class OutputBudget:
 
     def spend_on_jobset(self, plan: Plan) -> None:
         """Count the JobSet, and refuse each variable or argument that is too long. Raises OutputTooLarge."""
-        if self.spend(plan, plan.jobset) * 4 >= _LONGEST_STRING:  # a character has at most four bytes
+        is_large = self.spend(plan, plan.jobset) * 4 >= _LONGEST_STRING  # a character has at most four bytes
+        if is_large or any(has_references(container) for job in plan.jobs for container in job.containers):
             _refuse_long_strings(plan)
 
 
@@ -57,9 +58,7 @@ def _yaml_size(value: Any, indent: int, most: int) -> int:
 def _refuse_long_strings(plan: Plan) -> None:
     refused = set()
     for job, container in [(each, container) for each in plan.jobs for container in each.containers]:
-        for holder, key, path in expandable(container):
-            name = holder["name"] if path[0] == "env" else ""
-            size = len(name) + bool(name) + len(holder[key].encode())
+        for name, size, path in expanded_sizes(container, _LONGEST_STRING):
             if size >= _LONGEST_STRING and (name or path) not in refused:
                 refused.add(name or path)
                 message = f"{name or 'this argument'} has {size:,} bytes, and Linux's limit for one is 128 KiB"

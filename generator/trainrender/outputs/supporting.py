@@ -7,7 +7,6 @@ from trainrender.documents import Document, Object
 from trainrender.findings import Refusal, finding
 from trainrender.keys import KeyPair
 from trainrender.kube.limits import MAX_ANNOTATION_BYTES, MAX_DATA_BYTES
-from trainrender.outputs.custom_objects import check_name, validate_object
 from trainrender.outputs.jobset import with_job_metadata
 from trainrender.outputs.template_context import template_context
 from trainrender.plan.plan import Plan
@@ -21,6 +20,10 @@ _POD_GROUP_NAMES = {
     "queue": "queue",
     "priorityClassName": "priority_class_name",
     "networkTopology": "network_topology",
+    "nodePool": "node_pool",
+    "preemptibility": "preemptibility",
+    "preemptionDelay": "preemption_delay",
+    "stalenessGracePeriod": "staleness_grace_period",
 }
 
 
@@ -90,6 +93,8 @@ class SupportingObjects:
         """Render one template. `wanted` is the kind and name that the JobSet refers to."""
         documents = self._templates.documents(template, self._context | more)
         if self._templates.is_users(template):
+            from trainrender.outputs.custom_objects import check_name, validate_object
+
             documents = [validate_object(document, self._plan.namespace) for document in documents]
             if wanted:
                 check_name(documents, *wanted)

@@ -1,5 +1,6 @@
 """Enforce activeDeadlineSeconds without a controller to watch the clock."""
 
+import re
 from collections.abc import Sequence
 
 from trainrender.documents import Object, dig
@@ -8,6 +9,7 @@ from trainrender.plan.plan import Plan
 from trainrender.plan.tracing import Overlay
 
 DEADLINE_EXCEEDED = "DeadlineExceeded"  # the reason of a Job that has run out of time
+_DEADLINE_MESSAGE = "Job was active longer than specified deadline"
 
 
 def set_deadline(plan: Plan, source: FieldPath) -> None:
@@ -34,3 +36,16 @@ def fail_at_deadline(failure: Object, targets: Sequence[str] = ()) -> None:
 def is_deadline_rule(rule: Object) -> bool:
     """Tell whether a rule of a JobSet's failurePolicy is about deadlines alone."""
     return rule.get("onJobFailureReasons") == [DEADLINE_EXCEEDED]
+
+
+def finds_deadline(pattern: str, or_anything: bool) -> bool:
+    """Tell whether a rule's pattern is for the message of a deadline. `or_anything` counts one such as `.*` too.
+
+    Only its words are compared: it is written for Go, and Python may read it otherwise or take for ever over it.
+    """
+    flags = re.IGNORECASE if "(?i" in pattern else 0
+    choices = re.sub(r"\\.|\(\?\w+|\[[^][]*\]|\{[0-9,]*\}", " ", pattern).split("|")
+    return any(
+        (words or or_anything) and all(re.search(word, _DEADLINE_MESSAGE, flags) for word in words)
+        for words in (re.findall(r"\w+", choice) for choice in choices)
+    )

@@ -1,13 +1,13 @@
 """Define the plan, which every kind of job becomes and every later step works on."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from trainrender.documents import Document, Object, as_written, dig, is_tool_annotation
 from trainrender.findings import FieldPath, Refusal
 from trainrender.findings.log import FindingLog
-from trainrender.kube.accelerators import Accelerators
+from trainrender.kube.accelerators import Accelerators, Pods
 from trainrender.kube.normalize import normalize
 from trainrender.kube.schema import STRING, record, ref
 from trainrender.options import Options
@@ -85,6 +85,7 @@ class Plan:
 
         # What the checks go by.
         self.replaced_templates: Collection[str] = ()  # those of ours for which the team has its own
+        self.find_input: Callable[[str, str, str], Document | None] = lambda kind, namespace, name: None
         self.refused_fields: set[FieldPath] = set()  # of the JobSet, which need no second finding
 
     def count_devices_by(self, accelerators: Accelerators, patched: PatchedResources) -> None:
@@ -101,6 +102,11 @@ class Plan:
     def written_name(self) -> str:
         """Return the name that the user gave the job, which has no hash. For a trial it is the sweep's."""
         return as_written(self.written).name
+
+    @property
+    def written_names(self) -> list[str]:
+        """List that name, and those that the job had before kustomize renamed it. Its own text may use any of them."""
+        return list(dict.fromkeys([self.written_name, *as_written(self.written).former_names]))
 
     def feature(self, key: str) -> Feature | None:
         """Return the annotation that switches a feature on, if the job or its runtime has it."""
@@ -158,9 +164,11 @@ class Plan:
         return self._list_nodes(named)
 
     def _list_nodes(self, by_hostname: Collection[ReplicatedJob]) -> list[str]:
-        return [
-            host.partition(".")[0] if job in by_hostname else host for job in self.nodes for host in self.addresses(job)
-        ]
+        hosts = []
+        for job in self.nodes:
+            addresses = self.addresses(job)
+            hosts += [address.partition(".")[0] for address in addresses] if job in by_hostname else addresses
+        return hosts
 
     @property
     def node_count(self) -> int:
@@ -170,7 +178,8 @@ class Plan:
     @property
     def gpus_by_job(self) -> list[int]:
         """Count the GPUs and other accelerators that the pods of each job hold."""
-        return self.accelerators.held([(job.pod, job.pods) for job in self.jobs], self.namespace)
+        pods = [Pods(job.pod, job.pod_metadata("annotations"), job.pods) for job in self.jobs]
+        return self.accelerators.held(pods, self.namespace)
 
     @property
     def total_gpus(self) -> int:

@@ -39,12 +39,18 @@ class ReplicatedJob:
 
     @property
     def count(self) -> int:
-        """Return the number of pods in each of its Jobs."""
-        return int(self.spec.get("parallelism", 1))
+        """Return the number of pods that each of its Jobs runs at once."""
+        parallelism: int = self.spec.get("parallelism", 1)
+        return min(parallelism, int(self.spec.get("completions", parallelism)))
 
     @count.setter
     def count(self, count: int) -> None:
         self.spec["parallelism"] = self.spec["completions"] = count
+
+    @property
+    def parallelism(self) -> int:
+        """Return the most pods that each of its Jobs may run at once."""
+        return int(self.spec.get("parallelism", 1))
 
     @property
     def replicas(self) -> int:
@@ -75,12 +81,12 @@ class ReplicatedJob:
     def devices(self) -> Devices:
         """Count the accelerators that the container that trains will run with."""
         job = self.patched or self
-        return self.accelerators.of_container(job.main, job.pod, self.namespace)
+        return self.accelerators.of_container(job.main, job.pod, job.pod_metadata("annotations"), self.namespace)
 
     @property
     def present_devices(self) -> Devices:
         """Count the accelerators that it has now, whatever templates will give it."""
-        return self.accelerators.of_container(self.main, self.pod, self.namespace)
+        return self.accelerators.of_container(self.main, self.pod, self.pod_metadata("annotations"), self.namespace)
 
     @property
     def gpus(self) -> int:

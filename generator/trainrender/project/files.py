@@ -86,8 +86,8 @@ class Files:
         seen: set[str] = set()
         for path in paths:
             is_folder = path != "-" and self.allows(path) and os.path.isdir(path)
-            for file in self._below(path, suffixes, seen) if is_folder else [path]:
-                real = _real(file) if self.allows(file) else file  # which is refused, wherever it leads
+            for file, known in self._below(path, suffixes, seen) if is_folder else [(path, "")]:
+                real = (known or _real(file)) if self.allows(file) else file  # which is refused, wherever it leads
                 if (real not in seen or not once) and self._bytes_left >= 0 and not self.aliases.is_spent:
                     seen.add(real)
                     yield file, not is_folder
@@ -159,14 +159,15 @@ class Files:
 
     def _limited(self, file: BinaryIO, name: str) -> bytes:
         chunks = []
-        while self._bytes_left >= 0 and (chunk := file.read(2**20)):
+        while self._bytes_left >= 0 and (chunk := file.read(2**16)):
             chunks.append(chunk)
             self._bytes_left -= len(chunk)
         if self._bytes_left < 0:
             raise Refusal(finding("limit-exceeded", TOO_LARGE, file=name))
         return b"".join(chunks)
 
-    def _below(self, folder: str, suffixes: tuple[str, ...], seen: set[str]) -> Iterator[str]:
+    def _below(self, folder: str, suffixes: tuple[str, ...], seen: set[str]) -> Iterator[tuple[str, str]]:
+        """Yield each file below the folder, with its real path."""
         if (real := os.path.realpath(folder)) in seen:
             return
         seen.add(real)
@@ -176,20 +177,22 @@ class Files:
         except OSError as error:
             self.log.add(unreadable(folder, error))
             return
-        left_out = self._output_dir if self._output_dir and not is_within(real, self._output_dir) else None
+        left_out = self._output_dir if self._output_dir and not _lies_in(real, self._output_dir) else None
         for name in names:
             path = name if folder == "." else os.path.join(folder, name)
             if name.startswith("."):
                 continue
             if (is_link := os.path.islink(path)) and not self.allows(path):
-                yield path  # to be refused
-            elif left_out and is_within(path, left_out):
+                yield path, ""  # to be refused
                 continue
-            elif os.path.isdir(path):
+            target = os.path.realpath(path) if is_link else os.path.join(real, name)
+            if left_out and _lies_in(target, left_out):
+                continue
+            if os.path.isdir(path):
                 if not os.path.lexists(os.path.join(path, RECORD)):
                     yield from self._below(path, suffixes, seen)
             elif name.lower().endswith(suffixes) and (os.path.isfile(path) or not os.path.exists(path)):
-                yield path  # a broken link too, to be reported
+                yield path, target  # a broken link too, to be reported
             elif is_link and not os.path.exists(path):  # the checkout may lack the folder that it leads to
                 self.places.append(Place(path, True, suffixes))
 
@@ -207,7 +210,11 @@ def is_within(path: str, real_folder: str) -> bool:
 
     This guesses at what it can't follow, so use `containment.stays_within` to decide what may be read.
     """
-    return os.path.join(_real(path), "").startswith(os.path.join(real_folder, ""))
+    return _lies_in(_real(path), real_folder)
+
+
+def _lies_in(real_path: str, real_folder: str) -> bool:
+    return os.path.join(real_path, "").startswith(os.path.join(real_folder, ""))
 
 
 def _real(path: str) -> str:

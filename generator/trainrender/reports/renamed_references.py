@@ -14,6 +14,7 @@ from trainrender.outputs.inventory import RenderedJob
 _HASH = rf"{KUSTOMIZE_HASH}\Z"
 _MAX_NAME = 253
 _IN_EVERY_NAMESPACE = (("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt"))
+_OF_MPI_OPERATOR = (("Secret", "ssh"), ("ConfigMap", "config"))  # each kind, and what its name adds to the job's
 _FIX = (
     "list this field in a nameReference under kustomize's `configurations:`, "
     "or run trainrender as a transformer with its configurations.yaml"
@@ -26,15 +27,14 @@ _ByAffixes = dict[tuple[str, str], Document]  # by prefix and suffix
 def warn_of_renamed_references(jobs: Sequence[RenderedJob], documents: Sequence[Document], default: str) -> None:
     """Warn where a JobSet names an object that is missing, while one that no job names looks like it renamed.
 
-    `default` is the namespace of an object that has none.
+    Add a note where it may be the job that was renamed. `default` is the namespace of an object that has none.
     """
     objects = {
         (document.kind, _namespace(document, default), document.name): document
         for document in documents
         if is_referable(document) and SOURCE not in document.annotations
     }
-    if not objects:
-        return
+    jobs = [job for job in jobs if objects or job.source.kind == "MPIJob"]
     references = [(job, reference) for job in jobs for reference in _outside_references(job)]
     named = {key for job, reference in references for key in _keys(job, reference)}
     lookalikes = _index_lookalikes({key: objects[key] for key in objects if key not in named}, named)
@@ -50,6 +50,19 @@ def warn_of_renamed_references(jobs: Sequence[RenderedJob], documents: Sequence[
                 f"but {renamed.name} is, as if kustomize had renamed it"
             )
             job.plan.add_jobset_finding("renamed-reference", reference.path, message, _FIX)
+        elif job.source.kind == "MPIJob" and _is_piped(job.source):
+            _note_renamed_job(job, reference)
+
+
+def _note_renamed_job(job: RenderedJob, reference: Reference) -> None:
+    """Add a note if mpi-operator would have made this object for the job, by its name less a prefix or suffix."""
+    owner, _, ending = reference.name.rpartition("-")
+    name = job.plan.written_name
+    is_former_name = any(name == prefix + owner + suffix for prefix, suffix in _affixes(name) if prefix or suffix)
+    if (reference.kind, ending) in _OF_MPI_OPERATOR and is_former_name:
+        message = f"names the {reference.kind} {reference.name}, which nothing makes if kustomize has renamed the job"
+        fix = f"if you mean mpi-operator's, write {name}-{ending}, or run trainrender as a transformer"
+        job.plan.add_jobset_finding("renamed-job", reference.path, message, fix)
 
 
 def _namespace(document: Document, default: str) -> str:

@@ -14,7 +14,6 @@ from trainrender.documents import Document, Object
 from trainrender.findings import Finding, Refusal
 from trainrender.templating.draft import Draft
 from trainrender.templating.names import OBJECTS, PATCHES, is_applied, make_key
-from trainrender.templating.slots import fill
 from trainrender.templating.templated import Templated
 from trainrender.templating.unused import unused_templates
 
@@ -69,7 +68,7 @@ class Templates:
 
     def documents(self, name: str, context: Object) -> list[Document]:
         """Render a template that gives YAML."""
-        return fill(self._draft(name, context), self.file(name))
+        return self._fill(self._draft(name, context), name)
 
     def ask(self, keys: Sequence[str], context: Object) -> "Question":
         """Ask for several of the user's templates, to be rendered while the caller goes on."""
@@ -85,7 +84,7 @@ class Templates:
         if isinstance(answer, Finding):
             raise Refusal(answer)
         if key not in self._last_patches or self._last_patches[key][0] is not answer:
-            self._last_patches[key] = answer, fill(answer, self.file(key))
+            self._last_patches[key] = answer, self._fill(answer, key)
         return self._last_patches[key][1]
 
     def file(self, name: str) -> str:
@@ -136,6 +135,11 @@ class Templates:
         if isinstance(answer, Finding):
             raise Refusal(answer)
         return answer
+
+    def _fill(self, draft: Draft, name: str) -> list[Document]:
+        from trainrender.templating.slots import fill
+
+        return fill(draft, self.file(name))
 
     def _once(self, fault: Finding, placed: Finding, job_name: str) -> Finding:
         """Name the first job that meets a fault, so that it is not reported again for a thousand others."""

@@ -28,6 +28,7 @@ MAX_DEPTH = 100
 MAX_ALIASED_NODES = 1_000_000  # in one file
 MAX_ALIASED_NODES_IN_A_RUN = 4_000_000
 TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH}"
+_DATA_FIELDS = frozenset(("data", "stringData"))
 _TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"int": int, "float": (int, float), "bool": bool, "null": type(None)}
 
@@ -94,6 +95,7 @@ class Loader:
         self._anchors: dict[str, Any] = {}
         self._sizes: dict[int, tuple[int, int, object]] = {}
         self._aliased_nodes = 0
+        self._parents: list[str] = []  # the keys that lead to the value being read
         self._item_marks: dict[int, list[Any]] = {}  # by the id of the list
 
     def documents(self) -> Iterator[Parsed]:
@@ -142,17 +144,24 @@ class Loader:
         while type(event := next_event()) is not MappingEndEvent:
             key = event.value if type(event) is ScalarEvent and not event.anchor else self._unusual_key(event, depth)
             if key in mapping:
-                message = f"the key {shown(key)} appears twice in one mapping"
-                fix = "remove one, or put a line of --- between two objects"
-                self.findings += self._refusal(event, "duplicate-key", message, fix).findings
+                self._refuse_duplicate(event, key, mapping[key])
             if key == "<<" and type(event) is ScalarEvent and not event.style:
                 merge_key = event
             event = next_event()
             if type(event) is ScalarEvent and not (event.tag or event.anchor):  # most values, so they save a call
                 mapping[key] = event.value if event.style else resolve(event.value)
             else:
+                self._parents.append(key)
                 mapping[key] = self._value(event, depth)
+                self._parents.pop()
         return self._merged(mapping, merge_key) if merge_key else mapping
+
+    def _refuse_duplicate(self, event: Any, key: str, first_value: object) -> None:
+        """Name the key, unless it may be a piece of a Secret's value, whose commas or braces were left unquoted."""
+        is_entry = first_value is not None and _DATA_FIELDS.isdisjoint(self._parents[:-1])
+        name = f"the key {shown(key)}" if is_entry or _DATA_FIELDS.isdisjoint(self._parents) else "a key"
+        fix = "remove one, or put a line of --- between two objects"
+        self.findings += self._refusal(event, "duplicate-key", f"{name} appears twice in one mapping", fix).findings
 
     def _merged(self, mapping: Object, event: Any) -> Object:
         sources = mapping.pop("<<")

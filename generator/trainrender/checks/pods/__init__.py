@@ -11,7 +11,6 @@ from trainrender.frameworks.steps.containers import AWAIT_WORKERS
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD
 
-_PROBES = frozenset(("livenessProbe", "readinessProbe", "startupProbe", "lifecycle"))
 _HANDLERS = (
     ("livenessProbe",),
     ("readinessProbe",),
@@ -19,6 +18,7 @@ _HANDLERS = (
     ("lifecycle", "postStart"),
     ("lifecycle", "preStop"),
 )
+_HANDLER_FIELDS = frozenset(path[0] for path in _HANDLERS)
 
 
 def check(plan: Plan) -> None:
@@ -58,7 +58,7 @@ def _container_faults(container: Object) -> Iterator[Fault]:
         yield from resource_faults(container["resources"])
     if container.get("command") and (fault := unsplit_fault(container)):
         yield fault
-    if not _PROBES.isdisjoint(container):
+    if not _HANDLER_FIELDS.isdisjoint(container):
         for path in _HANDLERS:
             if dig(container, *path, "exec", "command") and (fault := unsplit_fault(dig(container, *path, "exec"))):
                 yield _under((*path, "exec"), fault)

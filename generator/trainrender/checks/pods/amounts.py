@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-from trainrender.checks.pods.misspellings import meant_resource
 from trainrender.documents import Object
 from trainrender.findings import Fault
 from trainrender.kube.quantity import ONE, parse
@@ -50,6 +49,8 @@ def amount_fault(side: str, name: str, amount: str) -> Fault | None:
 def _name_fault(name: str, amount: str) -> Fault | None:
     if name in WELL_KNOWN or not is_extended(name) or not parse(amount).nanos:
         return None
+    from trainrender.checks.pods.misspellings import meant_resource  # most jobs have only well-known names
+
     if not (meant := meant_resource(name)):
         return None
     message = f"{name} is nearly a well-known resource, and the pod waits for ever if no node has it"

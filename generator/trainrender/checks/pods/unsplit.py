@@ -19,7 +19,8 @@ def unsplit_fault(holder: Object) -> Fault | None:
         parts = word.split(maxsplit=1)
         if len(parts) < 2 or "$" in parts[0]:
             continue
-        if _is_script_line(command[0], *parts) if index else _is_command_line(*parts):
+        is_unsplit = _is_command_line(*parts) if index == 0 else _is_script_line(command[0], *parts)
+        if is_unsplit:
             path = ("command", index) if index < len(command) else ("args", 0)
             message = f"{shown(word)} is taken as the name of one file, as no shell splits it"
             return Fault("unsplit-command", path, message, "make each word an item of the list, or use sh -c")

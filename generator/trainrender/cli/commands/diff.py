@@ -7,17 +7,20 @@ from collections.abc import Sequence
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments, load
 from trainrender.findings import Finding, Refusal, UsageError, finding, has_errors
+from trainrender.findings.wording import first_of
 from trainrender.gate.after import After, as_it_will_be, rendered
 from trainrender.gate.base import Base, in_folder
 from trainrender.gate.before import Before
 from trainrender.gate.deployed import Side
-from trainrender.gate.judgement import Project, fails, judge
+from trainrender.gate.failures import find_failures
+from trainrender.gate.judgement import Project, judge
 from trainrender.gate.policy import PARTS, changed_policy
 from trainrender.integrations.invocation import Invocation, Request
 from trainrender.lock.updates import unmatched_errors
 from trainrender.options import Options
 from trainrender.project import config
 from trainrender.project.git.revision import Revision, Snapshot
+from trainrender.project.nearby import suggest_projects
 from trainrender.reports.diff.comparison import Comparison
 from trainrender.reports.diff.json_format import as_json
 from trainrender.reports.diff.markdown import as_markdown
@@ -39,7 +42,12 @@ def run(arguments: Arguments) -> int:
         except Refusal as refusal:
             return _report(None, [*refusal.findings, *_findings(projects)], (), arguments)
         code = _report(comparison, _findings(projects), projects, arguments)
-    return console.FAILED if fails(comparison, arguments.fail_on) else code
+    if arguments.fail_on is None:
+        return console.FAILED if comparison.jobs or comparison.objects else code
+    failures = find_failures(comparison, arguments.fail_on)
+    for verdict, names in failures.items():
+        console.write_stderr(f"this change fails --fail-on {verdict}: {first_of(names, 10)}")
+    return console.FAILED if failures else code
 
 
 def _report(
@@ -91,7 +99,7 @@ def _revision_and_working_tree(arguments: Arguments, name: str, scratch: str) ->
             invocation, after = None, After(_nothing(), has_folder=True)
         else:
             message = f"is neither in the working tree nor in {name}"
-            raise Refusal(finding("unreadable", message, "name the project's folder", config.file_in(folder)))
+            raise Refusal(finding("unreadable", message, suggest_projects(folder), config.file_in(folder)))
         projects.append(Project(base.before(folder, after.side), after, invocation))
         updated.update(after.updated)
     if not has_errors(_findings(projects)) and (errors := unmatched_errors(arguments.update, updated)):

@@ -1,19 +1,21 @@
 """`trainrender run` runs a job on this machine. It is the only command that executes what a job says."""
 
 import os
+import re
 import sys
 
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments
-from trainrender.findings import Finding, UsageError, finding
+from trainrender.findings import Finding, Refusal, UsageError, finding
 from trainrender.local.choices import Choices
 from trainrender.local.machine import this_machine
 from trainrender.local.output import Output
+from trainrender.local.paths import normal_path
 from trainrender.local.processes import work_out
 from trainrender.local.rendering import render_job
 from trainrender.local.scratch import scratch_folder
-from trainrender.local.supervisor import Supervisor, deferred_signals
-from trainrender.local.volumes import normal_path
+from trainrender.local.signals import deferred_signals
+from trainrender.local.supervisor import Supervisor
 
 
 def run(arguments: Arguments) -> int:
@@ -22,7 +24,11 @@ def run(arguments: Arguments) -> int:
         raise UsageError("run needs Linux or macOS; on Windows, use WSL")
     mounts = dict(_mount(*pair) for pair in arguments.mounts)
     choices = Choices(arguments.name, arguments.nodes, arguments.processes, dict(arguments.env), mounts)
-    job = render_job(arguments.paths[0], arguments.config, arguments.flags, choices)
+    (path,) = arguments.paths
+    if re.fullmatch(r"\w[\w-]*", path) and not os.path.lexists(path):
+        fix = f"name the job's file, or pick it from its folder, as in `trainrender run jobs --job {path}`"
+        raise Refusal(finding("unreadable", "there is no such file or folder", fix, path))
+    job = render_job(path, arguments.config, arguments.flags, choices)
     with this_machine(job.plan.name) as machine:
         local_run = work_out(job, choices, machine)
     if arguments.dry_run:  # which needs none of the values that are missing

@@ -11,7 +11,7 @@ from trainrender.features.restarts import conflicts, rules, sshd, startup
 from trainrender.findings import FieldPath
 from trainrender.findings.wording import shown
 from trainrender.kube.limits import MAX_INT32
-from trainrender.plan.deadline import DEADLINE_EXCEEDED, fail_at_deadline, is_deadline_rule
+from trainrender.plan.deadline import DEADLINE_EXCEEDED, fail_at_deadline, finds_deadline, is_deadline_rule
 from trainrender.plan.features import MAX_RESTARTS, Feature
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD, ReplicatedJob
@@ -45,6 +45,7 @@ def check(plan: Plan, feature: Feature) -> None:
         return  # `apply` has said why
     for fault in conflicts.of_jobset(plan, limit):
         plan.add_jobset_finding(*fault)
+        plan.refused_fields.add(fault.path)
     for job in jobs:
         sshd.warn_if_unguarded(plan, job)
 
@@ -88,8 +89,9 @@ def _has_rule_for_deadline(plan: Plan, job: ReplicatedJob) -> bool:
     """Tell whether a rule says what to do at this job's deadline. One for any reason does only if it names the job."""
     for _, rule in rules.jobset_rules(plan, job):
         reasons, patterns = rule.get("onJobFailureReasons", ()), rule.get("onJobFailureMessagePatterns", ())
-        if DEADLINE_EXCEEDED in reasons or (not reasons and any("deadline" in pattern for pattern in patterns)):
-            return True
         if not (reasons or patterns):  # so no later rule is reached
             return "targetReplicatedJobs" in rule
+        fits_reason = DEADLINE_EXCEEDED in reasons or not reasons
+        if fits_reason and (not patterns or any(finds_deadline(pattern, bool(reasons)) for pattern in patterns)):
+            return True
     return False

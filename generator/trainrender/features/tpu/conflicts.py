@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from trainrender.documents import Object, dig
 from trainrender.features.tpu.slices import EXCLUSIVE, JOB_INDEX, NODE_POOL, chips_of
-from trainrender.findings import Fault, FieldPath
+from trainrender.features.tpu.sub_slices import is_placed_by_kueue
+from trainrender.findings import Fault
 from trainrender.findings.wording import shown
-from trainrender.kube import resources
-from trainrender.kube.accelerators import TPU_CHIPS
-from trainrender.kube.tpu import Slice
+from trainrender.kube.accelerators import TPU_CHIPS, TPU_LABEL, TPU_TOPOLOGY_LABEL
+from trainrender.kube.tpu import SLICE_ANNOTATION, Slice, chips_of_pod
 from trainrender.plan.features import TPU
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import POD, ReplicatedJob
@@ -22,37 +22,48 @@ def refuse_conflicts(plan: Plan, tpu: Slice) -> None:
     job = plan.nodes[0]
     for fault in (*_placement_faults(plan, job, tpu), *_chip_faults(plan, job, tpu), *_variable_faults(plan, job)):
         plan.add_jobset_finding(*fault)
-    is_exclusive = any(dig(plan.jobset, *path) for path in _exclusive_paths(plan, job))
-    if plan.gang and is_exclusive and (feature := plan.feature(TPU)):
-        message = (
-            f"a slice's exclusive node pool can't be had beside a {plan.gang.scheduler} gang: "
-            "JobSet holds its other pods back until the first has a node, and the gang waits for all of them"
-        )
-        plan.add_finding(feature.document, _CODE, feature.path, message, "use a runtime with no podGroupPolicy")
-
-
-def _exclusive_paths(plan: Plan, job: ReplicatedJob) -> tuple[FieldPath, FieldPath]:
-    at = ("metadata", "annotations", EXCLUSIVE)
-    return at, plan.path(job, "template", *at)
 
 
 def _placement_faults(plan: Plan, job: ReplicatedJob, tpu: Slice) -> Iterator[Fault]:
-    for label, value in tpu.selectors.items():
+    if is_placed_by_kueue(plan, job, tpu):
+        yield from _sub_slice_faults(plan, job, tpu)
+    else:
+        yield from _node_pool_faults(plan, job, tpu)
+    if job.count > 1 and job.spec.get("completionMode", "Indexed") != "Indexed":
+        message = "GKE tells the hosts of a slice of each other only in an Indexed Job"
+        yield Fault(_CODE, plan.path(job, "template", "spec", "completionMode"), message, "remove it")
+
+
+def _selector_faults(plan: Plan, job: ReplicatedJob, selectors: dict[str, str]) -> Iterator[Fault]:
+    for label, value in selectors.items():
         if (own := dig(job.pod, "nodeSelector", label)) != value:
             message = f"is {shown(own)}, but {TPU} asks for {value}"
             yield Fault(_CODE, plan.path(job, *POD, "nodeSelector", label), message, "remove it")
+
+
+def _sub_slice_faults(plan: Plan, job: ReplicatedJob, tpu: Slice) -> Iterator[Fault]:
+    yield from _selector_faults(plan, job, {TPU_LABEL: tpu.accelerator})
+    if not tpu.fits_in(pool := job.pod.get("nodeSelector", {}).get(TPU_TOPOLOGY_LABEL, tpu.topology)):
+        message = f"is {shown(pool)}, which can't hold a sub-slice of {tpu.topology}"
+        fix = "give the topology of the whole node pool"
+        yield Fault(_CODE, plan.path(job, *POD, "nodeSelector", TPU_TOPOLOGY_LABEL), message, fix)
+    if (own := job.pod_metadata("annotations").get(SLICE_ANNOTATION, tpu.topology)) != tpu.topology:
+        path = plan.path(job, "template", "spec", "template", "metadata", "annotations", SLICE_ANNOTATION)
+        yield Fault(_CODE, path, f"is {shown(own)}, but {TPU} asks for {tpu.topology}", "remove it")
+
+
+def _node_pool_faults(plan: Plan, job: ReplicatedJob, tpu: Slice) -> Iterator[Fault]:
+    yield from _selector_faults(plan, job, tpu.selectors)
     if job.count == 1:
         return
-    on_jobset, on_job = _exclusive_paths(plan, job)
+    on_jobset = ("metadata", "annotations", EXCLUSIVE)
+    on_job = plan.path(job, "template", *on_jobset)
     for path in (on_jobset, on_job) if dig(plan.jobset, *on_jobset) else (on_job,):
         if (own := dig(plan.jobset, *path)) != NODE_POOL:
             yield Fault(_CODE, path, f"is {shown(own)}, but each slice needs a {NODE_POOL} of its own", "remove it")
     if job.replicas > 1 and dig(job.pod, "nodeSelector", NODE_POOL):
         message = f"names one node pool, but each of the {job.replicas} slices needs its own"
         yield Fault(_CODE, plan.path(job, *POD, "nodeSelector", NODE_POOL), message, "remove it")
-    if job.spec.get("completionMode", "Indexed") != "Indexed":
-        message = "GKE tells the hosts of a slice of each other only in an Indexed Job"
-        yield Fault(_CODE, plan.path(job, "template", "spec", "completionMode"), message, "remove it")
 
 
 def _chip_faults(plan: Plan, job: ReplicatedJob, tpu: Slice) -> Iterator[Fault]:
@@ -65,7 +76,7 @@ def _chip_faults(plan: Plan, job: ReplicatedJob, tpu: Slice) -> Iterator[Fault]:
         sizes = " or ".join(map(str, tpu.host_sizes))
         message = f"is {chips_of(own)}, but a pod must take all the chips of its host, and one of {tpu} has {sizes}"
         yield Fault(_CODE, plan.container_path(job, job.main, "resources", side, TPU_CHIPS), message, "remove it")
-    elif resources.pod_requests(job.pod)[TPU_CHIPS].ceiling > chips_of(own):
+    elif chips_of_pod(job.pod) > chips_of(own):
         for other in (each for each in job.containers if each is not job.main and chips_of(each.get("resources", {}))):
             path = plan.container_path(job, other, "resources", "limits", TPU_CHIPS)
             yield Fault(_CODE, path, f"the container {job.main_name} takes all the chips of the host", "remove it")
@@ -74,9 +85,8 @@ def _chip_faults(plan: Plan, job: ReplicatedJob, tpu: Slice) -> Iterator[Fault]:
 def _variable_faults(plan: Plan, job: ReplicatedJob) -> Iterator[Fault]:
     for index, entry in enumerate(job.main.get("env", ())):
         if problem := _variable_problem(plan, job, entry):
-            yield Fault(
-                _CODE, plan.container_path(job, job.main, "env", index), f"{entry['name']} {problem}", "remove it"
-            )
+            path = plan.container_path(job, job.main, "env", index)
+            yield Fault(_CODE, path, f"{entry['name']} {problem}", "remove it")
 
 
 def _variable_problem(plan: Plan, job: ReplicatedJob, entry: Object) -> str:

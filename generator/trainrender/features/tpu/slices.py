@@ -1,13 +1,14 @@
 """Lay the trainer out as one Job for each slice, with a pod for each host."""
 
 from trainrender.documents import Object, dig
+from trainrender.features.tpu.sub_slices import is_placed_by_kueue
 from trainrender.findings import Refusal
 from trainrender.frameworks.steps import containers, trainer
 from trainrender.frameworks.steps.trainer import Request
 from trainrender.kube import resources
-from trainrender.kube.accelerators import TPU_CHIPS
+from trainrender.kube.accelerators import TPU_CHIPS, TPU_LABEL, TPU_TOPOLOGY_LABEL
 from trainrender.kube.env import from_field, variable
-from trainrender.kube.tpu import ACCELERATOR_LABEL, TOPOLOGY_LABEL, Slice
+from trainrender.kube.tpu import SLICE_ANNOTATION, Slice
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
 
@@ -25,13 +26,10 @@ def place(plan: Plan, request: Request, job: ReplicatedJob, tpu: Slice) -> None:
     hosts = tpu.chips // chips
     job.data["replicas"] = _count_slices(plan, request, job, tpu, hosts)
     job.count = hosts
-    job.pod["nodeSelector"] = tpu.selectors | job.pod.get("nodeSelector", {})
+    _choose_nodes(plan, job, tpu)
     own = job.main.setdefault("resources", {})
     own.setdefault("limits", {}).setdefault(TPU_CHIPS, own.get("requests", {}).get(TPU_CHIPS, str(chips)))
-    # Slices of one host share a node pool, which one job must not keep to itself.
     if hosts > 1:
-        # On the JobSet, this would also give each initializer a node pool.
-        job.data["template"]["metadata"].setdefault("annotations", {}).setdefault(EXCLUSIVE, NODE_POOL)
         containers.add_port(job.main, _PORT_WITHIN_SLICE)
     if job.replicas > 1:
         containers.add_port(job.main, _PORT_BETWEEN_SLICES)
@@ -44,6 +42,20 @@ def chips_of(own: Object) -> int:
     """Count the chips among a container's resources."""
     amount = resources.requests(own).get(TPU_CHIPS)
     return amount.ceiling if amount else 0
+
+
+def _choose_nodes(plan: Plan, job: ReplicatedJob, tpu: Slice) -> None:
+    own = job.pod.get("nodeSelector", {})
+    if is_placed_by_kueue(plan, job, tpu):
+        # The nodes are labelled with the topology of their whole pool, which we don't know.
+        job.pod["nodeSelector"] = {TPU_LABEL: tpu.accelerator} | own
+        job.pod_metadata("annotations").setdefault(SLICE_ANNOTATION, tpu.topology)
+        return
+    job.pod["nodeSelector"] = tpu.selectors | own
+    # Slices of one host share a node pool, which one job must not keep to itself.
+    if job.count > 1:
+        # On the JobSet, this would also give each initializer a node pool.
+        job.data["template"]["metadata"].setdefault("annotations", {}).setdefault(EXCLUSIVE, NODE_POOL)
 
 
 def _count_slices(plan: Plan, request: Request, job: ReplicatedJob, tpu: Slice, hosts: int) -> int:
@@ -80,7 +92,8 @@ def _variables(plan: Plan, job: ReplicatedJob) -> list[Object]:
 
 def recover_slice(job: ReplicatedJob) -> Slice | None:
     """Return the slice that `place` has put a finished job on. Selectors alone may be the user's own work."""
-    labels = [dig(job.pod, "nodeSelector", label) for label in (ACCELERATOR_LABEL, TOPOLOGY_LABEL)]
+    accelerator, pool = (dig(job.pod, "nodeSelector", label) for label in (TPU_LABEL, TPU_TOPOLOGY_LABEL))
+    labels = accelerator, job.pod_metadata("annotations").get(SLICE_ANNOTATION, pool)
     has_port = any(port["containerPort"] == _PORT_WITHIN_SLICE for port in job.main.get("ports", ()))
     is_placed = has_port if job.count > 1 else "TPU_WORKER_HOSTNAMES" in job.variables
     return Slice(*labels) if is_placed and all(labels) and chips_of(job.final_resources) else None

@@ -1,5 +1,6 @@
 """Lay out elastic PyTorch: the first node, `head`, hosts torchrun's rendezvous, and the others may come and go."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from trainrender.documents import Object
@@ -89,6 +90,11 @@ def ignore_evictions(plan: Plan, job: ReplicatedJob) -> None:
     policy["rules"] = [rule, *(other for other in policy.get("rules", ()) if other != rule)]
 
 
+def is_store_host(variables: Mapping[str, str]) -> bool:
+    """Tell whether these variables make their node the host of torchrun's store."""
+    return "is_host=1" in variables.get("PET_RDZV_CONF", "")
+
+
 def _host_store(container: Object) -> None:
     """Tell torchrun outright that this node hosts the store.
 
@@ -97,5 +103,5 @@ def _host_store(container: Object) -> None:
     env = {entry["name"]: entry for entry in container.get("env", ())}
     conf = env.get("PET_RDZV_CONF", {})
     if "PET_RDZV_ENDPOINT" in env and "valueFrom" not in conf and "is_host" not in conf.get("value", ""):
-        value = conf["value"] + ",is_host=1" if conf.get("value") else "is_host=1"  # + keeps a template one
+        value = conf["value"] + ",is_host=1" if conf.get("value") else "is_host=1"  # + keeps a Templated mark
         upsert(container, "env", [{"name": "PET_RDZV_CONF", "value": value}])

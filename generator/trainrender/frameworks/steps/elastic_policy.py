@@ -9,6 +9,7 @@ from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import HEAD, INITIALIZERS, ReplicatedJob
 
 _PATH = ("spec", "mlPolicy", "torch", "elasticPolicy")
+_RESERVED = ("PET_RDZV_BACKEND", "PET_RDZV_ENDPOINT", "PET_MAX_RESTARTS")  # those of them that the policy sets
 
 
 def apply(
@@ -19,9 +20,7 @@ def apply(
     bounds = _bounds(plan, request, job, settings)
     variables = elastic.variables(bounds, f"{plan.address(HEAD)}:{PORT}", settings)
     variables.append(variable("PET_NPROC_PER_NODE", processes))
-    trainer.refuse_reserved_env(
-        plan, request, {"PET_RDZV_BACKEND", "PET_RDZV_ENDPOINT", "PET_MAX_RESTARTS"} & {v["name"] for v in variables}
-    )
+    trainer.refuse_reserved_env(plan, request, [entry["name"] for entry in variables if entry["name"] in _RESERVED])
     for target, container in ((job, job.main), *targets):
         containers.set_env(plan, target, container, variables)
     containers.set_default_env(job.main, [UNBUFFERED, *elastic.DEFAULTS])
@@ -33,7 +32,8 @@ def apply(
         deciding = [
             other for other in plan.jobs if other.role not in INITIALIZERS and other.name not in plan.awaited(head)
         ]
-        layout.succeed_with(plan, (other for other in deciding if other is not rest or settings.get("successPolicy")))
+        needs_all_workers = settings.get("successPolicy")
+        layout.succeed_with(plan, (other for other in deciding if needs_all_workers or other is not rest))
 
 
 def _bounds(plan: Plan, request: Request, job: ReplicatedJob, settings: Object) -> elastic.Bounds:

@@ -152,7 +152,8 @@ def _add_search_domain(plan: Plan, jobs: list[ReplicatedJob], implementation: st
     domain = f"{plan.subdomain}.{plan.namespace}.svc.{plan.options.cluster_domain}"
     for job in jobs:
         searches = job.pod.setdefault("dnsConfig", {}).setdefault("searches", [])
-        searches += [] if domain in searches else [domain]
+        if domain not in searches:
+            searches.append(domain)
 
 
 def _mount(plan: Plan, job: ReplicatedJob, folder: str, volume: Object) -> None:

@@ -29,7 +29,11 @@ def extend_command(
     _check(plan, request, job, model, method, single)
 
     recipe = f"{'full' if method == 'full' else 'lora'}_finetune_{'single_device' if single else 'distributed'}"
-    config = f"{model}_{method}{'_single_device' if single else '_multinode' if job.count > 1 else ''}"
+    config = f"{model}_{method}"
+    if single:
+        config += "_single_device"
+    elif job.count > 1:
+        config += "_multinode"
     rendezvous = [f"--rdzv_endpoint={plan.head}:{PORT}"] if job.count > 1 or plan.procs_per_node > 1 else []
     job.main["command"] = [*COMMAND, *rendezvous, recipe, "--config", config, *overrides]
 

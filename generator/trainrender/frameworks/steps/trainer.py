@@ -64,7 +64,7 @@ def candidates(plan: Plan) -> list[ReplicatedJob]:
     return plan.with_role(TRAINER) or [job for job in plan.jobs if job.role not in INITIALIZERS]
 
 
-def setting(plan: Plan, names: Collection[str]) -> list[ReplicatedJob]:
+def jobs_that_set(plan: Plan, names: Collection[str]) -> list[ReplicatedJob]:
     """Return the trainer jobs of a recovered plan that set all of these variables."""
     return [job for job in candidates(plan) if job.variables.keys() >= set(names)]
 

@@ -4,7 +4,7 @@ import re
 
 from trainrender.findings import FieldPath
 from trainrender.frameworks.steps.trainer import TRAINER_PATH
-from trainrender.kube import resources
+from trainrender.kube import gpu_shares, resources
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
 
@@ -18,12 +18,18 @@ def warn_of_uncounted(plan: Plan, job: ReplicatedJob, processes: int) -> None:
     if job.devices.unknown_neuron:
         warn_of_neuron(plan, job, outcome, TRAINER_PATH, "numProcPerNode")
         return
-    asked = filter(resources.is_extended, resources.requests(job.main.get("resources", {})))
-    names = [name for name in asked if _may_be_accelerator(name) and plan.options.accelerators.get(name) != 0]
+    if container := _taking_the_share(job.patched or job):
+        message = f"{outcome}, as KAI gives the share of a GPU to the pod's first container, {container}"
+        fix = f"annotate the pods {gpu_shares.CONTAINER}: {job.main_name}"
+        plan.add_job_finding("processes-from-cpus", TRAINER_PATH, message, fix)
+        return
+    asked = filter(resources.is_device, resources.requests(job.main.get("resources", {})))
+    names = [name for name in asked if _may_be_accelerator(name) and not job.accelerators.takes_no_process(name)]
     claims = (
         each for each in job.pod.get("resourceClaims", ()) if job.accelerators.may_hold_accelerator(each, job.namespace)
     )
-    if names := names + [f"the resource claim {claim['name']}" for claim in claims]:
+    names += [f"the resource claim {claim['name']}" for claim in claims]
+    if names:
         fix = "set numProcPerNode to the number of devices"
         if not job.devices.units:
             fix += ", or list their resource or device class under the config key `accelerators`"
@@ -38,6 +44,14 @@ def warn_of_neuron(plan: Plan, job: ReplicatedJob, outcome: str, path: FieldPath
         f"or select an instance type, or set {field}"
     )
     plan.add_job_finding("processes-from-cpus", path, message, fix)
+
+
+def _taking_the_share(job: ReplicatedJob) -> str:
+    """Name the container that gets the pod's share of a GPU only because it stands before the one that trains."""
+    annotations = job.pod_metadata("annotations")
+    share = gpu_shares.share_of(job.pod, annotations)
+    is_by_position = gpu_shares.CONTAINER not in annotations
+    return share.container if share and is_by_position and share.container != job.main_name else ""
 
 
 def _may_be_accelerator(name: str) -> bool:

@@ -27,12 +27,13 @@ def redirect_reads(plan: Plan, catalog: Catalog) -> None:
 
     The object is the user's own if the input has it, or if the pod asks for a key that the operator's lacks.
     """
-    secret, config_map = f"{plan.written_name}-ssh", f"{plan.written_name}-config"
     secret_name, configmap_name = mpirun.object_names(plan.name)
-    if not catalog.has_secret(plan.namespace, secret):
-        _redirect(plan, "secret", secret, secret_name, _SECRET_KEYS)
-    if not catalog.config_map(plan.namespace, config_map):
-        _redirect(plan, "configMap", config_map, configmap_name, _CONFIG_MAP_KEYS)
+    for name in plan.written_names:
+        secret, config_map = f"{name}-ssh", f"{name}-config"
+        if not catalog.named("Secret", plan.namespace, secret):
+            _redirect(plan, "secret", secret, secret_name, _SECRET_KEYS)
+        if not catalog.named("ConfigMap", plan.namespace, config_map):
+            _redirect(plan, "configMap", config_map, configmap_name, _CONFIG_MAP_KEYS)
 
 
 def _redirect(plan: Plan, kind: str, old: str, new: str, keys: frozenset[str]) -> None:

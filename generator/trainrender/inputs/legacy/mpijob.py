@@ -42,9 +42,8 @@ def apply(plan: Plan, spec: Object) -> None:
     plan.procs_per_node = spec.get("slotsPerWorker", 1)
     for job in plan.jobs:
         job.set_pod_metadata("labels", f"{roles.LABELS}job-role", job.name)
-        containers.set_env(
-            plan, job, job.main, [variable("K_MPI_JOB_ROLE", job.name), *(() if job in plan.nodes else _NO_GPUS)]
-        )
+        no_gpus = () if job in plan.nodes else _NO_GPUS
+        containers.set_env(plan, job, job.main, [variable("K_MPI_JOB_ROLE", job.name), *no_gpus])
         mpi_objects.redirect_mounts(job)
         if job.pod.get("hostNetwork"):
             job.pod["dnsPolicy"] = "ClusterFirstWithHostNet"

@@ -1,5 +1,7 @@
 """Mend what the operators accepted and JobSet doesn't: role names in any case, and a variable set twice."""
 
+from collections.abc import Iterator
+
 from trainrender.documents import Document, Move, Object, clone, dig
 from trainrender.findings import FieldPath, Finding
 from trainrender.inputs.legacy.definition import Definition
@@ -11,21 +13,26 @@ def normalize_job(job: Document, definition: Definition) -> tuple[Document, list
     roles = dig(data, "spec", definition.field)
     moves: list[Move] = []
     findings: list[Finding] = []
+    spellings = {role.name.lower(): role.name for role in definition.roles}
     for written in list(roles) if isinstance(roles, dict) else ():
-        name = next((role.name for role in definition.roles if role.name.lower() == written.lower()), written)
-        name = written if name in roles else name
+        name = spellings.get(written.lower(), written)
+        if name in roles:  # both spellings are there, so validation refuses the other
+            name = written
         roles[name] = roles.pop(written)
-        for field in ("containers", "initContainers"):
-            containers = dig(roles[name], "template", "spec", field)
-            for index, container in enumerate(containers if isinstance(containers, list) else ()):
-                now, was = (
-                    ("spec", definition.field, key, "template", "spec", field, index, "env") for key in (name, written)
-                )
-                moves += (
-                    ((*now, new), (*was, old)) for new, old in enumerate(_drop_repeats(job, container, was, findings))
-                )
-        moves.append((("spec", definition.field, name), ("spec", definition.field, written)))
+        now, was = ("spec", definition.field, name), ("spec", definition.field, written)
+        for env, container in _containers(roles[name]):
+            kept = _drop_repeats(job, container, (*was, *env), findings)
+            moves += [((*now, *env, new), (*was, *env, old)) for new, old in enumerate(kept)]
+        moves.append((now, was))
     return job.revised(data, moves), findings
+
+
+def _containers(role: object) -> Iterator[tuple[FieldPath, Object]]:
+    """Yield each container of a role, after the path of its `env` there."""
+    for field in ("containers", "initContainers"):
+        containers = dig(role, "template", "spec", field)
+        for index, container in enumerate(containers if isinstance(containers, list) else ()):
+            yield ("template", "spec", field, index, "env"), container
 
 
 def _drop_repeats(job: Document, container: Object, path: FieldPath, findings: list[Finding]) -> list[int]:

@@ -40,7 +40,9 @@ class _RoleSearch:
         env = [entry for container in self._jobs[0].containers for entry in container.get("env", ())]
         self._pod_name_variables = {entry["name"] for entry in env if _field_path(entry) == "metadata.name"}
         self._job_name_variables = {
-            entry["name"] for entry in env if entry.get("value") == plan.written_name or _field_path(entry) == _JOB_NAME
+            entry["name"]
+            for entry in env
+            if entry.get("value") in plan.written_names or _field_path(entry) == _JOB_NAME
         }
 
     def search_template(self) -> None:
@@ -63,9 +65,10 @@ class _RoleSearch:
         commands = (text for each in job.containers for text in (*each.get("command", ()), *each.get("args", ())))
         words = dict.fromkeys(re.findall(r"[\w.-]+", " ".join(commands)))
         for read in pod_reads.reads(job.pod, "configMap"):
-            if not (config_map := catalog.config_map(plan.namespace, read.name)):
+            if not (config_map := catalog.named("ConfigMap", plan.namespace, read.name)):
                 continue
-            named = pod_names.old_hosts_by_job(config_map).get(plan.written_name, ())
+            by_job = pod_names.old_hosts_by_job(config_map)
+            named = (each for name in plan.written_names for each in by_job.get(name, ()))
             hosts = ((key, host) for key, host in named if self._is_ours(host) and read.includes(key))
             for key, host in islice(hosts, _MOST_HOSTS):
                 self._warn_of_host(config_map, ("data", key), host)
@@ -74,7 +77,7 @@ class _RoleSearch:
                     self._warn_of_name_uses(config_map, ("data", key), script)
 
     def _is_ours(self, host: OldHost) -> bool:
-        return host.job == self._plan.written_name and host.role in self._roles
+        return host.job in self._plan.written_names and host.role in self._roles
 
     def _with_job_name(self, prefix: re.Match[str]) -> str:
         holders = (HOSTNAME, *self._pod_name_variables) if prefix["cut"] else self._job_name_variables

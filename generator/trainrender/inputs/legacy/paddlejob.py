@@ -29,8 +29,9 @@ def apply(plan: Plan, spec: Object) -> None:
     first = plan.jobs[0]
     plan.procs_per_node = max(plan.jobs[-1].gpus, 1)
     parts = list(layout.split(plan, first, {HEAD: 1}).values())
+    servers = parts if first.name == "master" else []
     for job in plan.jobs:
-        roles.set_variables(plan, job, paddle.variables(plan, job, parts if first.name == "master" else []))
+        roles.set_variables(plan, job, paddle.variables(plan, job, servers))
     roles.label_as_master(parts[0])
     roles.succeed_with(plan, parts)
     if "elasticPolicy" in spec:

@@ -122,16 +122,16 @@ def _apply_elastic(
     plan: Plan, policy: Object, master: ReplicatedJob | None, workers: ReplicatedJob, variables: list[Object]
 ) -> None:
     bounds, host = _bounds(plan, policy, workers), policy.get("rdzvHost")
-    on_head = not host or bool(re.match(rf"{re.escape(plan.written_name)}-(master|worker)-[0-9]+(\.|$)", host))
+    names = "|".join(map(re.escape, plan.written_names))
+    on_head = not host or bool(re.match(rf"({names})-(master|worker)-[0-9]+(\.|$)", host))
     # torchrun ranks nodes by name, and rank 0 belongs to the Master if there is one.
     name = "store" if master else HEAD
     port = policy.get("rdzvPort") or roles.port_of(workers, DEFINITION)
     variables += elastic.variables(bounds, f"{plan.address(name) if on_head else host}:{port}", policy)
     for job in plan.jobs:
         roles.set_variables(plan, job, variables, elastic.DEFAULTS)
-    head, rest = elastic.split_head(
-        plan, workers, bounds, name, on_head and policy.get("rdzvBackend", "c10d") == "c10d"
-    )
+    hosts_store = on_head and policy.get("rdzvBackend", "c10d") == "c10d"
+    head, rest = elastic.split_head(plan, workers, bounds, name, hosts_store)
     if master:
         roles.succeed_with(plan, [master])
     else:
@@ -139,7 +139,7 @@ def _apply_elastic(
         roles.label_as_master(head)
         elastic.let_shrink(plan, head, rest, policy)
         roles.succeed_with(plan, [head, rest] if policy.get("successPolicy") else [head])
-    _warn(plan, policy, master, head)
+    _warn_of_lost_fields(plan, policy, master, head)
 
 
 def _bounds(plan: Plan, policy: Object, workers: ReplicatedJob) -> elastic.Bounds:
@@ -156,7 +156,7 @@ def _bounds(plan: Plan, policy: Object, workers: ReplicatedJob) -> elastic.Bound
     return elastic.Bounds(least, most)
 
 
-def _warn(plan: Plan, policy: Object, master: ReplicatedJob | None, head: ReplicatedJob) -> None:
+def _warn_of_lost_fields(plan: Plan, policy: Object, master: ReplicatedJob | None, head: ReplicatedJob) -> None:
     if "metrics" in policy:
         message = "nothing autoscales a JobSet: the job starts with its replicas, and replaces those that it loses"
         plan.add_job_finding("legacy-field", (*_POLICY, "metrics"), message, "remove it")

@@ -38,5 +38,5 @@ def _may_settle(plan: Plan, catalog: Catalog, source: Object) -> bool:
     """Tell whether this envFrom may set one of torchrun's variables. A ConfigMap that we can't see may."""
     if not (name := dig(source, "configMapRef", "name")):
         return False
-    config_map, prefix = catalog.config_map(plan.namespace, name), source.get("prefix", "")
+    config_map, prefix = catalog.named("ConfigMap", plan.namespace, name), source.get("prefix", "")
     return not config_map or any(dig(config_map.data, "data", each.removeprefix(prefix)) for each in _VARIABLES)

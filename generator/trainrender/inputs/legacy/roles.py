@@ -39,12 +39,9 @@ def start_plan(job: Document, name: str, definition: Definition, options: Option
         each.set_pod_metadata("labels", f"{LABELS}job-name", name)
         each.set_pod_metadata("labels", f"{LABELS}replica-type", each.name)
         plan.overlays.append(Overlay(job, ("spec", definition.field, role), each.target("template", "spec")))
-        if (
-            definition.port
-            and definition.port_name
-            and index_of(each.main.get("ports"), "name", definition.port_name) is None
-        ):
-            containers.add_port(each.main, definition.port, definition.port_name)
+        port, port_name = definition.port, definition.port_name
+        if port and port_name and index_of(each.main.get("ports"), "name", port_name) is None:
+            containers.add_port(each.main, port, port_name)
     plan.port = port_of(plan.jobs[0], definition)
     return plan
 

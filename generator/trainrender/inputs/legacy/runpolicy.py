@@ -49,7 +49,7 @@ def apply(plan: Plan, policy: Object) -> None:
     _request_gang(plan, policy.get("schedulingPolicy", {}))
     if is_queued(plan.jobset):
         priority.pass_to_kueue(plan)
-    _warn(plan, policy)
+    _warn_of_lost_fields(plan, policy)
 
 
 def _set_restart(job: ReplicatedJob, restart: str, backoff_limit: int) -> None:
@@ -86,7 +86,7 @@ def _request_gang(plan: Plan, policy: Object) -> None:
         job.pod["schedulerName"] = job.pod.get("schedulerName") or SCHEDULERS[scheduler].scheduler_name
 
 
-def _warn(plan: Plan, policy: Object) -> None:
+def _warn_of_lost_fields(plan: Plan, policy: Object) -> None:
     if policy.get("cleanPodPolicy", "Running") != "Running":
         message = (
             "when the job ends, JobSet deletes the Jobs that still run and keeps the finished pods, as Running does"

@@ -80,9 +80,10 @@ def _seen_by(plan: Plan, job: ReplicatedJob, cluster: Object) -> Object:
 
 
 def _config(cluster: Object, job: ReplicatedJob, dynamic: bool) -> str:
-    config = {"cluster": cluster, "task": {"type": job.name, "index": None}} | (
-        {} if dynamic else {"environment": "cloud"}
-    )
+    """Write TF_CONFIG. Its index is a bare reference, which is JSON only once Kubernetes has filled it in."""
+    config: Object = {"cluster": cluster, "task": {"type": job.name, "index": None}}
+    if not dynamic:
+        config["environment"] = "cloud"
     return json.dumps(config, separators=(",", ":")).replace('"index":null', f'"index":$({_INDEX})')
 
 

@@ -39,16 +39,22 @@ def is_runtime(document: Document) -> bool:
     return document.kind in RUNTIME_KINDS and document.group == GROUP
 
 
+def _kind_named_by_pods(document: Document) -> str:
+    """Return the kind by which a pod may name this object, or nothing if no step looks such objects up."""
+    if document.kind.endswith("Secret"):  # an ExternalSecret or a SealedSecret stands for the Secret of its name
+        return "Secret"
+    is_native_gang = (document.group, document.kind) == ("scheduling.k8s.io", "PodGroup")
+    return document.kind if is_native_gang or document.kind in ("ConfigMap", "PersistentVolumeClaim") else ""
+
+
 class Catalog:
-    """A Catalog holds the runtimes, ConfigMaps and claims that a run's jobs may name. It validates a runtime once."""
+    """A Catalog holds the runtimes and other objects that a run's jobs may name. It validates a runtime once."""
 
     def __init__(self, inputs: Sequence[Document], library: Sequence[Document], options: Options) -> None:
         self._levels = [[document for document in level if is_runtime(document)] for level in (inputs, library)]
         self._options = options
         self.accelerators = Accelerators(options, inputs)
-        self._config_maps = self._by_name([each for each in inputs if each.kind == "ConfigMap"])
-        # An ExternalSecret or a SealedSecret stands for the Secret of its name.
-        self._secrets = self._by_name([each for each in inputs if each.kind.endswith("Secret")])
+        self._named = self._by_name([each for each in inputs if _kind_named_by_pods(each)])
         self._prepared: dict[Document, Runtime] = {}
         self._used: set[Document] = set()
         self._bundled: dict[str, Document] = {}
@@ -63,13 +69,9 @@ class Catalog:
                 for name in dict.fromkeys((document.name, *document.former_names)):
                     index.setdefault((document.kind, name), {}).setdefault(namespace, []).append(document)
 
-    def config_map(self, namespace: str, name: str) -> Document | None:
-        """Return the ConfigMap of the input that a job in this namespace reads by this name, if there is one."""
-        return self._config_maps.get((namespace, name)) or self._config_maps.get(("", name))
-
-    def has_secret(self, namespace: str, name: str) -> bool:
-        """Tell whether the input has the Secret that a job in this namespace reads by this name."""
-        return (namespace, name) in self._secrets or ("", name) in self._secrets
+    def named(self, kind: str, namespace: str, name: str) -> Document | None:
+        """Return the object of the input that a pod in this namespace means by this kind and name, if there is one."""
+        return self._named.get((kind, namespace, name)) or self._named.get((kind, "", name))
 
     def prepared(self, document: Document) -> Runtime:
         """Return the runtime of this document, validated and upgraded."""
@@ -148,14 +150,14 @@ class Catalog:
                     break
         return self._matches[reference]
 
-    def _by_name(self, objects: Sequence[Document]) -> dict[tuple[str, str], Document]:
-        """Index objects by namespace and name, and by the names that they had before kustomize, as jobs use those."""
+    def _by_name(self, objects: Sequence[Document]) -> dict[tuple[str, str, str], Document]:
+        """Index objects by kind, namespace and name, and by their names before kustomize, as jobs use those."""
         former = {
-            (self._namespace(each), name): each
+            (_kind_named_by_pods(each), self._namespace(each), name): each
             for each in objects
             for name in (*each.former_names, re.sub(rf"{KUSTOMIZE_HASH}\Z", "", each.name))
         }
-        return former | {(self._namespace(each), each.name): each for each in objects}
+        return former | {(_kind_named_by_pods(each), self._namespace(each), each.name): each for each in objects}
 
     def _namespace(self, document: Document) -> str:
         return document.namespace or self._options.namespace or ""

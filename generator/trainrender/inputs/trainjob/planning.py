@@ -41,7 +41,7 @@ class TrainJobPlanner:
         if any(found.path.startswith("spec.runtimeRef") for found in faults):
             raise Refusal  # which runtime was meant is anyone's guess
         runtime = catalog.find(job)
-        runtime.add_findings_to(log)
+        runtime.for_job(job).add_findings_to(log)
         if not runtime.usable:
             raise Refusal
 
@@ -60,6 +60,7 @@ class TrainJobPlanner:
         apply_initializers(plan, spec.get("initializer", {}))
         run_features(plan, Step.PREPARE)
         _apply_policy(plan)
+        _run_each_node_once(plan, runtime)
         run_features(plan, Step.VERIFY)
         if "activeDeadlineSeconds" in spec:
             set_deadline(plan, ("spec", "activeDeadlineSeconds"))
@@ -123,3 +124,18 @@ def _apply_policy(plan: Plan) -> None:
         plan.add_runtime_finding("not-supported", ("spec", "mlPolicy", framework), message, fix)
     elif not plan.has_templated_runtime:  # which may read procs_per_node
         trainer.warn_unused_processes(plan, request)
+
+
+def _run_each_node_once(plan: Plan, runtime: Runtime) -> None:
+    """Give a framework's nodes one completion each, as they must all run together. Warn if that loses shards."""
+    for job in plan.nodes if plan.ml_policy else ():
+        if "completions" in job.spec:
+            job.count = job.parallelism
+    for index, written in enumerate(runtime.spec["template"]["spec"]["replicatedJobs"]):
+        counts = written["template"]["spec"]
+        if (shards := counts.get("completions", 0)) > counts.get("parallelism", shards):
+            kept = [job.spec["completions"] for job in plan.nodes if job.origin == written["name"]]
+            if kept and shards > sum(kept):
+                path = (*JOBSET_SPEC, "replicatedJobs", index, "template", "spec", "completions")
+                message = f"has no effect, as each node runs once: of the {shards} indexes, the later ones never run"
+                plan.add_runtime_finding("field-unused", path, message, "remove it, or move the shards to another job")

@@ -13,10 +13,12 @@ from trainrender.inputs.annotations import TEMPLATE, ignored_codes, is_on, valid
 from trainrender.inputs.trainjob.schemas import runtime_schema
 from trainrender.inputs.trainjob.upgrade import upgrade_runtime, without_workload_references
 from trainrender.kube import names
+from trainrender.kube.accelerators import TPU_CHIPS
 from trainrender.kube.env import expandable
 from trainrender.kube.limits import MAX_PODS
 from trainrender.kube.merge import index_of
 from trainrender.kube.validate import validate
+from trainrender.plan.features import TPU
 from trainrender.plan.replicated_job import INITIALIZERS, MAIN_CONTAINER, POD, ROLE_LABEL, TRAINER
 from trainrender.templating.templated import Templated
 
@@ -24,6 +26,9 @@ JOBSET_SPEC: FieldPath = ("spec", "template", "spec")
 
 _ML_POLICIES = (*FRAMEWORKS, "flux")
 _CHOICES = {"mlPolicy": _ML_POLICIES, "podGroupPolicy": sorted(SCHEDULERS)}
+_ONE_REPLICA = "a job labelled {role} must have 1 replica"
+_USE_NUM_NODES = "set the number of pods with numNodes"
+_USE_SLICES = f"remove it, name one slice in the annotation {TPU}, and count the hosts of all slices in numNodes"
 
 
 class Runtime(NamedTuple):
@@ -48,6 +53,16 @@ class Runtime(NamedTuple):
         """Return the name of its ML policy, if it has one."""
         return next((name for name in _ML_POLICIES if name in self.spec.get("mlPolicy", ())), None)
 
+    def for_job(self, job: Document) -> "Runtime":
+        """Return it with the advice that suits this job. On TPUs, the trainer's replicas were meant as slices."""
+        if self.usable or not _mentions_tpu(job.annotations, job.data["spec"]):
+            return self
+        findings = [
+            found._replace(fix=_USE_SLICES) if found.message.startswith(_ONE_REPLICA.format(role=TRAINER)) else found
+            for found in self.findings
+        ]
+        return self._replace(findings=findings)
+
     def add_findings_to(self, log: FindingLog) -> None:
         """Add the runtime's own findings to a log, with its annotation's say on what to ignore."""
         if self.findings:
@@ -65,7 +80,7 @@ def prepare(written: Document, allowed: Collection[str]) -> Runtime:
         return Runtime(written, list(refusal.findings))
     faults = [*_metadata_faults(document), *_policy_faults(written, document)]
     if not findings:  # a faulty field was left out, and would be missed here
-        faults += _job_faults(dig(document.data, *JOBSET_SPEC, "replicatedJobs") or [])
+        faults += _job_faults(document)
     findings += [*dropped, *upgrade_runtime(document), *validate_annotations(document), *map(document.locate, faults)]
     if is_on(document, TEMPLATE) and not has_errors(findings):
         _mark_templates(document)
@@ -108,8 +123,8 @@ def _policy_faults(written: Document, document: Document) -> Iterator[Fault]:
                 yield Fault("null-policy", ("spec", section, name), message, f"write `{name}: {{}}`")
 
 
-def _job_faults(jobs: list[Object]) -> Iterator[Fault]:
-    if not jobs:
+def _job_faults(runtime: Document) -> Iterator[Fault]:
+    if not (jobs := dig(runtime.data, *JOBSET_SPEC, "replicatedJobs") or []):
         yield Fault("missing-field", (*JOBSET_SPEC, "replicatedJobs"), "a runtime needs at least one replicated job")
     for index, job in enumerate(jobs):
         path = (*JOBSET_SPEC, "replicatedJobs", index)
@@ -125,9 +140,15 @@ def _job_faults(jobs: list[Object]) -> Iterator[Fault]:
         if role != TRAINER and role not in INITIALIZERS:
             continue
         if job.get("replicas", 1) > 1:
-            message = f"a job labelled {role} must have 1 replica, not {job['replicas']}"
-            yield Fault("invalid-value", (*path, "replicas"), message, "set the number of pods with numNodes")
+            message = f"{_ONE_REPLICA.format(role=role)}, not {job['replicas']}"
+            is_on_tpus = role == TRAINER and _mentions_tpu(runtime.annotations, job)
+            yield Fault("invalid-value", (*path, "replicas"), message, _USE_SLICES if is_on_tpus else _USE_NUM_NODES)
         needed = MAIN_CONTAINER if role == TRAINER else role
         if index_of(containers, "name", needed) is None:
             message = f"a job labelled {role} needs a container named {needed}"
             yield Fault("missing-field", (*path, *POD, "containers"), message, f"rename {shown(containers[0]['name'])}")
+
+
+def _mentions_tpu(*parts: Object) -> bool:
+    """Tell whether these parts of a job or runtime ask for TPUs anywhere. A faulty runtime leaves no plan to ask."""
+    return any(word in str(parts) for word in (TPU, TPU_CHIPS, "cloud.google.com/gke-tpu-"))

@@ -11,6 +11,7 @@ from trainrender.kube.admission.faults import Faults
 from trainrender.kube.admission.pod import check_pod
 
 _MOST_RULES = 20
+_RESTART_POLICY = ("template", "spec", "restartPolicy")
 _INDEXED_ONLY = ("backoffLimitPerIndex", "maxFailedIndexes", "successPolicy")
 
 
@@ -24,7 +25,7 @@ def check_job(job: Object, path: FieldPath, claims: Sequence[str], faults: Fault
         faults.check_metadata(template["metadata"], (*at, "template", "metadata"))
     check_pod(template["spec"], pod_path, claims, faults)
 
-    faults.check_range(spec, at, "backoffLimit", "backoffLimitPerIndex", "ttlSecondsAfterFinished")
+    faults.check_range(spec, at, "completions", "backoffLimit", "backoffLimitPerIndex", "ttlSecondsAfterFinished")
     faults.check_range(spec, at, "activeDeadlineSeconds", most=2**63)
     faults.check_range(spec, at, "maxFailedIndexes", most=spec["completions"])
     if template["spec"]["restartPolicy"] == "Always":
@@ -66,7 +67,8 @@ def _rules(policy: Object, path: FieldPath, faults: Faults) -> list[tuple[Object
 def _check_pod_failure_policy(spec: Object, path: FieldPath, faults: Faults) -> None:
     pod, at = spec["template"]["spec"], (*path, "podFailurePolicy")
     if pod["restartPolicy"] != "Never":
-        faults.add("conflicting-fields", at, "needs the pods' restartPolicy to be Never", "set restartPolicy: Never")
+        message, rival = "a podFailurePolicy needs the pods' restartPolicy to be Never", (*path, *_RESTART_POLICY)
+        faults.add("conflicting-fields", at, message, "set restartPolicy: Never", rival)
     if spec.get("podReplacementPolicy", "Failed") != "Failed":
         faults.add("conflicting-fields", (*path, "podReplacementPolicy"), "must be Failed beside a podFailurePolicy")
     containers = [container["name"] for container in (*pod.get("initContainers", ()), *pod["containers"])]

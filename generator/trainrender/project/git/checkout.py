@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from trainrender.project.files import RECORD, SUFFIXES
-from trainrender.project.git.program import git
+from trainrender.project.git.program import LINK_MODE, SUBMODULE_MODE, git
 
 # These are the endings of all that we read in a folder. Any other file is checked out only when it is named.
 _READ_IN_FOLDERS = (*SUFFIXES, ".j2", RECORD, "kptfile", "kustomization")
-_LINK, _SUBMODULE = "120000", "160000"  # git's modes
 
 
 class Checkout:
@@ -29,11 +28,11 @@ class Checkout:
         for entry in filter(None, self._git("ls-files", "--stage", "-z").split("\0")):
             details, _, name = entry.partition("\t")
             mode, object_id, _ = details.split()
-            folders.add(name if mode == _SUBMODULE else os.path.dirname(name))
-            if mode == _LINK:
+            folders.add(name if mode == SUBMODULE_MODE else os.path.dirname(name))
+            if mode == LINK_MODE:
                 links.append(name)
                 self._blobs[name] = ""
-            elif mode == _SUBMODULE:
+            elif mode == SUBMODULE_MODE:
                 self._submodules[folder / name] = (os.path.join(repository, name), object_id)
             else:
                 self._pending.add(name)

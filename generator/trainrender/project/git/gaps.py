@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from trainrender.findings import Finding, finding
 from trainrender.project.files import Place
-from trainrender.project.git.program import GitError, git_in_tree
+from trainrender.project.git.program import LINK_MODE, SUBMODULE_MODE, GitError, git_in_tree
 
-_LINK, _SUBMODULE = "120000", "160000"  # git's modes
 _LONGEST_LINK = 4096
 # This skips the plain files that are checked out, which are nearly all of an index.
 _UNUSUAL_ENTRY = re.compile(r"\0(?![^S] 100)(\S) (\d+) (\w+) \d\t([^\0]+)")
@@ -94,14 +93,14 @@ def _gaps(top: str) -> Iterator[Gap]:
         entries = _UNUSUAL_ENTRY.findall("\0" + git_in_tree(top, "ls-files", "-t", "--stage", "-z"))
     except GitError:  # there is no git, or this is no repository after all
         return
-    links = {os.path.normpath(os.path.join(top, name)) for _, mode, _, name in entries if mode == _LINK}
+    links = {os.path.normpath(os.path.join(top, name)) for _, mode, _, name in entries if mode == LINK_MODE}
     for tag, mode, object_id, name in entries:
         path = os.path.normpath(os.path.join(top, name))
         if tag == "S" and not os.path.lexists(path):
-            yield Gap(path, Cause.SPARSE, mode in (_LINK, _SUBMODULE), top, object_id)
-        elif mode == _SUBMODULE and not _is_top(path):
+            yield Gap(path, Cause.SPARSE, mode in (LINK_MODE, SUBMODULE_MODE), top, object_id)
+        elif mode == SUBMODULE_MODE and not _is_top(path):
             yield Gap(path, Cause.SUBMODULE, True, top, object_id)
-        elif mode == _LINK and (target := _target_as_text(path)):
+        elif mode == LINK_MODE and (target := _target_as_text(path)):
             yield Gap(path, Cause.LINK, target in links or not os.path.isfile(target), top, object_id)
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from trainrender.findings import Refusal, finding
 
+LINK_MODE, SUBMODULE_MODE = "120000", "160000"  # of an entry in the index
+
 # With these, git keeps all of its state in the index that we name, and runs no hook or daemon for it.
 _FOR_OWN_INDEX = (
     "core.splitIndex=false",

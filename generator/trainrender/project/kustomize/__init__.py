@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from trainrender.documents import Document
-from trainrender.kube.references import is_referable
+from trainrender.inputs.trainjob.catalog import is_runtime
 from trainrender.project.files import Files
 from trainrender.project.kustomize.audit import NAMES, Audit
 from trainrender.project.kustomize.former_names import FormerNames
@@ -32,7 +32,7 @@ def build(folder: str, files: Files) -> Build:
     program = Program(audit)
     documents = program.build(audit.folder)
     histories = read_histories(documents, audit, program)
-    for history in (each for each in histories if is_referable(each.document)):
+    for history in (each for each in histories if not is_runtime(each.document)):
         history.document.renamed_from = [name for name in history.names if name != history.document.name]
     secrets = (each for each in histories if each.document.kind == "Secret")
     generated = {each.document for each in secrets if audit.generated_secrets.intersection(each.names)}

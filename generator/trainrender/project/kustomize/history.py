@@ -35,8 +35,11 @@ def read_histories(documents: list[Document], audit: Audit, program: Program) ->
     """Return the history of each job, each runtime and each object that they may name. Raises Refusal."""
     sources = [document for document in documents if document.kind in API_VERSIONS or is_runtime(document)]
     named = [document for document in documents if is_referable(document)]
-    if not (named and (sources or audit.generated_secrets)) or any("spec" not in source.data for source in sources):
-        return []  # no former name matters, or nothing will be rendered
+    # A legacy job may name what its operator made for it, which is called after the job.
+    has_legacy_job = any(source.group == "kubeflow.org" for source in sources)
+    names_matter = has_legacy_job or (named and (sources or audit.generated_secrets))
+    if not names_matter or any("spec" not in source.data for source in sources):
+        return []  # without its spec, a source fails the run
     patches = [_copy("/metadata", _METADATA, [*sources, *named])]
     patches += [_copy("/spec", _SPEC, sources)] if sources else []
     overlay = {"components" if audit.is_component else "resources": ["app"], "transformers": patches}

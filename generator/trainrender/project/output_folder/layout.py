@@ -12,6 +12,7 @@ from trainrender.findings import Refusal
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.pipeline import Rendering
 from trainrender.project.output_folder.files import HEADER
+from trainrender.project.output_folder.special_names import escaped
 from trainrender.project.writing import Content, usual_mode
 from trainrender.yamlio.writer import write_stream
 
@@ -56,7 +57,8 @@ def _job_file(folder: str, job: RenderedJob, present: Mapping[str, Content]) -> 
     # Such a file stays byte for byte, however a formatter has spelt it.
     content = Content(present[held.file].data if held and held.is_untouched else _text(job.objects), _mode(job))
     if held:
-        return _File(job.source, held.file, held.file, content)
+        path = escaped(held.file)
+        return _File(job.source, path, path, content)
     path = _path(folder, job.plan.namespace, job.source.name.removesuffix("-"))
     distinct_path = _path(folder, job.plan.namespace, job.plan.name)
     return _File(job.source, path, distinct_path, content)
@@ -84,9 +86,8 @@ def _path(folder: str, namespace: str, name: str) -> str:
 def _file_name(name: str, suffix: str = "") -> str:
     """Make a name safe for a file. An object that passes through may be called anything, `../..` included."""
     safe = re.sub(r"^\.|[^A-Za-z0-9._-]", lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), name)
-    if len(safe + suffix) > _LONGEST_FILE_NAME:
-        safe = f"{safe[:100]}-{_digest(name.encode())}"
-    return safe + suffix
+    whole = escaped(safe + suffix)
+    return whole if len(whole) <= _LONGEST_FILE_NAME else f"{safe[:100]}-{_digest(name.encode())}{suffix}"
 
 
 def _digest(data: bytes) -> str:

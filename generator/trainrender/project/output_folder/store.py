@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from trainrender.documents import Document
 from trainrender.findings import Refusal
@@ -44,7 +45,8 @@ def make_store(
         parent, name = os.path.split(path)
         namespace = "" if parent == top else os.path.basename(parent)
         if re.fullmatch(_JOB_FILE, name):
-            jobs.append(StoredJob(_objects(path, content, aliases), namespace, path))
+            text = content.data.removeprefix(f"{HEADER}\n".encode())
+            jobs.append(StoredJob(partial(_objects, path, content, aliases), namespace, path, text))
         elif re.fullmatch(_GENERATED_FILE, name):
             generated += _passed_through(path, content, aliases)
     record = Record(folder, inputs, present)

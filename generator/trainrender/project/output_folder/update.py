@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from trainrender.findings import Finding, Refusal, finding
 from trainrender.findings.wording import first_of
+from trainrender.lock.seal import SEAL_TEXT
 from trainrender.pipeline import Rendering
 from trainrender.project.files import RECORD, is_within
 from trainrender.project.git.gaps import Gaps
 from trainrender.project.git.sparse import sparse_errors
-from trainrender.project.output_folder.files import SEAL
 from trainrender.project.output_folder.layout import PRIVATE, lay_out
 from trainrender.project.output_folder.owner import refuse_other_owner
 from trainrender.project.output_folder.record import Record
+from trainrender.project.output_folder.special_names import escaped, unescaped
 from trainrender.project.writing import Content, change_files, is_temporary, remove_if_empty, usual_mode
 
 
@@ -35,6 +36,11 @@ class Update(NamedTuple):
         """List each file to create, change or remove, after that verb."""
         verbs = {"create": self.created, "change": self.changed, "remove": self.removed}
         return [(verb, path) for verb, paths in verbs.items() for path in paths]
+
+    @property
+    def moved(self) -> list[str]:
+        """List the removed files whose objects stay, in a file with an escaped name."""
+        return [path for path in self.removed if escaped(path) in self.files]
 
 
 class OutputFolder:
@@ -61,8 +67,9 @@ class OutputFolder:
         gone = [] if may_remove else record.gone()
         files = lay_out(self._folder, rendering, present, keeps_others=not may_remove)
         unwanted = [path for path in present if path not in files and path != record.path]
-        removed = [path for path in unwanted if may_remove or is_temporary(path)]
-        kept = [path for path in unwanted if not (may_remove or is_temporary(path))]
+        must_go = {path for path in unwanted if may_remove or is_temporary(path) or escaped(path) in files}
+        removed = [path for path in unwanted if path in must_go]
+        kept = [path for path in unwanted if path not in must_go]
         # Other paths that happen to give every file are only some of the sources, unless a project's config names them.
         if may_remove or (not kept and (self._project or gone or record.is_empty)):
             files[record.path] = Content(record.renewed(), usual_mode())
@@ -93,8 +100,12 @@ class OutputFolder:
     ) -> Iterator[Finding]:
         """Find what the update would do to jobs that nobody asked to change, and the stale files that it keeps."""
         runtimes = {job.plan.runtime.name for job in rendering.jobs if job.plan.runtime and not job.held}
-        yield from sparse_errors(gaps, update.created, update.removed, runtimes, prune)
-        if not is_locked and (sealed := [path for path in update.changed if SEAL.search(present[path].data)]):
+        moved = update.moved
+        created = [*update.created, *map(unescaped, update.created)]  # git may have the file by either name
+        deleted = [path for path in update.removed if path not in moved]
+        yield from sparse_errors(gaps, created, deleted, runtimes, prune)
+        rewritten = [*update.changed, *moved]
+        if not is_locked and (sealed := [path for path in rewritten if SEAL_TEXT.search(present[path].data)]):
             message = f"the lock is off, so it doesn't hold {first_of(sealed)}"
             yield finding("lock-off", message, "to keep them, restore them from git and pass --lock")
         if note := update.kept_note:
@@ -103,16 +114,18 @@ class OutputFolder:
             yield note._replace(severity="error") if fails_check else note
 
     def _refuse_to_overwrite(self, paths: Collection[str], ours: Collection[str]) -> None:
-        if foreign := [path for path in paths if (path not in ours and os.path.lexists(path)) or self._is_detour(path)]:
+        folders = {path: os.path.dirname(path) for path in paths}
+        detours = set(filter(self._is_detour, set(folders.values())))
+        taken = {path for path in paths if path not in ours and os.path.lexists(path)}
+        if foreign := [path for path in paths if path in taken or folders[path] in detours]:
             message = "is in the way, and trainrender did not write it"
             raise Refusal(
                 *(finding("output-collision", message, "move it, or rename the object", path) for path in foreign)
             )
 
-    def _is_detour(self, path: str) -> bool:
-        """Tell whether the namespace's folder takes the file somewhere else: it is a link, or another run's folder."""
-        parent = os.path.dirname(path)
-        return parent != self._top and (os.path.islink(parent) or os.path.lexists(os.path.join(parent, RECORD)))
+    def _is_detour(self, folder: str) -> bool:
+        """Tell whether a namespace's folder takes its files somewhere else: it is a link, or another run's folder."""
+        return folder != self._top and (os.path.islink(folder) or os.path.lexists(os.path.join(folder, RECORD)))
 
     def _note_on(self, kept: Sequence[str], gone: Sequence[str]) -> Finding:
         cause = f"was rendered from {first_of(gone)}, now gone" if gone else "was not rendered from these paths"

@@ -19,7 +19,7 @@ from trainrender.reports.diff.comparison import (
     JobDiff,
     ObjectDiff,
 )
-from trainrender.reports.diff.text import UNCALLED_FOR, excerpts, file_lines
+from trainrender.reports.diff.text import UNCALLED_FOR, excerpts, file_lines, others_refused
 
 _ROOM = 58_000  # for the lists. With the headings, the comment stays under 60,000 characters
 _LONGEST_SPAN = 300
@@ -52,6 +52,7 @@ def as_markdown(comparison: Comparison | None, errors: Sequence[Finding], change
     if comparison is None:
         return "\n\n".join(parts) + "\n"
     counts = ", ".join(f"{comparison.counts[verdict]} {verdict}" for verdict, _ in _MEANINGS)
+    counts += others_refused(comparison)
     parts.append(f"**trainrender: {counts}.** {_gpus([*comparison.jobs, *comparison.objects])}")
     if changed_policy:
         parts.append(f"This change also edits the project's **{'**, **'.join(changed_policy)}**.")

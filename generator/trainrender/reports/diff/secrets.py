@@ -7,7 +7,9 @@ from typing import Any
 from trainrender.documents import Document, Object
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_SECRET_TEXT = r"kind\W{1,9}Secret\b|PRIVATE KEY-----|LS0tLS1CRUdJTi"  # the last is how a key starts in base64
+_SECRET_TEXT = r"kind\W+Secret(?:List)?\b|PRIVATE KEY-----|LS0tLS1CRUdJTi"  # the last is how a key starts in base64
+# What else may stand before a value: an escaped space, a comment, a tag, an anchor or the header of a block.
+_SPACING = r"\\[nrt]|#(?:(?!\\n).)*|[!&|>][^\s\\]*"
 
 
 class Hidden:
@@ -31,7 +33,12 @@ def without_secrets(value: Any) -> Any:
         return {key: without_secrets(item) for key, item in value.items()}
     if isinstance(value, list):
         return [without_secrets(item) for item in value]
-    return Hidden(value) if isinstance(value, str) and re.search(_SECRET_TEXT, value) else value
+    return Hidden(value) if isinstance(value, str) and _holds_secret(value) else value
+
+
+def _holds_secret(text: str) -> bool:
+    """Tell whether a text holds a private key or a Secret's manifest, even one that is commented out."""
+    return any(re.search(_SECRET_TEXT, each) for each in (text, re.sub(_SPACING, " ", text)))
 
 
 def _outside_of(secret: Document) -> Object:

@@ -32,9 +32,15 @@ def as_text(comparison: Comparison) -> str:
     counts = comparison.counts
     summary = (
         f"{counts[IN_PLACE]} in place, {counts[REFUSED]} refused, "
-        f"{counts[NEW] + counts[RESTARTED]} started anew, {counts[REMOVED]} removed\n"
+        f"{counts[NEW] + counts[RESTARTED]} started anew, {counts[REMOVED]} removed{others_refused(comparison)}\n"
     )
     return "".join("\n".join(map(printable, lines)) + "\n\n" for lines in blocks) + summary
+
+
+def others_refused(comparison: Comparison) -> str:
+    """Return what follows the counts of jobs if other objects are refused, as those fail the apply too."""
+    count = sum(each.verdict == REFUSED for each in comparison.objects)
+    return f"; {count} other object{'s' * (count > 1)} refused" if count else ""
 
 
 def excerpts(difference: Difference) -> list[str]:

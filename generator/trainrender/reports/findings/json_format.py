@@ -10,7 +10,5 @@ _JSON_FIELDS = ("severity", "code", "file", "line", "object", "path", "message",
 
 def as_json(findings: Sequence[Finding]) -> str:
     """Write the findings as a JSON array."""
-    return (
-        json.dumps([{field: getattr(found, field) or None for field in _JSON_FIELDS} for found in findings], indent=2)
-        + "\n"
-    )
+    entries = [{field: getattr(found, field) or None for field in _JSON_FIELDS} for found in findings]
+    return json.dumps(entries, indent=2) + "\n"

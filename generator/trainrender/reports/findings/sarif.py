@@ -49,7 +49,8 @@ def _result(located: Located) -> Object:
         "locations": [
             {"physicalLocation": {"artifactLocation": {"uri": quote(os.fsencode(located.path))}, "region": region}}
         ],
-        "partialFingerprints": {"primaryLocationLineHash": located.fingerprint},
+        # GitHub's upload action works out primaryLocationLineHash itself, and warns of any other value there.
+        "partialFingerprints": {"trainrender/v1": located.fingerprint},
     }
 
 

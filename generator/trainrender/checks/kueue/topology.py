@@ -5,9 +5,11 @@ jobs of the source, and we may since have split one of those into parts, or left
 """
 
 from trainrender.documents import dig
+from trainrender.features.tpu.sub_slices import required_levels
 from trainrender.kube.admission.faults import Faults
-from trainrender.kube.admission.topology import GROUP, PREFERRED, REQUIRED, slice_sizes
+from trainrender.kube.admission.topology import GROUP, PREFERRED, REQUIRED, SLICE_LEVEL, SLICE_SIZE, slice_sizes
 from trainrender.kube.kueue import is_queued
+from trainrender.kube.tpu import chips_of_pod
 from trainrender.outputs.pod_set_groups import annotation_faults, annotation_path, pod_set_groups
 from trainrender.plan.plan import Plan
 from trainrender.plan.replicated_job import ReplicatedJob
@@ -27,6 +29,8 @@ def check(plan: Plan) -> None:
         for parts in origins.values():
             _check_slices(plan, parts, faults)
             _check_together(plan, parts, faults)
+        for job in plan.jobs if is_queued(plan.jobset) else ():
+            _check_sub_slices(plan, job, faults)
     for fault in faults:
         plan.add_jobset_finding(*(fault if is_queued(plan.jobset) else fault._replace(code="kueue-topology")))
 
@@ -70,6 +74,26 @@ def _check_together(plan: Plan, parts: list[ReplicatedJob], faults: Faults) -> N
         message = f"{asking.origin} is split into {_listed(parts)}, which Kueue may place in different domains"
         fix = f"add the annotation {GROUP}: {asking.origin} beside it" if _can_be_grouped(parts) else _pin(parts)
         faults.add("kueue-topology", annotation_path(plan, asking, key), message, fix)
+
+
+def _check_sub_slices(plan: Plan, job: ReplicatedJob, faults: Faults) -> None:
+    """Warn if the pods that Kueue keeps in one TPU sub-slice are too many for it, or are not one whole slice."""
+    levels, tpu = required_levels(job), plan.tpu if job is plan.main_job else None
+    for level in levels:
+        pods = job.pods if level.annotation == REQUIRED else slice_sizes(job.pod_metadata("annotations"))[SLICE_SIZE]
+        chips = pods * chips_of_pod(job.pod)
+        must_be_the_slice = level is levels[-1] and not level.is_partition
+        if tpu and must_be_the_slice and (level.topology, pods) != (tpu.topology, job.count):
+            message = f"puts {pods} pods in a sub-slice of {level.topology}, but a slice of {tpu} has {job.count} hosts"
+            fix = f"set {SLICE_LEVEL}: cloud.google.com/gke-tpu-slice-{tpu.topology}-id and {SLICE_SIZE}: '{job.count}'"
+        elif chips > level.chips:
+            message = f"Kueue can't fit {pods} pods with {chips} chips into one sub-slice of {level.topology}"
+            fix = f"name the level in {SLICE_LEVEL}, and give the hosts of one sub-slice in {SLICE_SIZE}"
+        else:
+            continue
+        if level.annotation == REQUIRED:
+            fix = f"remove it, and {fix}"
+        faults.add("kueue-topology", annotation_path(plan, job, level.annotation), message, fix)
 
 
 def _can_be_grouped(jobs: list[ReplicatedJob]) -> bool:

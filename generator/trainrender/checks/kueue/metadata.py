@@ -1,4 +1,4 @@
-"""Check what Kueue 0.19 reads of a JobSet and that can change in place: its labels, annotations and `suspend`."""
+"""Check what Kueue reads of a JobSet and that can change in place: its labels, annotations and `suspend`."""
 
 import re
 from collections.abc import Iterator
@@ -28,9 +28,9 @@ def check(plan: Plan) -> None:
 
 def _label_faults(labels: Object, annotations: Object) -> Iterator[Fault]:
     for key, value in labels.items():
+        if not key.startswith(kueue.PREFIX) or names.label_value(value):
+            continue  # Kubernetes' own rule reports a value that no label may have
         path = ("metadata", "labels", key)
-        if names.label_value(value):
-            continue  # Kubernetes' own rule has reported it
         is_name = key == kueue.QUEUE or (key == kueue.PREBUILT_WORKLOAD and not annotations.get(key))
         if is_name and (problem := names.dns_subdomain(value)):
             yield Fault("invalid-name", path, f"Kueue refuses this: {problem}")
