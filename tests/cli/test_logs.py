@@ -1,11 +1,13 @@
 """`logs`, with a scripted kubectl. tests/node/test_logs.py runs it against a real kubelet."""
 
+import re
+
 import pytest
 
 from tests.cluster_stub import applied, exited, install, pod
 from tests.manifests import dump, legacy, trainjob
 from tests.repositories import config
-from trainrender.cluster import logs_follow
+from trainrender.cluster.logs import follow
 
 OUTPUT = "out/ml/demo.yaml"
 TORCH = trainjob("torch-distributed", numNodes=3)
@@ -26,7 +28,7 @@ def build(folder, cli):
 
 @pytest.fixture
 def logs(build, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(logs_follow, "PAUSE", 0.05)
+    monkeypatch.setattr(follow, "PAUSE", 0.05)
 
     def run(*scenes, flags=""):
         install(tmp_path / "bin", monkeypatch, *scenes)
@@ -113,7 +115,7 @@ def test_a_cluster_that_cant_be_read_is_an_error_even_when_following(logs):
 
 def test_a_sweep_needs_the_name_of_a_trial(build, logs):
     build(trainjob("torch-distributed", {"annotations": {"trainrender/sweep": "LR: [1, 2]"}}))
-    assert "matches 2 jobs; name one: ml/demo-" in logs().err
+    assert re.search(r"matches 2 jobs; name one: ml/demo-\w{5} \(LR=[12]\), ml/", logs().err)
 
 
 def test_a_pods_text_stays_text(logs):

@@ -16,7 +16,8 @@ def project(*jobs, **settings):
     """The files of a project, with one for each job."""
     spec = {"paths": ["jobs"], "outputDir": "rendered", "sshKeys": "external", **settings}
     config = {"apiVersion": "trainrender/v1", "kind": "RenderConfig", "metadata": {"name": "test"}, "spec": spec}
-    return {"trainrender.yaml": dump(config), **{f"jobs/{each['metadata']['name']}.yaml": dump(each) for each in jobs}}
+    files = {f"jobs/{each['metadata']['name'] or each['metadata']['generateName']}.yaml": dump(each) for each in jobs}
+    return {"trainrender.yaml": dump(config), **files}
 
 
 def recorded(state):

@@ -1,6 +1,7 @@
 """The command, with a kubectl that answers from files. tests/e2e/test_status.py has the real one."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -128,6 +129,23 @@ def test_a_sweep_has_one_line_unless_it_is_named(build, kubectl, cli):
     assert tuple(line.split()[1] for line in cli("status", "lr").out.splitlines()) == ("running", "succeeded", "failed")
 
 
+@pytest.mark.parametrize("name", [{}, {"name": "", "generateName": "lr-"}])
+def test_a_trial_is_shown_with_the_values_that_it_ran_with(name, build, kubectl, cli):
+    document = job("lr", SWEEP | HASHED)
+    document["metadata"] |= name
+    trials = build(document)
+    kubectl.has([each for trial in trials for each in applied(trial, "running")])
+
+    def values():
+        return re.findall(r"\(LR=(\w+)\) ", cli("status", "lr").out)
+
+    ran = [re.search(r'"name": "LR", "value": "(\w+)"', json.dumps(trial))[1] for trial in trials]
+    assert values() == ran
+    (source,) = Path("jobs").iterdir()
+    source.write_text(source.read_text().replace("[1, 2, 3]", "[3, 4, 1]"))
+    assert values() == [each for each in ran if each != "2"]
+
+
 def test_broken_sources_only_cost_the_files_name(build, kubectl, cli):
     kubectl.has(applied(*build(job()), "failed-deadline"))
     Path("jobs/demo.yaml").write_text("kind: [")
@@ -237,6 +255,7 @@ def test_the_clusters_text_stays_text(build, kubectl, cli):
     ("arguments", "code", "words"),
     [
         (["dmeo"], 1, "did you mean demo?"),
+        (["jobs/demo.yaml"], 1, "name the job and not its file, as in demo"),
         (["--config=absent.yaml"], 1, "there is no such config"),
         (["--timeout=1m"], 2, "--timeout needs --wait"),
         (["--wait", "--timeout=soon"], 2, "is not a time"),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from trainrender.documents import Document
@@ -29,6 +30,11 @@ class FolderJob(NamedTuple):
     def address(self) -> str:
         """Return the name by which a command finds it."""
         return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+    @property
+    def source_address(self) -> str:
+        """Return the address of what is written in the sources, which for a trial is its sweep."""
+        return self._replace(name=self.sweep or self.name).address
 
     def matching(self, patterns: Sequence[str]) -> set[str]:
         """Return the patterns that choose it: by its own name, its JobSet's or its sweep's."""
@@ -59,6 +65,9 @@ class Folder(NamedTuple):
         return [job for job, found in matches if found or not patterns]
 
     def _fix(self, pattern: str) -> str:
+        if pattern.endswith((".yaml", ".yml")):
+            meant = nearest(Path(pattern).stem, (job.sweep or job.name for job in self.jobs))
+            return "name the job and not its file" + (f", as in {meant}" if meant else "")
         meant = nearest(pattern, (job.address if "/" in pattern else job.sweep or job.name for job in self.jobs))
         return (
             f"did you mean {meant}?" if meant else "build a new job first, and quote a pattern; a retired job is gone"

@@ -98,6 +98,11 @@ def condition(item: Object | None, kind: str, status: str = "True") -> Object:
     return next((each for each in conditions if (each.get("type"), each.get("status")) == (kind, status)), {})
 
 
+def has_ended(live: Live) -> bool:
+    """Tell whether the job has succeeded or failed."""
+    return bool(condition(live.jobset, "Completed") or condition(live.jobset, "Failed"))
+
+
 def created(item: Object) -> str:
     """Return when an object was made. Such times sort as text."""
     return str(item["metadata"].get("creationTimestamp") or "")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from trainrender.cluster.diagnosis.states import RUNNING, STATES, SUCCEEDED
 from trainrender.cluster.diagnosis.words import counted, duration, moment
+from trainrender.cluster.source_files import SourceFiles
 from trainrender.cluster.survey import JobStatus, Leftover
 from trainrender.findings.wording import printable
 
@@ -21,14 +22,16 @@ class Line(NamedTuple):
     is_outdated: bool = False
 
 
-def job_lines(statuses: Sequence[JobStatus], patterns: Sequence[str]) -> list[Line]:
+def job_lines(statuses: Sequence[JobStatus], patterns: Sequence[str], sources: SourceFiles) -> list[Line]:
     """Make a line for each job. With no patterns, a sweep's trials share one."""
     groups: dict[tuple[str, str, bool], list[JobStatus]] = {}
     for status in statuses:
         is_folded = bool(status.job.sweep and not patterns)
         name = status.job.sweep if is_folded else status.job.name
         groups.setdefault((status.job.namespace, name, is_folded), []).append(status)
-    return [_sweep_line(group) if is_folded else _job_line(group[0]) for (*_, is_folded), group in groups.items()]
+    return [
+        _sweep_line(group) if is_folded else _job_line(group[0], sources) for (*_, is_folded), group in groups.items()
+    ]
 
 
 def as_text(lines: Sequence[Line], now: float) -> str:
@@ -72,8 +75,9 @@ def as_json(statuses: Sequence[JobStatus]) -> str:
     return json.dumps({"jobs": jobs}, indent=2) + "\n"
 
 
-def _job_line(status: JobStatus) -> Line:
-    return Line(status.job.address, status.state, status.since, status.reason, status.outdated)
+def _job_line(status: JobStatus, sources: SourceFiles) -> Line:
+    reason = f"({values}) {status.reason}" if (values := sources.values(status.job)) else status.reason
+    return Line(status.job.address, status.state, status.since, reason, status.outdated)
 
 
 def _sweep_line(trials: Sequence[JobStatus]) -> Line:
@@ -88,5 +92,4 @@ def _sweep_line(trials: Sequence[JobStatus]) -> Line:
     state = RUNNING if counts[RUNNING] else worst.state
     times = [trial.since for trial in trials if trial.state == state]
     since = max(times) if state == SUCCEEDED else min(times)
-    address = worst.job._replace(name=worst.job.sweep).address
-    return Line(address, state, since, reason, any(trial.outdated for trial in trials))
+    return Line(worst.job.source_address, state, since, reason, any(trial.outdated for trial in trials))

@@ -53,18 +53,18 @@ def decide(kubectl: Kubectl, folder: Folder, patterns: Sequence[str]) -> Decisio
     project, default = _read_project(folder), folder.options.namespace or ""
     decision, outputs = Decision([], []), dict[_Unit, list[FolderJob]]()
     for job in folder.jobs:
-        outputs.setdefault((job.namespace, job.sweep or job.jobset.name), []).append(job)
+        outputs.setdefault(_unit(job), []).append(job)
     chosen = _choose(folder, patterns, project, decision.notes)
     statuses: dict[_Unit, list[JobStatus]] = {}
     for status in survey(kubectl, folder, chosen).jobs:
-        statuses.setdefault((status.job.namespace, status.job.sweep or status.job.jobset.name), []).append(status)
+        statuses.setdefault(_unit(status.job), []).append(status)
 
     errors = []
     for unit, own in statuses.items():
         outcome = SUCCEEDED if all(each.state == SUCCEEDED for each in own) else FAILED
         if outcome != SUCCEEDED and not patterns:
             continue
-        address, rendered = _address(own[0].job), project.rendered.get(unit, [])
+        address, rendered = own[0].job.source_address, project.rendered.get(unit, [])
         if not (objection := _objection(own, outputs[unit], rendered)):
             sources = dict.fromkeys(as_written(job.source) for job in rendered)
             decision.retirements.extend(
@@ -111,7 +111,7 @@ def _choose(folder: Folder, patterns: Sequence[str], project: _Project, notes: l
     def awaits_build(job: FolderJob) -> bool:
         # The file of a job with a generateName has the hash in its name.
         names = {job.sweep} if job.sweep else {job.name, before_hash(job.name).removesuffix("-")}
-        has_source = (job.namespace, job.sweep or job.jobset.name) in project.rendered
+        has_source = _unit(job) in project.rendered
         return not has_source and any((job.namespace, name) in retired for name in names)
 
     return [job for job in folder.choose([each for each in patterns if each not in answered]) if not awaits_build(job)]
@@ -140,5 +140,5 @@ def _objection(
     return None
 
 
-def _address(job: FolderJob) -> str:
-    return job._replace(name=job.sweep or job.name).address
+def _unit(job: FolderJob) -> _Unit:
+    return job.namespace, job.sweep or job.jobset.name

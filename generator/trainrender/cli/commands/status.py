@@ -9,6 +9,7 @@ from trainrender.cluster import report
 from trainrender.cluster.diagnosis.states import FAILED, SUCCEEDED
 from trainrender.cluster.folder import Folder, FolderJob, read_folder
 from trainrender.cluster.kubectl import Kubectl
+from trainrender.cluster.source_files import SourceFiles
 from trainrender.cluster.survey import survey
 from trainrender.cluster.waiting import has_ended_as, watch
 from trainrender.findings import Finding, UsageError, finding
@@ -34,7 +35,7 @@ def _show(kubectl: Kubectl, folder: Folder, chosen: Sequence[FolderJob], argumen
         console.write_stdout(report.as_json(found.jobs))
         console.write_stderr(*leftovers.splitlines())
     else:
-        jobs = report.as_text(report.job_lines(found.jobs, arguments.jobs), now)
+        jobs = report.as_text(report.job_lines(found.jobs, arguments.jobs, SourceFiles(folder)), now)
         console.write_stdout("\n".join(filter(None, (jobs, leftovers))))
     return console.print_findings(found.notes)
 
@@ -43,10 +44,11 @@ def _wait(kubectl: Kubectl, folder: Folder, chosen: Sequence[FolderJob], argumen
     """Print each line that has changed. With JSON those go to standard error, and the last states to the output."""
     shown: dict[str, tuple[object, ...]] = {}
     told: set[Finding] = set()
+    sources = SourceFiles(folder)
     for found in watch(kubectl, folder, chosen, arguments.timeout, console.print_findings):
         console.print_findings([note for note in found.notes if note not in told])
         told.update(found.notes)
-        lines = report.job_lines(found.jobs, arguments.jobs)
+        lines = report.job_lines(found.jobs, arguments.jobs, sources)
         latest = {line.name: (line.state, line.reason, line.is_outdated) for line in lines}
         text = report.as_text([line for line in lines if latest[line.name] != shown.get(line.name)], time.time())
         shown = dict(latest)

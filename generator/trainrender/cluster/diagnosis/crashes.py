@@ -28,7 +28,7 @@ class Crash(NamedTuple):
             who = f"the container {name} of {who}"
         if self.is_out_of_memory:
             return f"{who} ran out of memory ({f'limit {self._limit}' if self._limit else 'it has no limit'})"
-        if self.end.get("reason") in ("StartError", "ContainerCannotRun"):
+        if self._could_not_start:
             return f"{who} could not start: {quoted(self.end.get('message'))}"
         return f"{who} exited with code {self.end.get('exitCode')}"
 
@@ -37,8 +37,11 @@ class Crash(NamedTuple):
         """Give the next step."""
         if self.is_out_of_memory:
             return f"raise it {IN_SOURCE}" if self._limit else f"ask for more memory {IN_SOURCE}"
-        is_unstarted = self.end.get("reason") in ("StartError", "ContainerCannotRun")
-        return f"check the command {IN_SOURCE}" if is_unstarted else SEE_LOGS
+        return f"check the command {IN_SOURCE}" if self._could_not_start else SEE_LOGS
+
+    @property
+    def _could_not_start(self) -> bool:
+        return self.end.get("reason") in ("StartError", "ContainerCannotRun")
 
     @property
     def _limit(self) -> str:

@@ -111,5 +111,7 @@ def _replicated_jobs(live: Live) -> list[Object]:
 
 
 def _size(job: Object) -> int:
-    parallelism = dig(job, "spec", "parallelism")
-    return 1 if parallelism is None else int(parallelism)
+    """Count the pods that a Job runs at once."""
+    parallelism, completions = dig(job, "spec", "parallelism"), dig(job, "spec", "completions")
+    most = 1 if parallelism is None else int(parallelism)
+    return most if completions is None else min(most, int(completions))

@@ -104,10 +104,12 @@ def pods_refused(live: Live) -> str:
         dig(each, "involvedObject", "uid"): each for each in live.events if each.get("reason") == "FailedCreate"
     }
     for job in (each for each in live.jobs if each["metadata"]["uid"] in refusals):
-        made = len(living(pods_of(job, live.pods))) + (dig(job, "status", "succeeded") or 0)
+        parallelism = dig(job, "spec", "parallelism") or 1
+        left = (dig(job, "spec", "completions") or parallelism) - (dig(job, "status", "succeeded") or 0)
+        is_short = len(living(pods_of(job, live.pods))) < min(parallelism, left)
         said = refusals[job["metadata"]["uid"]].get("message", "")
         # JobSet refuses a slice's other pods, by design, until its first one has a node.
-        if made < (dig(job, "spec", "parallelism") or 1) and not re.search(r"follower pod|leader pod", said):
+        if is_short and not re.search(r"follower pod|leader pod", said):
             cause = re.sub(r'^Error creating: (pods "[^"]*" is forbidden: )?', "", said)
             return f"the cluster refuses its pods: {quoted(cause)}"
     return ""

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from trainrender.kube.accelerators import TPU_CHIPS
 from trainrender.kube.resources import is_gpu, is_share
 
 IN_SOURCE = "in the job's source"  # whoever knows the file puts its name here
@@ -20,7 +21,7 @@ def amount(quantity: str, resource: str) -> str:
     """Spell an amount of a resource, as in `64 GPUs` or `2Ti of memory`."""
     if is_gpu(resource) and not is_share(resource):
         return counted(quantity, "GPU")
-    noun = {"cpu": "CPU", "pods": "pod", "google.com/tpu": "TPU chip"}.get(resource)
+    noun = {"cpu": "CPU", "pods": "pod", TPU_CHIPS: "TPU chip"}.get(resource)
     return counted(quantity, noun) if noun else f"{quantity} of {resource}"
 
 

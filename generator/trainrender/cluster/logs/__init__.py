@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from trainrender.cluster.folder import Folder, FolderJob
 from trainrender.cluster.kubectl import Cause, ClusterError, Kubectl
-from trainrender.cluster.live import Live, condition, short_name
-from trainrender.cluster.logs_choice import Log, chosen_pods, first_failed, leader, logs_of
-from trainrender.cluster.logs_follow import Follower, has_ended
-from trainrender.cluster.logs_printer import Printer
+from trainrender.cluster.live import Live, condition, has_ended, short_name
+from trainrender.cluster.logs.choice import Log, chosen_pods, first_failed, leader, logs_of
+from trainrender.cluster.logs.follow import Follower
+from trainrender.cluster.logs.printer import Printer
+from trainrender.cluster.source_files import SourceFiles
 from trainrender.cluster.survey import JobStatus, survey
 from trainrender.documents import dig
 from trainrender.findings import Refusal, finding
@@ -19,41 +20,41 @@ from trainrender.plan.replicated_job import POD
 _MOST_LISTED = 8
 
 
-class Wish(NamedTuple):
-    """A Wish is what the flags of `logs` ask for."""
+class LogFlags(NamedTuple):
+    """LogFlags are what the command line of `logs` asks for."""
 
     all_pods: bool
     pod: str | None
     follow: bool
 
     def logs(self, live: Live) -> list[Log]:
-        """List the logs that it asks for. Following goes on with the leader once a failed pod has said all."""
+        """List the logs that are asked for. Following goes on with the leader once a failed pod has said all."""
         pods = list(chosen_pods(live, all_pods=self.all_pods, name=self.pod))
         if self.follow and not (self.all_pods or self.pod or has_ended(live)):
             pods += filter(None, [leader(live)])
         return [log for pod in pods for log in logs_of(pod)]
 
 
-def show_logs(kubectl: Kubectl, folder: Folder, pattern: str, wish: Wish, printer: Printer) -> bool:
+def show_logs(kubectl: Kubectl, folder: Folder, pattern: str, asked: LogFlags, printer: Printer) -> bool:
     """Print the logs of the job that the pattern names, and tell whether all could be read. Raises Refusal."""
     job = _one_job(folder, pattern)
     (status,) = survey(kubectl, folder, [job]).jobs
-    if wish.pod:
-        _check_pod_name(job, wish.pod)
+    if asked.pod:
+        _check_pod_name(job, asked.pod)
     if status.outdated:
         printer.remark(f"the cluster has another version of {job.address} than the output folder")
-    if wish.follow:
-        follower = Follower(kubectl, job, wish.logs, printer, at_once=wish.all_pods)
+    if asked.follow:
+        follower = Follower(kubectl, job, asked.logs, printer, at_once=asked.all_pods)
         follower.follow(status.live)
         (status,) = survey(kubectl, folder, [job]).jobs
         has_logs, is_whole = follower.has_read, not follower.has_gaps
     else:
-        logs = wish.logs(status.live) if status.live else []
+        logs = asked.logs(status.live) if status.live else []
         were_read = [_print(kubectl, job, log, printer) for log in logs]
         has_logs, is_whole = bool(logs), all(were_read)
     if not has_logs:
-        raise _no_logs(status, wish)
-    if wish.follow:
+        raise _no_logs(status, asked)
+    if asked.follow:
         printer.remark(f"{job.address} {status.state}: {status.reason}" if status.live else "the job was deleted")
     elif status.live and (loss := _loss(status.live)):
         printer.remark("; ".join(loss))
@@ -63,7 +64,9 @@ def show_logs(kubectl: Kubectl, folder: Folder, pattern: str, wish: Wish, printe
 def _one_job(folder: Folder, pattern: str) -> FolderJob:
     job, *others = jobs = folder.choose([pattern])
     if others:
-        fix = f"name one: {first_of([each.address for each in jobs], _MOST_LISTED)}"
+        sources = SourceFiles(folder)
+        names = [each.address + (f" ({values})" if (values := sources.values(each)) else "") for each in jobs]
+        fix = f"name one: {first_of(names, _MOST_LISTED)}"
         raise Refusal(finding("job-ambiguous", f"{shown(pattern)} matches {len(jobs):,} jobs", fix))
     return job
 
@@ -92,12 +95,12 @@ def _print(kubectl: Kubectl, job: FolderJob, log: Log, printer: Printer) -> bool
     return True
 
 
-def _no_logs(status: JobStatus, wish: Wish) -> Refusal:
+def _no_logs(status: JobStatus, asked: LogFlags) -> Refusal:
     live, address = status.live, status.job.address
-    if live and wish.pod and live.pods and not chosen_pods(live, all_pods=False, name=wish.pod):
+    if live and asked.pod and live.pods and not chosen_pods(live, all_pods=False, name=asked.pod):
         names = list(dict.fromkeys(map(short_name, live.pods)))
         fix = "; ".join([f"it has {first_of(names, _MOST_LISTED)}", *_loss(live)])
-        return Refusal(finding("job-not-found", f"{address} has no pod {shown(wish.pod)}", fix))
+        return Refusal(finding("job-not-found", f"{address} has no pod {shown(asked.pod)}", fix))
     state = f"{status.state}: {status.reason}"
     if live and has_ended(live):
         return Refusal(finding("no-logs", f"{address} has no logs left ({state})", "; ".join(_loss(live))))

@@ -10,9 +10,9 @@ from queue import Empty, Queue
 
 from trainrender.cluster.folder import FolderJob
 from trainrender.cluster.kubectl import Cause, ClusterError, Kubectl, Resource
-from trainrender.cluster.live import JOBSET_NAME, Live, condition, gather
-from trainrender.cluster.logs_choice import Log
-from trainrender.cluster.logs_printer import Printer
+from trainrender.cluster.live import JOBSET_NAME, Live, gather, has_ended
+from trainrender.cluster.logs.choice import Log
+from trainrender.cluster.logs.printer import Printer
 from trainrender.findings import Refusal, finding
 
 PAUSE = 1.0  # seconds before the next look at the cluster, while no log is open
@@ -25,8 +25,8 @@ _STAMP = re.compile(rb"(\d{4}-\d\d-\d\dT\S+) ")
 _PASSING = (Cause.UNREACHABLE, Cause.OTHER)
 
 
-class _Place:
-    """A _Place is how far a container's logs have been printed, by the time that the node has stamped on each line."""
+class _Bookmark:
+    """A _Bookmark is how far a container's logs have been printed, by the time that the node stamps on each line."""
 
     def __init__(self) -> None:
         self.stamp = b""
@@ -51,13 +51,13 @@ class _Place:
         return True
 
 
-class _Reading(ExitStack):
-    """A _Reading is one run of `kubectl logs`. Closing it ends that."""
+class _Stream(ExitStack):
+    """A _Stream is one run of `kubectl logs`. Closing it ends that."""
 
-    def __init__(self, log: Log, place: _Place, is_last: bool) -> None:
+    def __init__(self, log: Log, bookmark: _Bookmark, is_last: bool) -> None:
         super().__init__()
         self.log = log
-        self.place = place
+        self.bookmark = bookmark
         self.is_last = is_last  # whether the log can't grow, so that it need not be read again
 
 
@@ -74,15 +74,15 @@ class Follower:
         self._choose = choose
         self._printer = printer
         self._at_once = at_once
-        self._open: dict[tuple[str, str], _Reading] = {}  # by pod and container
-        self._places: dict[tuple[str, str], _Place] = {}
+        self._open: dict[tuple[str, str], _Stream] = {}  # by pod and container
+        self._bookmarks: dict[tuple[str, str], _Bookmark] = {}
         self._tries = Counter[tuple[str, str, int]]()
-        self._lines = Queue[tuple[_Reading, bytes | ClusterError | None]](1000)  # None is the end
+        self._lines = Queue[tuple[_Stream, bytes | ClusterError | None]](1000)  # None is the end
 
     @property
     def has_read(self) -> bool:
         """Tell whether there has been any log."""
-        return bool(self._places)
+        return bool(self._bookmarks)
 
     def follow(self, live: Live | None) -> None:
         """Follow the job from this look at it, until it has ended or is deleted. Raises Refusal."""
@@ -101,8 +101,8 @@ class Follower:
                     time.sleep(PAUSE)
                 live = live if is_over else self._look()
         finally:
-            for reading in self._open.values():
-                reading.close()
+            for stream in self._open.values():
+                stream.close()
 
     def _look(self) -> Live | None:
         """Read the JobSet and its pods, and outlast a brief loss of the cluster. Raises ClusterError."""
@@ -131,65 +131,60 @@ class Follower:
             self._open_log(log, is_last=is_over or log.exit_code is not None)
 
     def _open_log(self, log: Log, is_last: bool) -> None:
-        place = self._places.setdefault((log.pod, log.container), _Place())
-        place.reopen()
+        bookmark = self._bookmarks.setdefault((log.pod, log.container), _Bookmark())
+        bookmark.reopen()
         flags = [f"--container={log.container}", "--timestamps"]
         flags += ["--previous"] if log.is_previous else [] if is_last else ["--follow"]
-        flags += [f"--since-time={place.stamp.decode()}"] if place.stamp else []
-        reading = self._open[log.pod, log.container] = _Reading(log, place, is_last)
-        lines = reading.enter_context(self._kubectl.logs(self._job.namespace, log.pod, *flags))
+        flags += [f"--since-time={bookmark.stamp.decode()}"] if bookmark.stamp else []
+        stream = self._open[log.pod, log.container] = _Stream(log, bookmark, is_last)
+        lines = stream.enter_context(self._kubectl.logs(self._job.namespace, log.pod, *flags))
         self._printer.introduce(log)
-        threading.Thread(target=self._pass_on, args=(reading, lines), daemon=True).start()
+        threading.Thread(target=self._pass_on, args=(stream, lines), daemon=True).start()
 
-    def _pass_on(self, reading: _Reading, lines: Iterator[bytes]) -> None:
+    def _pass_on(self, stream: _Stream, lines: Iterator[bytes]) -> None:
         """Hand a log's lines to the main thread, which alone prints."""
         try:
             with suppress(ValueError):  # that thread has closed the pipe
                 for line in lines:
-                    self._lines.put((reading, line))
-            self._lines.put((reading, None))
+                    self._lines.put((stream, line))
+            self._lines.put((stream, None))
         except ClusterError as error:
-            self._lines.put((reading, error))
+            self._lines.put((stream, error))
 
     def _print_for_a_while(self, is_over: bool) -> None:
         """Print what comes, until the next look is due. Once the job is over, a log that stays silent is closed."""
         deadline, is_silent = time.monotonic() + PAUSE * _PAUSES_WHILE_OPEN, True
         with suppress(Empty):
             while self._open and (left := deadline - time.monotonic()) > 0:
-                reading, item = self._lines.get(timeout=left)
+                stream, item = self._lines.get(timeout=left)
                 is_silent = False
-                if reading is not self._open.get((reading.log.pod, reading.log.container)):
-                    continue  # it was closed, and its next reading has these lines too
+                if stream is not self._open.get((stream.log.pod, stream.log.container)):
+                    continue  # it was closed, and its next stream has these lines too
                 if isinstance(item, bytes):
-                    self._print(reading, item)
+                    self._print(stream, item)
                 else:
-                    self._end(reading, item)
+                    self._end(stream, item)
         if is_over and is_silent:
-            for key in [key for key, reading in self._open.items() if not reading.is_last]:
+            for key in [key for key, stream in self._open.items() if not stream.is_last]:
                 self._open.pop(key).close()
 
-    def _print(self, reading: _Reading, line: bytes) -> None:
+    def _print(self, stream: _Stream, line: bytes) -> None:
         if not (stamp := _STAMP.match(line)):  # the node's own complaint
-            self._printer.print_line(reading.log, line)
-        elif reading.place.advance(stamp[1]):
-            self._printer.print_line(reading.log, line[stamp.end() :])
+            self._printer.print_line(stream.log, line)
+        elif stream.bookmark.advance(stamp[1]):
+            self._printer.print_line(stream.log, line[stamp.end() :])
 
-    def _end(self, reading: _Reading, error: ClusterError | None) -> None:
+    def _end(self, stream: _Stream, error: ClusterError | None) -> None:
         """Close a log. One that may have grown, or that broke off, is opened again after the next look."""
-        log = reading.log
+        log = stream.log
         self._open.pop((log.pod, log.container)).close()
         if error and error.cause not in _PASSING:
             raise error
         is_broken = bool(error and "NotFound" not in error.said)  # a deleted pod has no more to say
         if error and is_broken:
             self._printer.remark(error.findings[0].message)
-        if reading.is_last:
+        if stream.is_last:
             self._tries[log.pod, log.container, log.restart] += 1 if is_broken else _MOST_TRIES
             self.has_gaps |= is_broken and self._tries[log.pod, log.container, log.restart] >= _MOST_TRIES
-        if not self._open and (is_broken or not reading.is_last):
+        if not self._open and (is_broken or not stream.is_last):
             time.sleep(PAUSE)
-
-
-def has_ended(live: Live) -> bool:
-    """Tell whether the job has succeeded or failed."""
-    return bool(condition(live.jobset, "Completed") or condition(live.jobset, "Failed"))

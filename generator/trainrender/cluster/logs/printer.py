@@ -3,11 +3,9 @@
 import re
 from collections.abc import Callable
 
-from trainrender.cluster.logs_choice import Log
+from trainrender.cluster.logs.choice import Log
+from trainrender.findings.terminal import with_controls_escaped, without_steering
 from trainrender.findings.wording import printable
-
-_STEERING = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")  # sets a colour, or moves the cursor
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class Printer:
@@ -29,9 +27,9 @@ class Printer:
 
     def print_line(self, log: Log, line: bytes) -> None:
         """Print one line. Each state of a progress bar gets a line of its own, so that none can hide another."""
-        text = _STEERING.sub("", line.decode(errors="backslashreplace")).strip("\r\n")
+        text = without_steering(line.decode(errors="backslashreplace")).strip("\r\n")
         front = f"[{printable(log.short_name)}] " if self._names_pods else ""
-        parts = (_CONTROL.sub(lambda found: printable(found[0]), part) for part in re.split("\r+", text))
+        parts = (with_controls_escaped(part) for part in re.split("\r+", text))
         self._write("".join(f"{front}{part}\n" for part in parts))
 
     def remark(self, text: str) -> None:

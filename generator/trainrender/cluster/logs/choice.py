@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from trainrender.cluster.live import JOBSET_NAME, REPLICATED_JOB, Live, condition, created, label, name_of, short_name
+from trainrender.cluster.live import (
+    JOBSET_NAME,
+    REPLICATED_JOB,
+    Live,
+    condition,
+    container_statuses,
+    created,
+    label,
+    name_of,
+    short_name,
+)
 from trainrender.documents import Object, dig
 from trainrender.plan.replicated_job import MAIN_CONTAINER, ROLE_LABEL, TRAINER
 
@@ -111,8 +121,7 @@ def _running_initializer(live: Live) -> Object | None:
 
 
 def _statuses(pod: Object) -> dict[str, Object]:
-    fields = ("initContainerStatuses", "containerStatuses")
-    return {each["name"]: each for field in fields for each in dig(pod, "status", field) or ()}
+    return {each["name"]: each for each in container_statuses(pod)}
 
 
 def _is_sidecar(init_container: Object) -> bool:
