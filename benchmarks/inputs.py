@@ -5,6 +5,7 @@ For MPI the chart does less: a P-256 private key with no public half, and fewer 
 """
 
 import json
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -83,4 +84,29 @@ def write_sweep(kind: str, count: int, folder: Path) -> Path:
     write_config(folder / "trainrender.yaml", paths=["jobs.yaml"], outputDir="rendered", lock=True)
     values = [{**job["metadata"], **job["spec"]["trainer"], "mpi": kind == "mpi"} for job in jobs]
     write(folder / "values.yaml", [{"jobs": values}])
+    return folder
+
+
+def write_repository(count: int, folder: Path, build: list[str]) -> Path:
+    """Commit that many locked torch jobs, one to a file. Then add one more and build, as for a pull request."""
+
+    def add_jobs(*numbers: int) -> None:
+        for i in numbers:
+            write(folder / f"jobs/sweep-{i:04}.yaml", [trainjob("torch", i)])
+        subprocess.run(build, cwd=folder, check=True, capture_output=True)
+
+    def git(*arguments: str) -> None:
+        author = ("-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0")
+        subprocess.run(["git", *author, *arguments], cwd=folder, check=True, capture_output=True)
+
+    (folder / "jobs").mkdir(parents=True)
+    write(folder / "runtime.yaml", [runtime("torch")])
+    write_config(
+        folder / "trainrender.yaml", paths=["jobs"], runtimes=["runtime.yaml"], outputDir="rendered", lock=True
+    )
+    git("init")
+    for numbers in (range(count), [count]):
+        add_jobs(*numbers)
+        git("add", "--all")
+        git("commit", "--message=Add jobs")
     return folder

@@ -15,7 +15,7 @@ import yaml
 
 from benchmarks import inputs
 from benchmarks.inputs import Object
-from benchmarks.run import ENVIRONMENT, interleaved, peak_megabytes, row, verdict
+from benchmarks.timing import Command, heading, ratio, row, take_turns, verdict
 from tests.e2e.cluster import Cluster, control_plane, path_of
 from tests.e2e.tools import program
 
@@ -77,22 +77,18 @@ def main() -> None:
             start(cluster, jobset)
         path = f"{Path(kubectl).parent}{os.pathsep}{os.environ['PATH']}"
         env = ["env", f"PATH={path}", f"KUBECONFIG={cluster.kubeconfig}", f"KUBECACHEDIR={scratch}/cache"]
-        status = [*env, TRAINRENDER, "status", "--config", str(project / "trainrender.yaml")]
-        fetch = [*env, kubectl, "get", "jobsets,jobs,pods,events", "--output=json"]
-        printed = subprocess.check_output(status, env=ENVIRONMENT, text=True)
+        status = Command([*env, TRAINRENDER, "status", "--config", str(project / "trainrender.yaml")])
+        fetch = Command([*env, kubectl, "get", "jobsets,jobs,pods,events", "--output=json"])
+        printed = status.run(subprocess.PIPE).decode()
         if printed.count(f"  {NODES}/{NODES} pods, 64 GPUs\n") != JOBS:
             sys.exit(f"status is wrong:\n{printed[:1000]}")
+        to_fetching = ratio(*take_turns([status, fetch], arguments.rounds))
         figures = (
-            (
-                "status of 1,000 jobs with 8,000 pods, to fetching them",
-                interleaved(status, fetch, arguments.rounds).ratio,
-                2,
-            ),
-            ("the same, peak MB of status or its kubectl", peak_megabytes(status), 1000),
+            ("`status` of 1,000 jobs with 8,000 pods, to fetching them", to_fetching, 2),
+            ("the same, peak MB of `status` or its kubectl", status.peak_megabytes(), 1000),
         )
     if not arguments.no_heading:
-        row("Measure", "Figure", "At most", "Target")
-        row(*["---"] * 4)
+        heading("At scale", "Figure", "At most", "Bound")
     for name, figure, most in figures:
         row(name, f"{figure:.3g}", most, verdict(figure, most))
 
