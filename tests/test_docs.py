@@ -1,28 +1,47 @@
 import os
 import re
-import subprocess
-import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from tests import cluster_stub
+from tests.cluster.test_status import applied
 from tests.manifests import ROOT, dump, load
-from tests.readme import blocks
-from tests.repositories import tree
+from tests.pages import File, blocks, readme_terminal, steps
+from tests.repositories import jobset_in, tree
 from trainrender.kube.merge import merge
+from trainrender.version import __version__
 
 INDEX = ROOT / "docs/README.md"
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "SECURITY.md", *MANUAL]
 
 
-@pytest.mark.parametrize("session", [part for block in blocks("console") for part in re.split(r"(?m)^\$ ", block)[1:]])
-def test_the_readme_shows_what_a_command_prints(session, folder):
-    command, _, shown = session.partition("\n")
-    folder({"job.yaml": blocks("yaml")[0]})
-    env = os.environ | {"PATH": os.pathsep.join((os.path.dirname(sys.executable), os.environ["PATH"]))}
-    run = subprocess.run(command, shell=True, capture_output=True, text=True, env=env, timeout=60)
-    assert re.fullmatch(r"(?:.*\n)+".join(map(re.escape, shown.split("...\n"))), run.stdout + run.stderr)
+def test_the_readme_shows_what_its_commands_print(tmp_path):
+    """`run` needs PyTorch, so tests/e2e/test_tutorial.py has it, and `status` has the next test."""
+    terminal = readme_terminal(tmp_path)
+    for step in steps("README.md"):
+        if isinstance(step, File) or not step.line.startswith(("trainrender run", "trainrender status")):
+            terminal.follow(step)
+    assert [line.split()[1] for line in terminal.failed] == ["build", "diff"]
+
+
+def test_the_readme_shows_the_status_of_recorded_jobs(cli, folder, monkeypatch, tmp_path_factory):
+    states = {"ablate": "failed-max-restarts", "eval": "queued-never-fits", "sft": "restarted-after-eviction"}
+    (job,) = blocks("README.md", "yaml")
+    folder({f"jobs/{name}.yaml": job.replace("name: sft", f"name: {name}") for name in states})
+    cli("init")
+    os.remove("jobs/first.yaml")
+    assert cli("build").code == 0
+    items = [each for name in states for each in applied(jobset_in(f"rendered/default/{name}.yaml"), states[name])]
+    cluster_stub.install(tmp_path_factory.mktemp("bin"), monkeypatch, {"items": items})
+    monkeypatch.setattr(time, "time", lambda: 1798368000)  # 10:40 on the day of the recordings
+    assert cli("status") == (0, dict(steps("README.md"))["trainrender status"], "")
+
+
+def test_the_readme_names_this_release():
+    assert f"This is release {__version__}," in (ROOT / "README.md").read_text()
 
 
 def test_the_index_links_every_page():

@@ -1,4 +1,4 @@
-# For jobs in a Kueue queue, use application-kueue.yaml instead.
+# For jobs in a Kueue queue, use application-kueue.yaml instead, and for an output folder application-folder.yaml.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:

@@ -1,5 +1,5 @@
 repos:
   - repo: https://git.example.com/tools/trainrender
-    rev: v0.2.0
+    rev: COMMIT
     hooks:
       - id: trainrender-build

@@ -8,7 +8,7 @@ spec:
     spec:
       containers:
         - name: trainrender
-          image: registry.example.com/trainrender:0.2.0
+          image: registry.example.com/trainrender:0.3.0
           command: [/var/run/argocd/argocd-cmp-server]
           env:
             # Without this Secret, MPI jobs need `sshKeys: external`.

@@ -55,7 +55,7 @@ def test_it_joins_a_repository_that_has_hooks_and_ci(cli, folder):
     run = cli("init", "--ci=gitlab")
     assert (run.code, cli("build").code) == (0, 0)
     assert Path(".gitlab-ci.yml").read_text() == Path(".pre-commit-config.yaml").read_text() == "mine"
-    assert "entry: trainrender hook-build" in run.out
+    assert "id: trainrender-build" in run.out
     assert "codequality: trainrender-findings.json" in run.out
 
 
@@ -78,10 +78,9 @@ def test_every_file_that_pins_us_has_this_version():
         *(path for name in ("docs", "scaffold", "integrations", "examples") for path in (ROOT / name).rglob("*")),
     ]
     texts = "".join(path.read_text() for path in files if path.is_file())
-    pins = re.findall(
-        r"(?:trainrender\S*@|TRAINRENDER_VERSION: |rev: |ref: )v(\d+\.\d+\.\d+)|(?m:^version: (\S+)\nruntime)", texts
-    )
-    assert {"".join(pin) for pin in pins} == {__version__}
+    assert not re.findall(r"(?:trainrender\S*@|TRAINRENDER_VERSION: |rev: |ref: )v\d+\.\d+", texts)  # there is no tag
+    versions = re.findall(r"/trainrender:(\d\S+)|(?m:^version: (\S+)\nruntime)", texts)
+    assert {"".join(version) for version in versions} == {__version__}
 
 
 def test_the_next_commands_make_the_key_of_an_mpi_job(cli, folder):

@@ -53,6 +53,13 @@ def test_a_missing_runtime_comes_with_the_file_that_could_not_be_read(cli, folde
     assert re.findall(r"\[([a-z-]+)\]\n", cli("run", "job.yaml").err) == ["yaml-syntax", "runtime-not-found"]
 
 
+def test_a_jobs_name_in_place_of_its_file_gets_a_command_that_works(cli, folder):
+    folder({"jobs/a.yaml": dump(job(), job(name="other"))})
+    refused = cli("run", "demo")
+    advised = re.search("`trainrender (.*)`", refused.err)[1]
+    assert (refused.code, cli(*advised.split()).code) == (1, 0)
+
+
 def test_job_picks_a_job_or_a_trial_by_any_of_its_names(run, dry, cli):
     documents = job(annotations={"name-hash": "true"}), job(name="grid", annotations={"sweep": "LR: [1, 2]"})
     refused = run(*documents)
@@ -65,6 +72,17 @@ def test_job_picks_a_job_or_a_trial_by_any_of_its_names(run, dry, cli):
     assert "did you mean demo?" in run(*documents, "--job", "dmeo").err
     assert "[job-not-found]" in run(*documents, "--job", "demo-large").err
     assert "holds no job" in run(runtime()).err
+
+
+@pytest.mark.parametrize("document", [job(), legacy("PyTorchJob", None, TRAIN, Master=1)])
+@pytest.mark.parametrize("sweep", [{}, {"trainrender/sweep": "LR: [1]"}])
+def test_the_pods_of_a_hashed_job_have_its_plain_name(document, sweep, dry):
+    def pods(annotations, **name):
+        return list(dry(document | {"metadata": {**name, "annotations": sweep | annotations}}))
+
+    plain = pods({}, name="demo")
+    assert pods({"trainrender/name-hash": "true", "trainrender/run": "2"}, name="demo") == plain
+    assert pods({}, generateName="demo-") == plain
 
 
 @pytest.mark.parametrize(
@@ -168,6 +186,7 @@ def test_mpi_gets_a_local_hostfile_and_needs_no_seed(run):
     [
         ("--nodes 0", 2, "not a number from 1"),
         ("--nodes 100000", 1, "the limit is 256"),
+        ("--mount ./dir:/data", 2, "is not PATH=DIR, with the pod's path first\n"),
         ("--env hunter2", 2, "it must be KEY=VALUE\n"),
         ("--mount data=.", 2, "the container's path comes first"),
         ("--mount /data=nowhere", 2, "there is no such folder"),

@@ -45,6 +45,7 @@ class Arguments(NamedTuple):
     pod: str | None = None
     follow: bool = False
     replaced: Sequence[tuple[str, str]] = ()  # each flag and value that a later one of the same name has replaced
+    install_from: str | None = None
 
     def request(self) -> Request:
         """Ask for the paths, with the config and the flags."""

@@ -1,4 +1,4 @@
-"""Put together the files of a new repository."""
+"""Put together the files of a new project."""
 
 from pathlib import PurePath
 from string import Template
@@ -17,11 +17,7 @@ _FILES = {
     config.FILE: "trainrender.yaml",
     "templates/patches/team-label.yaml.j2": "team-label.yaml.j2",
     "rules/pinned-image.j2": "pinned-image.j2",
-    ".pre-commit-config.yaml": "pre-commit-config.yaml",
 }
-_GATES = {"github": ".github/workflows/trainrender.yml", "gitlab": ".gitlab-ci.yml"}
-# Other tools have entries in these files too, so a repository may well have them already.
-SHARED_FILES = (".pre-commit-config.yaml", _GATES["gitlab"])
 FIRST_JOB = "jobs/first.yaml"
 
 
@@ -50,10 +46,9 @@ _STARTERS = {
 }
 
 
-def scaffold(runtime_name: str, ci: str | None) -> dict[str, str]:
-    """Return the text of each file, by its path in the repository."""
-    names = _FILES | ({_GATES[ci]: f"{ci}.yml"} if ci else {})
-    files = {path: bundled.read("scaffold", name) for path, name in names.items()}
+def scaffold(runtime_name: str) -> dict[str, str]:
+    """Return the text of each file, by its path in the project."""
+    files = {path: bundled.read("scaffold", name) for path, name in _FILES.items()}
     runtime = _runtime(runtime_name)
     if starter := _starter(runtime):
         files[f"jobs/{starter.name}"] = bundled.read("scaffold", starter.source)
@@ -89,9 +84,8 @@ def _job(runtime: Document, starter: _Starter | None) -> str:
     """Write a job with what this runtime needs."""
     is_on_tpu = TPU in runtime.annotations
     annotations = [f"{TPU}: tpu-v6e-slice/4x4" if is_on_tpu else f"{SHARED_MEMORY}: 8Gi"]
-    if (
-        dig(runtime.data, "spec", "mlPolicy", "torch", "elasticPolicy") is None
-    ):  # an elastic job restarts in its own way
+    is_elastic = dig(runtime.data, "spec", "mlPolicy", "torch", "elasticPolicy") is not None
+    if not is_elastic:  # an elastic job restarts in its own way
         annotations.append(f'{MAX_RESTARTS}: "3" # after a crash; it also keeps the failed pod and its logs')
     trainer = ["command: [tune, run]"]
     if starter:
