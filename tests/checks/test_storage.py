@@ -5,6 +5,7 @@ import pytest
 from tests.manifests import attempt, codes, legacy, refusal, replicated, runtime, trainjob
 
 IMAGES = "ghcr.io/kubeflow/trainer"
+HOST = "kubernetes.io/hostname"
 MOUNT = {"volumeMounts": [{"name": "initializer", "mountPath": "/workspace"}]}
 VOLUME = {"volumes": [{"name": "initializer", "emptyDir": {}}]}
 
@@ -52,10 +53,21 @@ def test_the_image_decides_what_can_be_read(container, uri, is_warned):
     assert codes(fetching(**container), reading(storageUri=uri)) == ["storage-uri"] * is_warned
 
 
-@pytest.mark.parametrize("uri", ["https://example.com/a?sig=hunter2", "https://me:hunter2/x@example.com/a"])
-def test_a_uri_is_shown_without_its_credentials(uri):
-    (found,) = attempt(fetching(), reading(storageUri=uri)).findings
-    assert "can't read 'https://example.com/a'," in found.message
+@pytest.mark.parametrize(
+    "uri",
+    [
+        "https://example.com/a?sig=hunter2",
+        "https://me:hunter2?x@example.com/a",
+        "https://hunter2@example.com/a",
+        "azure://account/a;AccountKey=hunter2",
+        "me:hunter2@example.com/a",
+        "hunter2@example.com/a?next=https://b",
+    ],
+)
+def test_no_more_than_the_scheme_of_a_uri_is_shown(uri):
+    for settings in ({"storageUri": uri}, {"env": uri_in_env(uri)}):
+        (found,) = attempt(fetching(), reading(**settings)).findings
+        assert "hunter2" not in str(found)
 
 
 def test_a_uri_is_read_with_its_references():
@@ -105,6 +117,10 @@ def test_the_bundled_claim_serves_one_machine(nodes, each, is_warned):
     assert all("the claim initializer" in found.message and "ReadWriteMany" in found.fix for found in findings)
 
 
+def on(label, value):
+    return sharing({"nodeSelector": {label: value}}, resources=gpus(8))
+
+
 def apart(key, **labels):
     term = {"topologyKey": key, "labelSelector": {"matchLabels": labels}}
     return {"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}}
@@ -116,10 +132,17 @@ def apart(key, **labels):
         (claim("ReadWriteOnce"), sharing(resources=gpus(8)), True),
         (claim("ReadWriteOnce"), sharing(resources=gpus(4, "google.com/tpu")), True),
         (claim("ReadWriteOnce"), sharing(ports=[{"containerPort": 80, "hostPort": 80}]), True),
-        (claim("ReadWriteOnce"), sharing(apart("kubernetes.io/hostname")), True),
+        (claim("ReadWriteOnce"), sharing(apart(HOST)), True),
+        (claim("ReadWriteOnce"), sharing(apart(HOST, **{"jobset.sigs.k8s.io/jobset-name": "demo"})), True),
+        (claim("ReadWriteOnce"), sharing(resources=gpus(8, "deviceclass.resource.kubernetes.io/gpu.nvidia.com")), True),
+        (claim("ReadWriteOnce"), on("cloud.google.com/gke-accelerator", "nvidia-h100-mega-80gb"), True),
+        (claim("ReadWriteOnce"), on("cloud.google.com/gke-gpu-sharing-strategy", "time-sharing"), False),
+        (claim("ReadWriteOnce"), on("cloud.google.com/gke-gpu-partition-size", "1g.5gb"), False),
+        (claim("ReadWriteOnce"), on("node.kubernetes.io/instance-type", "a2-megagpu-16g"), False),
+        (claim("ReadWriteOnce"), on(HOST, "large"), False),
         (claim("ReadWriteOncePod"), sharing(), True),
         (claim("ReadWriteOnce"), sharing(), False),
-        (claim("ReadWriteOnce"), sharing(apart("kubernetes.io/hostname", app="another")), False),
+        (claim("ReadWriteOnce"), sharing(apart(HOST, app="another")), False),
         (claim("ReadWriteOnce"), sharing(resources=gpus(8, "nvidia.com/mig-1g.10gb")), False),
         (claim("ReadWriteOnce", "ReadWriteMany"), sharing(resources=gpus(8)), False),
         (claim("ReadWriteOnce", name="another"), sharing(resources=gpus(8)), False),
@@ -136,6 +159,21 @@ def test_a_launcher_shares_the_claim_with_its_worker(mode, is_warned):
     container = {"volumeMounts": [{"name": "data", "mountPath": "/data"}]}
     job = legacy("MPIJob", container=container, pod=pod, Launcher=1, Worker=1)
     assert codes(claim(mode), job) == ["one-node-claim"] * is_warned
+
+
+@pytest.mark.parametrize(("second", "is_warned"), [("b", True), ("a", False)])
+def test_roles_may_be_pinned_to_their_machines(second, is_warned):
+    job = sharing()
+    for role, host in zip(job["spec"]["pytorchReplicaSpecs"].values(), ("a", second), strict=True):
+        role["template"] = {"spec": role["template"]["spec"] | {"nodeSelector": {HOST: host}}}
+    assert codes(claim("ReadWriteOnce"), job) == ["one-node-claim"] * is_warned
+
+
+def test_a_parameter_server_shares_the_claim_with_its_worker():
+    pod = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
+    container = {"volumeMounts": [{"name": "data", "mountPath": "/data"}]}
+    job = legacy("TFJob", container=container, pod=pod, PS=1, Worker=1)
+    assert codes(claim("ReadWriteOncePod"), job) == ["one-node-claim"]
 
 
 def test_a_claim_that_the_mounts_annotation_names_counts():
@@ -171,3 +209,9 @@ def test_the_note_advises_a_size_that_fits(memory, size):
     (note,) = attempt(limited(memory), ignore=[]).findings
     assert note.fix.endswith(f": {size}")
     assert codes(limited(memory, size), ignore=[]) == []
+
+
+def test_a_parameter_servers_shared_memory_is_held_against_its_limit():
+    pod = {"volumes": [{"name": "shm", "emptyDir": {"medium": "Memory", "sizeLimit": "2Gi"}}]}
+    server = {"volumeMounts": [{"name": "shm", "mountPath": "/dev/shm"}], "resources": {"limits": {"memory": "1Gi"}}}
+    assert codes(legacy("TFJob", pod=pod, PS=(1, server), Worker=1)) == ["shared-memory-limit"]

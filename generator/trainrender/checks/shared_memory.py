@@ -11,11 +11,11 @@ _MEBIBYTE = 2**20 * ONE
 
 
 def check(plan: Plan) -> None:
-    """Look at the shared memory of each container that trains."""
-    for job in plan.nodes:
+    """Look at the shared memory of each container that runs the user's program."""
+    for job in plan.script_jobs:
         if job.shm_mounts:
             _warn_above_limit(plan, job)
-        elif not (job.pod.get("hostIPC") or plan.feature(SHARED_MEMORY)):
+        elif job in plan.nodes and not (job.pod.get("hostIPC") or plan.feature(SHARED_MEMORY)):
             _note_default_size(plan, job)
 
 

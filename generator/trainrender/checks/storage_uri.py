@@ -3,7 +3,6 @@
 import re
 
 from trainrender.documents import Object
-from trainrender.findings.wording import shown
 from trainrender.kube.env import resolve
 from trainrender.kube.merge import index_of
 from trainrender.plan.plan import Plan
@@ -14,7 +13,6 @@ _VARIABLE = "STORAGE_URI"
 _TRAINERS_IMAGE = (
     r"(?:.*/)?kubeflow/trainer/(?P<part>dataset|model)-initializer(?::latest|:v2\.(?P<minor>[0-3])\.[^@]*)?(?:@.*)?"
 )
-_CREDENTIALS = r"(?s)(?<=://)[^/:]*:[^?]*@|\?.*"  # a user with a password, and a query, which may sign the URL
 
 
 def check(plan: Plan) -> None:
@@ -35,20 +33,20 @@ def _check_container(plan: Plan, job: ReplicatedJob, container: Object, index: i
         plan.add_jobset_finding(
             "not-supported", path, "cache:// needs a live TrainJob", "read the data from hf:// or s3://"
         )
-    elif image and uri and (fix := _fix_for(uri, image)):
-        place = shown(re.sub(_CREDENTIALS, "", uri))
-        message = f"Trainer's {image['part']} initializer can't read {place}, so the nodes would never start"
-        plan.add_jobset_finding("storage-uri", (*path, "value"), message, fix)
+    elif image and uri and (problem := _problem(uri, image)):
+        message = f"Trainer's {image['part']} initializer can't read {problem[0]}, so the nodes would never start"
+        plan.add_jobset_finding("storage-uri", (*path, "value"), message, problem[1])
 
 
-def _fix_for(uri: str, image: re.Match[str]) -> str:
-    """Say how to write a URI that this image can read. Return nothing if it can read this one, or may."""
-    scheme, _, place = uri.partition("://")
+def _problem(uri: str, image: re.Match[str]) -> tuple[str, str] | None:
+    """Return what this image surely can't read, and the fix. Past its scheme, a URI may hold a credential anywhere."""
+    scheme, separator, place = uri.partition("://")
     schemes = ["hf"] if image["minor"] == "0" else ["hf", "s3"]
     if "$(" in scheme:
-        return ""
+        return None
     if scheme.lower() not in schemes:
-        return f"use {' or '.join(f'{each}://' for each in schemes)}, or a runtime with an initializer of your own"
+        what = f"{scheme}://" if separator and re.fullmatch(r"[\w+.-]{1,32}", scheme) else "a URI with no scheme"
+        return what, f"use {' or '.join(f'{each}://' for each in schemes)}, or a runtime with your own initializer"
     if (scheme.lower(), image["part"]) == ("hf", "dataset") and "/" not in place and "$(" not in place:
-        return "name its owner too, as in hf://tatsu-lab/alpaca"
-    return ""
+        return "a dataset by its name alone", "name its owner too, as in hf://tatsu-lab/alpaca"
+    return None

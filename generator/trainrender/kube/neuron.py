@@ -3,7 +3,8 @@
 import re
 from types import MappingProxyType
 
-from trainrender.documents import Object, dig
+from trainrender.documents import Object
+from trainrender.kube.node_labels import allowed_values
 
 _MACHINE_LABELS = (
     "node.kubernetes.io/instance-type",
@@ -18,22 +19,8 @@ _PAIRING = "NEURON_LOGICAL_NC_CONFIG"
 
 def cores_per_device(container: Object, pod: Object) -> int:
     """Count the cores that a process can use on each device, or return 0 if the pod leaves that open."""
-    counts = {_cores(machine, container) for machine in _machines(pod)}
+    counts = {_cores(machine, container) for machine in allowed_values(pod, *_MACHINE_LABELS)}
     return counts.pop() if len(counts) == 1 else 0
-
-
-def _machines(pod: Object) -> list[str]:
-    """List the instance types or families that the pod may run on. An empty name stands for any."""
-    selector = pod.get("nodeSelector", {})
-    if selected := [selector[label] for label in _MACHINE_LABELS if label in selector]:
-        return selected
-    required = dig(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution") or {}
-    return [machine for term in required.get("nodeSelectorTerms", ()) for machine in _allowed(term) or [""]]
-
-
-def _allowed(term: Object) -> list[str]:
-    rules = (rule for rule in term.get("matchExpressions", ()) if rule.get("key") in _MACHINE_LABELS)
-    return [machine for rule in rules if rule.get("operator") == "In" for machine in rule.get("values", ())]
 
 
 def _cores(machine: str, container: Object) -> int:

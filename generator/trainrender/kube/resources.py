@@ -29,6 +29,7 @@ WELL_KNOWN = (
 
 DEVICE_CLASS = "deviceclass.resource.kubernetes.io/"  # before the name of any class, this makes a resource of it
 
+_GPU_CLASS = f"{DEVICE_CLASS}gpu."  # as in gpu.nvidia.com
 _SHARES = ("mem", "core", "percent", "ratio")
 _GPU_MODEL = r"(xe|[alt]\d)(?![a-z])|[a-z]{1,3}-?\d\d"  # as in gpu.intel.com/i915 or gpu.example.com/a100
 
@@ -79,7 +80,8 @@ def whole_gpus(resources: Object) -> int:
 
 @lru_cache(maxsize=256)
 def _whole_gpus(*entries: tuple[str, str]) -> int:
-    return _gpus(*entries) if all(name.endswith("/gpu") for name, _ in entries if is_gpu(name)) else 0
+    names = (name for name, _ in entries if is_gpu(name))
+    return _gpus(*entries) if all(name.endswith("/gpu") or name.startswith(_GPU_CLASS) for name in names) else 0
 
 
 def is_share(name: str) -> bool:

@@ -4,7 +4,6 @@ import re
 
 from trainrender.documents import Object
 from trainrender.findings import FieldPath
-from trainrender.findings.wording import shown
 from trainrender.kube.env import variable
 from trainrender.kube.merge import index_of, upsert
 from trainrender.plan.plan import Plan
@@ -35,9 +34,8 @@ def _check_uri(plan: Plan, settings: Object, path: FieldPath) -> None:
     if not uri:
         return
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*://.+", uri):
-        plan.add_job_finding(
-            "invalid-value", path, f"{shown(uri)} has no scheme", "start it with one, such as hf:// or s3://"
-        )
+        # It is not quoted, as it may hold a credential.
+        plan.add_job_finding("invalid-value", path, "has no scheme", "start it with one, such as hf:// or s3://")
     elif uri.lower().startswith("cache://"):
         plan.add_job_finding(
             "not-supported", path, "cache:// needs a live TrainJob", "read the data from hf:// or s3://"
