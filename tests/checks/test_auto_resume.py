@@ -22,3 +22,9 @@ def test_a_trainjob_is_warned_unless_its_runtime_restarts_it():
     job = trainjob(metadata={"annotations": {ENABLED: "true"}})
     assert codes(runtime(), job) == ["field-unused"]
     assert codes(runtime(failurePolicy={"maxRestarts": 2}), job) == []
+
+
+def test_an_elastic_job_is_not_sent_to_an_annotation_that_it_may_not_have():
+    job = trainjob("torch-elastic", {"annotations": {ENABLED: "true"}}, numNodes=2, command=["torchrun", "a.py"])
+    (found,) = attempt(job).findings
+    assert found.fix.startswith("remove it")

@@ -8,6 +8,7 @@ from tests.samples import RUNTIMES
 
 APART = "no-rendezvous"
 FLAG = "launcher-flag"
+DEFAULT = "launcher-default"
 MACHINES = "--num_machines=$(PET_NNODES) --machine_rank=$(PET_NODE_RANK) --main_process_ip=$(PET_MASTER_ADDR)"
 
 
@@ -36,6 +37,7 @@ def on_four_nodes(line, code, gpus_per_node=1):
         ("torchrun --rdzv_backend c10d a.py", APART),
         ("torchrun --rdzv_backend c10d --master_addr=$(PET_MASTER_ADDR) a.py", APART),
         ("torchrun --master_addr localhost a.py", APART),
+        ("uv run --no-sync torchrun --master_addr localhost a.py", APART),
         ("torchrun --master_addr=127.0.1.1 a.py", APART),
         ("torchrun --master-addr=::1 a.py", APART),
         ("python -m torch.distributed.launch --master_addr=0.0.0.0 a.py", APART),
@@ -101,6 +103,19 @@ def test_a_config_map_may_hold_the_endpoint():
     assert codes(base, trainjob(numNodes=2, command=["torchrun", "--rdzv_backend=c10d", "a.py"])) == []
 
 
+def test_a_secret_may_hold_the_variable_that_has_a_default():
+    base = runtime(jobs=[replicated(container={"envFrom": [{"secretRef": {"name": "unseen"}}]})])
+    assert codes(base, trainjob(numNodes=2, command=["sh", "-c", "torchrun --master_addr=${HEAD:-localhost} a"])) == []
+
+
+@pytest.mark.parametrize(
+    ("nodes", "more", "found"), [(2, {}, [APART]), (1, {}, []), (2, {"JAX_NUM_PROCESSES": "1"}, [])]
+)
+def test_jaxs_coordinator_on_loopback(nodes, more, found):
+    variables = env(JAX_COORDINATOR_ADDRESS="localhost:1234", **more)
+    assert codes(trainjob("jax-distributed", numNodes=nodes, command=["python", "a.py"], env=variables)) == found
+
+
 @pytest.mark.parametrize("name", [name for name in RUNTIMES if name.startswith("torchtune")])
 def test_the_command_of_a_torchtune_runtime_is_for_one_node(name):
     assert places(trainjob(name, numNodes=2)) == [(APART, "spec.trainer.numNodes")]
@@ -144,8 +159,8 @@ def test_nodes_that_are_given_no_address(line, found):
         ("--num_machines=1", 1, FLAG),
         (f"{MACHINES} --num_machines=2", 1, FLAG),
         ("--config_file=a.yaml --num_machines 8", 1, FLAG),
-        (f"{MACHINES} --machine_rank 0", 1, FLAG),
-        (f"{MACHINES} --main_process_ip=127.0.0.1", 1, APART),
+        (f"{MACHINES} --multi_gpu --num_processes=4 --machine_rank 0", 1, FLAG),
+        (f"{MACHINES} --multi_gpu --num_processes=4 --main_process_ip=127.0.0.1", 1, APART),
         ("--num_machines=4 --main_process_ip=head", 1, APART),
         ("--num_machines=4 --machine_rank=$(PET_NODE_RANK)", 1, APART),
         (f"{MACHINES} --use_deepspeed", 8, APART),
@@ -157,10 +172,15 @@ def test_nodes_that_are_given_no_address(line, found):
         ("--rdzv_backend=c10d", 8, APART),  # with no endpoint among those
         ("--config_file a.yaml", 1, None),
         ("--config_file a.yaml --num_processes=32", 8, None),
-        (MACHINES, 1, None),
+        ("--multi_gpu --num_processes=1", 1, FLAG),
+        (MACHINES, 1, DEFAULT),
+        (f"{MACHINES} --multi_gpu", 1, DEFAULT),
+        (MACHINES, 8, DEFAULT),
+        (f"{MACHINES} --config_file=a.yaml", 8, None),
+        (f"{MACHINES} --multi_gpu --num_processes=4", 1, None),
         (f"{MACHINES} --multi_gpu --num_processes=32", 8, None),
-        (f"{MACHINES} --use_deepspeed --deepspeed_multinode_launcher=standard", 8, None),
-        (f"{MACHINES} --machine_rank=0 --rdzv_backend=c10d", 8, None),
+        (f"{MACHINES} --use_deepspeed --deepspeed_multinode_launcher=standard --num_processes=32", 8, None),
+        (f"{MACHINES} --machine_rank=0 --rdzv_backend=c10d --num_processes=32", 8, None),
         ("$FLAGS", 1, None),
         ("--tpu", 1, None),
     ],
@@ -219,8 +239,34 @@ def test_a_launcher_that_drops_is_host_gets_a_note(script, found):
         assert [each.code for each in result.findings] == found
 
 
-def test_accelerate_on_cpus_inherits_a_pytorchjobs_ranks():
-    main = {"command": ["accelerate", "launch", "--cpu", "a.py"]}
+def test_accelerates_defaults_get_only_a_note():
+    job = trainjob(numNodes=4, command=f"accelerate launch {MACHINES} a.py".split(), resourcesPerNode=gpus(1))
+    result = attempt(runtime(), job, strict=True)
+    assert (result.ok, [found.fix for found in result.findings]) == (True, ["pass --multi_gpu --num_processes=4"])
+
+
+def test_accelerate_is_not_told_to_start_one_process_on_several_gpus():
+    command = ["accelerate", "launch", "--multi_gpu", "--num_processes=2", "a.py"]
+    (found,) = attempt(runtime(), trainjob(numNodes=2, command=command, resourcesPerNode=gpus(1))).findings
+    assert found.fix == "remove the flag"
+
+
+def test_a_volume_may_hold_accelerates_default_config():
+    items = [{"key": "a", "path": "accelerate/default_config.yaml"}]
+    pod = {"volumes": [{"name": "home", "configMap": {"name": "a", "items": items}}]}
+    base = runtime(jobs=[replicated(pod=pod, container={"volumeMounts": [{"name": "home", "mountPath": "/hf"}]})])
+    assert codes(base, trainjob(numNodes=2, command=["accelerate", "launch", "a.py"])) == []
+
+
+@pytest.mark.parametrize("launcher", ["accelerate launch", "deepspeed"])
+def test_a_chore_before_the_launch_hides_nothing(launcher):
+    script = f"wandb login $KEY; printenv; /usr/sbin/sshd; {launcher} a.py"
+    assert codes(runtime(), trainjob(numNodes=2, command=["sh", "-c", script])) == [APART]
+
+
+@pytest.mark.parametrize("words", ["--cpu a.py", "a.py --use_cpu"])
+def test_accelerate_on_cpus_inherits_a_pytorchjobs_ranks(words):
+    main = {"command": ["accelerate", "launch", *words.split()]}
     assert codes(legacy("PyTorchJob", None, main, Master=1, Worker=2)) == []
 
 
@@ -254,6 +300,12 @@ def test_deepspeed_is_told_of_a_launcher_that_its_job_has():
     assert fix(mpi_runtime()) == "start the script with mpirun, or pass --hostfile=/etc/mpi/hostfile"
     assert fix(mpi_runtime(mpiImplementation="MPICH")) == "start the script with mpirun"
     assert fix(runtime()) == "start the script with torchrun"
+
+
+def test_deepspeed_needs_the_hostfile_of_open_mpi():
+    job = trainjob(numNodes=2, command=["deepspeed", "--hostfile=/etc/mpi/hostfile", "a.py"])
+    assert codes(runtime(), job) == codes(mpi_runtime(mpiImplementation="MPICH"), job, namespace="ml") == [APART]
+    assert codes(mpi_runtime(), job) == []
 
 
 def test_a_hostfile_may_be_put_where_deepspeed_looks():

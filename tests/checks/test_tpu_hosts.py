@@ -98,3 +98,17 @@ def test_a_sub_slice_has_its_own_hosts_and_not_those_of_its_pool(annotations):
 )
 def test_single_hosts_and_doubtful_cases_pass(documents):
     assert codes(*documents) == []
+
+
+@pytest.mark.parametrize("chips", [1, 8])
+def test_the_fix_never_asks_for_hosts_that_the_slice_lacks(chips):
+    (found,) = attempt(*on(chips=chips, numNodes=4)).findings
+    assert found.fix == "run 4 pods, each with google.com/tpu: 4"
+
+
+@pytest.mark.parametrize(("topologies", "found"), [(["4x4"], ["tpu-hosts"]), (["2x2", "4x4"], [])])
+def test_a_slice_may_be_chosen_by_affinity(topologies, found):
+    wanted = {ACCELERATOR: ["tpu-v6e-slice"], TOPOLOGY: topologies}
+    term = {"matchExpressions": [{"key": key, "operator": "In", "values": values} for key, values in wanted.items()]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}
+    assert codes(legacy("JAXJob", container=taking(), pod={"affinity": affinity}, Worker=3)) == found

@@ -1,6 +1,7 @@
 """Warn of a job that counts on SageMaker HyperPod to resume it, which does that only through the training operator."""
 
 from trainrender.documents import dig
+from trainrender.features.restarts.conflicts import elastic_field
 from trainrender.kube.env import number
 from trainrender.plan.features import MAX_RESTARTS
 from trainrender.plan.plan import Plan
@@ -17,4 +18,6 @@ def check(plan: Plan) -> None:
         code = "field-unused" if plan.runtime else "legacy-field"
         message = "has no effect on a JobSet, as HyperPod resumes only the training operator's jobs"
         fix = f'annotate the job {MAX_RESTARTS}: "{number(annotations.get(_RETRIES, "")) or 1}"'
+        if elastic_field(plan):
+            fix = "remove it, as an elastic job replaces the workers that it loses"
         plan.add_jobset_finding(code, ("metadata", "annotations", _ENABLED), message, fix)

@@ -8,7 +8,10 @@ from trainrender.documents import Object
 from trainrender.findings import FieldPath
 
 _SHELLS = ("sh", "bash", "dash", "ash", "zsh")
-_WRAPPERS = r"\w+=.*|(?:.*/)?(?:exec|env|time|nohup|tini|dumb-init|uv|poetry)|run|--"
+_WRAPPERS = r"""(?x)
+    \w+=.* | -- | (?:.*/)? (?: exec | env | time | nohup | tini | dumb-init )
+  | (?:.*/)? (?: uv | poetry ) | run | --no-sync | --frozen | --locked
+"""
 _BRANCHES = ("if", "case", "function", "{", "[", "[[", "test", "alias")
 # shlex can't keep $(...) in one word, nor tell the end of a line from a space.
 _TOKEN = r"""(?xs)

@@ -17,7 +17,7 @@ _DELETE_POLICIES = {  # Helm's word for each, and Argo CD's
     "hook-succeeded": "HookSucceeded",
     "hook-failed": "HookFailed",
 }
-_FIX = "use trainrender/name-hash instead"
+_FIX = "remove it; with trainrender/name-hash, a job starts anew only when it is edited"
 
 
 def check(plan: Plan) -> None:

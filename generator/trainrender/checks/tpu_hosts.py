@@ -1,4 +1,4 @@
-"""Check that the pods which choose a TPU slice by their own node selectors are as many as its hosts.
+"""Check that the pods which choose a TPU slice by their own node selector or affinity are as many as its hosts.
 
 A slice starts only when each of its hosts runs a pod. Several replicated jobs may share one, as a master and its
 workers do.
@@ -9,8 +9,9 @@ from contextlib import suppress
 from trainrender.documents import dig
 from trainrender.features.tpu.sub_slices import required_levels
 from trainrender.frameworks.steps.trainer import TRAINER_PATH
-from trainrender.kube.accelerators import TPU_LABEL, TPU_TOPOLOGY_LABEL
+from trainrender.kube.accelerators import TPU_CHIPS, TPU_LABEL, TPU_TOPOLOGY_LABEL
 from trainrender.kube.env import command_line
+from trainrender.kube.node_labels import only_value
 from trainrender.kube.tpu import SLICE_ANNOTATION, Slice, chips_of_pod, parse_slice
 from trainrender.plan.features import TPU
 from trainrender.plan.plan import Plan
@@ -36,11 +37,11 @@ def check(plan: Plan) -> None:
 
 def _selected_slice(job: ReplicatedJob) -> Slice | None:
     """Return the slice that the pods ask for, if we know it. The selector of a sub-slice names the larger pool."""
-    selector, levels = job.pod.get("nodeSelector", {}), required_levels(job)
-    topology = levels[-1].topology if levels else selector.get(TPU_TOPOLOGY_LABEL)
+    levels = required_levels(job)
+    topology = levels[-1].topology if levels else only_value(job.pod, TPU_TOPOLOGY_LABEL)
     topology = job.pod_metadata("annotations").get(SLICE_ANNOTATION, topology)
     with suppress(ValueError):
-        return parse_slice(f"{selector.get(TPU_LABEL, '')}/{topology or ''}")
+        return parse_slice(f"{only_value(job.pod, TPU_LABEL)}/{topology}")
     return None
 
 
@@ -48,7 +49,11 @@ def _check_count(plan: Plan, jobs: list[ReplicatedJob], tpu: Slice, hosts: int) 
     pods, largest = sum(job.pods for job in jobs), max(jobs, key=lambda job: job.count)
     shape = f"a slice of {tpu} has {hosts} hosts for pods of this size"
     fix = f"run {hosts} pods, or choose another topology"
-    if pods % hosts:
+    if pods != hosts and tpu.chips // hosts not in tpu.host_sizes:
+        size = tpu.host_sizes[0]
+        message = f"a slice of {tpu} has {tpu.chips // size} hosts of {size} chips, and a pod must take a whole host"
+        _warn(plan, largest, message, f"run {tpu.chips // size} pods, each with {TPU_CHIPS}: {size}")
+    elif pods % hosts:
         _warn(plan, largest, f"{shape} and needs a pod on each, but the job has {pods}", fix)
     elif largest.count > hosts and not _mentions(jobs, "MEGASCALE_") and not _reads_unseen_variables(jobs):
         message = f"{shape}, but the job has {pods} pods, and nothing splits them into slices"
@@ -73,5 +78,6 @@ def _warn(plan: Plan, job: ReplicatedJob, message: str, fix: str) -> None:
     if job in plan.nodes and dig(plan.source.data, *num_nodes):
         plan.add_job_finding("tpu-hosts", num_nodes, message, fix)
     else:
-        label = TPU_TOPOLOGY_LABEL if TPU_TOPOLOGY_LABEL in job.pod["nodeSelector"] else TPU_LABEL
-        plan.add_jobset_finding("tpu-hosts", plan.path(job, *POD, "nodeSelector", label), message, fix)
+        labels = (label for label in (TPU_TOPOLOGY_LABEL, TPU_LABEL) if label in job.pod.get("nodeSelector", ()))
+        field = next((("nodeSelector", label) for label in labels), ("affinity", "nodeAffinity"))
+        plan.add_jobset_finding("tpu-hosts", plan.path(job, *POD, *field), message, fix)

@@ -122,6 +122,7 @@ NOTES = (
     "shared-memory",
     "no-launcher",
     "no-store-host",
+    "launcher-default",
     "foreign-manifest",
     "config-edited",
     "namespace-changed",

@@ -64,7 +64,7 @@ _OTHER_SPELLINGS = {"nnode": "nnodes", "nproc": "nproc-per-node", "H": "hostfile
 _CHORES = """
     echo printf set export unset source . cd pwd ls cat mkdir cp mv rm ln chmod tee tar sleep wait true exit date
     hostname ulimit nvidia-smi pip pip3 conda apt apt-get git curl wget touch grep sed awk head tail find du df free
-    sync unzip rsync aws gsutil gcloud hf huggingface-cli
+    sync unzip rsync aws gsutil gcloud hf huggingface-cli wandb printenv sshd service which id uname nproc lscpu
 """
 _REFERENCE = r"\$[({]?(?P<name>\w+)(?::?-(?P<default>[\w.:]*)(?=\}))?[)}]?"  # $(A), $A, ${A} and ${A:-default}
 _MAY_SET_VARIABLES = ("source", ".", "eval", "read", "unset", "declare", "for", "while", "until")
@@ -87,6 +87,7 @@ class Launch:
             and "command" in container
             and not any("configMapRef" in source for source in container.get("envFrom", ()))
         )
+        self._takes_defaults = self.sees_all_variables and "envFrom" not in container  # a Secret may set any name too
         self.variables: dict[str, Flag] = {}
         for name, value, path in _written_variables(container, call):
             self.variables[name] = Flag(name, self._expand(value) if is_script_plain else _UNKNOWN, path)
@@ -101,7 +102,7 @@ class Launch:
         def replacement(match: re.Match[str]) -> str:
             if known := self.variables.get(match["name"]):
                 return known.value
-            return match["default"] if match["default"] and self.sees_all_variables else _UNKNOWN
+            return match["default"] if match["default"] and self._takes_defaults else _UNKNOWN
 
         expanded = re.sub(_REFERENCE, replacement, text)
         return expanded if len(expanded) <= _LONGEST_VALUE else _UNKNOWN

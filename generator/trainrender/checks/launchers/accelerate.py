@@ -12,7 +12,6 @@ from trainrender.checks.launchers.nodes import (
     may_train_apart,
     warn,
 )
-from trainrender.documents import Object
 from trainrender.findings import Fault
 from trainrender.kube.env import command_line, number
 from trainrender.plan.plan import Plan
@@ -36,12 +35,12 @@ def check(plan: Plan) -> None:
             continue
         is_single = launch.value("num-machines", "1") == "1"
         fault = _one_machine(plan, job, launch) if is_single else _several_machines(plan, job, launch)
-        warn(plan, job, fault or _miscount(job, launch))
+        warn(plan, job, fault or _miscount(job, launch) or _left_to_defaults(plan, job, launch))
 
 
 def _one_machine(plan: Plan, job: ReplicatedJob, launch: Launch) -> Fault | None:
     """Return the fault of a launch that takes itself for the only machine."""
-    if plan.node_count < 2 or _has_config(job.main, launch) or not is_only_training(job.main, launch):
+    if plan.node_count < 2 or _has_config(job, launch) or not is_only_training(job.main, launch):
         return None
     variables = launch.variables
     if _starts_torchrun(job, launch):
@@ -49,8 +48,8 @@ def _one_machine(plan: Plan, job: ReplicatedJob, launch: Launch) -> Fault | None
         joined_by = "PET_NODE_RANK" if _is_static(launch) else "PET_RDZV_ENDPOINT"
         if joined_by in variables or (may_train_apart(plan) and "PET_NNODES" not in variables):
             return None
-    elif may_train_apart(plan) or ("WORLD_SIZE" in variables and ("cpu" in launch.flags or "LOCAL_RANK" in variables)):
-        return None  # the one process that it starts inherits its rank
+    elif may_train_apart(plan) or _inherits_rank(job, launch):
+        return None
     fix = "start the script with mpirun" if plan.hostfile else "start the script with torchrun"
     if flag := launch.flags.get("num-machines"):
         return Fault("launcher-flag", flag.path, f"--num_machines=1 leaves {plan.node_count} nodes unjoined", fix)
@@ -73,7 +72,7 @@ def _several_machines(plan: Plan, job: ReplicatedJob, launch: Launch) -> Fault |
         return Fault("launcher-flag", rank.path, message, _advice(launch, "--machine_rank"))
     if address and is_loopback(address.value) and not is_first_node(plan, job):
         return loopback_fault(plan, address, _advice(launch, "--main_process_ip"))
-    if _has_config(job.main, launch):
+    if _has_config(job, launch):
         return None
     if not (rank and address):
         missing = "--main_process_ip" if rank else "--machine_rank"
@@ -87,17 +86,42 @@ def _several_machines(plan: Plan, job: ReplicatedJob, launch: Launch) -> Fault |
 
 
 def _miscount(job: ReplicatedJob, launch: Launch) -> Fault | None:
-    """Return the fault of a --num_processes that leaves a machine none, or more than its GPUs."""
+    """Return the fault of a --num_processes that is too low, or that gives a machine more than its GPUs."""
     total = number(launch.value("num-processes"))
-    machines = number(launch.value("num-machines", "" if _has_config(job.main, launch) else "1"))
+    machines = number(launch.value("num-machines", "" if _has_config(job, launch) else "1"))
     if not (total and machines and _starts_torchrun(job, launch)):
         return None
-    path = launch.flags["num-processes"].path
-    fix = f"it counts the processes of all of --num_machines, so set it to {machines * (job.devices.processes or 1)}"
+    path, right = launch.flags["num-processes"].path, machines * (job.devices.processes or 1)
+    fix = f"it counts the processes of all of --num_machines, so set it to {right}" if right > 1 else "remove the flag"
     if total < machines:
         return Fault("launcher-flag", path, f"--num_processes={total} is too few for {machines} machines", fix)
+    if total == 1 and "multi-gpu" in launch.flags:
+        return Fault("launcher-flag", path, "Accelerate refuses --num_processes=1 beside --multi_gpu", fix)
     excess = excess_processes(job, total // machines)
     return Fault("too-many-processes", path, excess, fix) if excess else None
+
+
+def _left_to_defaults(plan: Plan, job: ReplicatedJob, launch: Launch) -> Fault | None:
+    """Return a note if several machines get the defaults of one. The image may hold a config with better ones."""
+    machines, gpus = number(launch.value("num-machines")) or 1, job.devices.processes
+    if machines < 2 or not gpus or plan.hostfile or _has_config(job, launch) or _inherits_rank(job, launch):
+        return None
+    if not _starts_torchrun(job, launch):
+        message = "without --multi_gpu, Accelerate doesn't join nodes that have one GPU each"
+    elif "num-processes" not in launch.flags:
+        message = f"without --num_processes, Accelerate starts {gpus // machines} processes on each node, not {gpus}"
+    else:
+        return None
+    has_mode = any(name in launch.flags for name in _STARTS_TORCHRUN)
+    fix = f"pass {'' if has_mode else '--multi_gpu '}--num_processes={machines * gpus}"
+    return Fault("launcher-default", launch.field, message, fix)
+
+
+def _inherits_rank(job: ReplicatedJob, launch: Launch) -> bool:
+    """Tell whether Accelerate starts just one process, which may take its place in the group from the pod."""
+    is_on_cpus = "cpu" in launch.flags or not job.devices.units
+    has_place = "WORLD_SIZE" in launch.variables and (is_on_cpus or "LOCAL_RANK" in launch.variables)
+    return has_place and not _starts_torchrun(job, launch)
 
 
 def _starts_torchrun(job: ReplicatedJob, launch: Launch) -> bool:
@@ -115,9 +139,10 @@ def _is_static(launch: Launch) -> bool:
     return launch.value("rdzv-backend", "static") == "static"
 
 
-def _has_config(container: Object, launch: Launch) -> bool:
+def _has_config(job: ReplicatedJob, launch: Launch) -> bool:
     """Tell whether a config file is named, or is put where Accelerate looks for one. It may hold any setting."""
-    places = (command_line(container), *(mount["mountPath"] for mount in container.get("volumeMounts", ())))
+    mounts = (mount["mountPath"] for mount in job.main.get("volumeMounts", ()))
+    places = (*map(command_line, job.containers), *mounts, str(job.pod.get("volumes")))
     return "config-file" in launch.flags or any(re.search(_DEFAULT_CONFIG, place) for place in places)
 
 

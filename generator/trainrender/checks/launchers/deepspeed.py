@@ -1,6 +1,7 @@
 """Warn of a `deepspeed` that doesn't reach all of the job's nodes. It learns of them only from a hostfile."""
 
 import re
+from posixpath import dirname
 
 from trainrender.checks.launchers import DEEPSPEED, Launch, find_launch, is_only_training
 from trainrender.checks.launchers.nodes import is_first_node, is_loopback, loopback_fault, may_train_apart, warn
@@ -23,22 +24,30 @@ def check(plan: Plan) -> None:
 
 
 def _missing_hostfile(plan: Plan, job: ReplicatedJob, launch: Launch) -> Fault | None:
-    if launch.value("hostfile", _DEFAULT_HOSTFILE) != _DEFAULT_HOSTFILE or _may_make_default_hostfile(job, launch):
+    """Return the fault of a hostfile that is not there, or that DeepSpeed can't read. One elsewhere is the image's."""
+    path = launch.value("hostfile", _DEFAULT_HOSTFILE)
+    is_readable = plan.hostfile and plan.hostfile.implementation == OPEN_MPI
+    if plan.hostfile and path == HOSTFILE:
+        problem = "" if is_readable else f"can't read the hostfile of {plan.hostfile.implementation}"
+    else:
+        is_missing = path in (_DEFAULT_HOSTFILE, HOSTFILE) and not _may_make(job, launch, path)
+        problem = f"finds no {path}" if is_missing else ""
+    if not problem:
         return None
-    message = f"deepspeed finds no {_DEFAULT_HOSTFILE}, so nothing joins the {plan.node_count} nodes"
+    message = f"deepspeed {problem}, so nothing joins the {plan.node_count} nodes"
     fix = f"start the script with {'mpirun' if plan.hostfile else 'torchrun'}"
-    if plan.hostfile and plan.hostfile.implementation == OPEN_MPI:  # DeepSpeed can't read the others' format
+    if is_readable:
         fix += f", or pass --hostfile={HOSTFILE}"
     return Fault("no-rendezvous", launch.field, message, fix)
 
 
-def _may_make_default_hostfile(job: ReplicatedJob, launch: Launch) -> bool:
-    """Tell whether a mount or another command may put a hostfile where DeepSpeed looks for one."""
+def _may_make(job: ReplicatedJob, launch: Launch, path: str) -> bool:
+    """Tell whether a mount or another command may put a hostfile at this path."""
     mounts = (mount["mountPath"].rstrip("/") for mount in job.main.get("volumeMounts", ()))
-    mentions = re.findall(r"(?<![\w/])/job(?:/hostfile|/)?(?![\w./-])", command_line(job.main))
+    mentions = re.findall(rf"(?<![\w/]){dirname(path)}(?:/hostfile|/)?(?![\w./-])", command_line(job.main))
     own_mentions = int("hostfile" in launch.flags)
-    is_mounted = any(path in ("/job", _DEFAULT_HOSTFILE) for path in mounts)
-    return is_mounted or len(mentions) > own_mentions or _DEFAULT_HOSTFILE in str(job.main.get("lifecycle"))
+    is_mounted = any(mount in (dirname(path), path) for mount in mounts)
+    return is_mounted or len(mentions) > own_mentions or path in str(job.main.get("lifecycle"))
 
 
 def _contradiction(plan: Plan, job: ReplicatedJob, launch: Launch) -> Fault | None:

@@ -17,7 +17,7 @@ _ALONE = "no pod restarts alone"
 
 def of_source(plan: Plan, feature: Feature) -> list[Finding]:
     """Return the errors of a job that asks to be restarted in another way, which its JobSet no longer shows."""
-    if field := _elastic_field(plan):
+    if field := elastic_field(plan):
         message = f"can't be used on an elastic job, which {field} lets train on when it loses a node"
         fix = "remove one of the two"
         return [feature.document.finding("conflicting-fields", feature.path, message, fix)]
@@ -52,7 +52,8 @@ def of_jobset(plan: Plan, limit: int) -> Iterator[Fault]:
         yield from _jobset_rule_faults(plan, job, limit)
 
 
-def _elastic_field(plan: Plan) -> str | None:
+def elastic_field(plan: Plan) -> str | None:
+    """Name the field that makes the job elastic, if one does."""
     spec = plan.source.data["spec"]
     if plan.runtime:
         is_elastic = dig(plan.runtime.data, "spec", "mlPolicy", "torch", "elasticPolicy") is not None
