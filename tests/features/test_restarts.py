@@ -322,6 +322,8 @@ def test_a_rule_that_knows_a_deadline_by_its_message_is_a_rule_for_it():
         (["DeadlineExceeded"], "DeadlineExceeded", False),
         (["DeadlineExceeded"], ".*", True),
         (["DeadlineExceeded"], "(?i)^job was ACTIVE", True),
+        *((["DeadlineExceeded"], pattern, False) for pattern in ("^was", "deadline.*Job", r"\d+", "^Job$")),
+        (["DeadlineExceeded"], r"^(Job|Pod) was\d* .*(deadline)$", True),
         ([], "context deadline exceeded", False),
         ([], r"timeout|\b[Dd]eadline$", True),
         ([], ".*", False),

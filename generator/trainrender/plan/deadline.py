@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from trainrender.documents import Object, dig
 from trainrender.findings import FieldPath
@@ -41,11 +42,18 @@ def is_deadline_rule(rule: Object) -> bool:
 def finds_deadline(pattern: str, or_anything: bool) -> bool:
     """Tell whether a rule's pattern is for the message of a deadline. `or_anything` counts one such as `.*` too.
 
-    Only its words are compared: it is written for Go, and Python may read it otherwise or take for ever over it.
+    Only its words and anchors count: it is written for Go, and Python may read it otherwise or take for ever over it.
     """
-    flags = re.IGNORECASE if "(?i" in pattern else 0
-    choices = re.sub(r"\\.|\(\?\w+|\[[^][]*\]|\{[0-9,]*\}", " ", pattern).split("|")
-    return any(
-        (words or or_anything) and all(re.search(word, _DEADLINE_MESSAGE, flags) for word in words)
-        for words in (re.findall(r"\w+", choice) for choice in choices)
-    )
+    choices = re.sub(r"\\d(?![*?{])", " 0 ", pattern)  # the message has no digit
+    choices = re.sub(r"\\.|\(\?\w+|\[[^][]*\]|\{[0-9,]*\}", " ", choices)
+    fold = str.lower if "(?i" in pattern else str
+    return any(_fits(fold(choice), fold(_DEADLINE_MESSAGE), or_anything) for choice in choices.split("|"))
+
+
+def _fits(choice: str, message: str, or_anything: bool) -> bool:
+    """Tell whether the message has the words of one alternative of a pattern, in their order and at their anchors."""
+    if not (words := re.findall(r"\w+", choice)):
+        return or_anything
+    start = "" if re.search(r"\^\(*\w", choice) else "*"
+    end = "" if re.search(r"\w\)*\$", choice) else "*"
+    return fnmatchcase(message, start + "*".join(words) + end)
