@@ -211,6 +211,8 @@ def test_a_rendered_trial_is_not_taken_for_another_under_a_new_hash(cli, folder)
         "# kind: Secret",
         "kind: |2-\n  Secret",
         "kind: SecretList",
+        "x: &a Secret\nkind: *a",
+        "kind: # a\\nb\n  Secret",
         "# copied\\nkind:\\tSecret",
     ],
 )

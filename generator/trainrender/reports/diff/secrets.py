@@ -8,8 +8,8 @@ from trainrender.documents import Document, Object
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _SECRET_TEXT = r"kind\W+Secret(?:List)?\b|PRIVATE KEY-----|LS0tLS1CRUdJTi"  # the last is how a key starts in base64
-# What else may stand before a value: an escaped space, a comment, a tag, an anchor or the header of a block.
-_SPACING = r"\\[nrt]|#(?:(?!\\n).)*|[!&|>][^\s\\]*"
+# YAML has many ways to part a key from its value, but a Secret with anything to hide has all of these words.
+_SECRET_WORDS = ("kind", r"(?:\b|\\[nrt])Secret(?:List)?\b", r"(?<!meta)data|stringData")
 
 
 class Hidden:
@@ -38,7 +38,7 @@ def without_secrets(value: Any) -> Any:
 
 def _holds_secret(text: str) -> bool:
     """Tell whether a text holds a private key or a Secret's manifest, even one that is commented out."""
-    return any(re.search(_SECRET_TEXT, each) for each in (text, re.sub(_SPACING, " ", text)))
+    return bool(re.search(_SECRET_TEXT, text)) or all(re.search(word, text) for word in _SECRET_WORDS)
 
 
 def _outside_of(secret: Document) -> Object:
