@@ -139,6 +139,12 @@ def test_code_holds_the_shipped_files_and_nothing_is_left_of_it(run, folder, tem
     assert list(temporary.iterdir()) == []
 
 
+def test_a_trial_gets_the_files_that_its_sweep_shares(run, folder):
+    folder({"a.txt": "shipped"})
+    done = run(job(command=["cat", "/code/a.txt"], annotations={"files": "a.txt", "sweep": "LR: [1]"}))
+    assert (done.code, list(by_pod(done.out).values())) == (0, [["shipped"]])
+
+
 def test_pods_share_a_claim_but_no_empty_dir_and_results_stay(run):
     mounts = "{/out: {persistentVolumeClaim: {claimName: results}, subPath: a/b}, /scratch: {emptyDir: {}}}"
     script = "import os, sys\nfor path in sys.argv[1:]: open(path, 'w')\nprint(os.listdir(os.path.dirname(path)))"

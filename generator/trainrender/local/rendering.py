@@ -13,7 +13,7 @@ from trainrender.inputs.trainjob.catalog import Catalog
 from trainrender.integrations.invocation import Invocation, Request
 from trainrender.local import scaling, selection
 from trainrender.local.choices import Choices
-from trainrender.outputs.inventory import RenderedJob
+from trainrender.pipeline import Rendering
 from trainrender.plan.plan import Plan
 from trainrender.project import config
 from trainrender.project.files import Files
@@ -48,7 +48,7 @@ def render_job(path: str, config_file: str | None, flags: Mapping[str, Any], cho
     source = selection.as_source(job)
     objects = [each for each in (*project.documents, *named.documents) if _is_read_by_jobs(each)]
     as_written = _invocation(request, [source, *catalog.candidates(source), *objects])
-    written = _render(as_written, if_no_runtime=[*log.all, *project.findings]).plan
+    written = _render(as_written, if_no_runtime=[*log.all, *project.findings]).jobs[0].plan
     names_hash = choices.job and not selection.is_called(job, choices.job, named.options.namespace)
     if names_hash and str(choices.job).rpartition("/")[2] != written.name:
         raise selection.not_found(jobs, str(choices.job), path)
@@ -57,11 +57,14 @@ def render_job(path: str, config_file: str | None, flags: Mapping[str, Any], cho
     request = request._replace(overrides=[*request.overrides, scaling.settings(written)])
     unclaimed = [each for each in objects if "Claim" not in each.kind]  # or their devices would count as processes
     as_resized = _invocation(request, [*scaling.resized(source, written, size), *unclaimed])
-    rendered = _render(as_resized)
+    rendering = _render(as_resized)
+    plan = rendering.jobs[0].plan
     _refuse_fixed_counts(as_written, as_resized, written)
     warnings = [found for found in as_written.findings if found.severity == "warning"]
-    findings = [*warnings, *scaling.note_scaling(written, rendered.plan, size, choices)]
-    return LocalJob(rendered.plan, size, Catalog([*objects, *rendered.objects], (), named.options), findings)
+    findings = [*warnings, *scaling.note_scaling(written, plan, size, choices)]
+    return LocalJob(
+        plan, size, Catalog([*objects, *rendering.jobs[0].objects, *rendering.shared], (), named.options), findings
+    )
 
 
 def _nearest_config(path: str) -> str | None:
@@ -95,13 +98,13 @@ def _pick(
     return job
 
 
-def _render(invocation: Invocation, if_no_runtime: Sequence[Finding] = ()) -> RenderedJob:
+def _render(invocation: Invocation, if_no_runtime: Sequence[Finding] = ()) -> Rendering:
     """Render the invocation's one job. If its runtime is missing, add what may have kept that from being read."""
     rendering = invocation.dry_run()
     if invocation.failed:
         lacks_runtime = any(found.code == "runtime-not-found" for found in invocation.findings)
         raise Refusal(*dict.fromkeys((*(if_no_runtime if lacks_runtime else ()), *invocation.findings)))
-    return rendering.jobs[0]
+    return rendering
 
 
 def _refuse_fixed_counts(as_written: Invocation, as_resized: Invocation, written: Plan) -> None:
