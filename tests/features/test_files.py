@@ -339,3 +339,18 @@ def test_a_script_that_the_pod_lacks_is_warned_of(trainer, fix, cli, folder):
     folder({"jobs/job.yaml": dump(shipping("train.py", **trainer)), "jobs/train.py": "print()"})
     done = cli("validate", "jobs/job.yaml", "--strict")
     assert (done.code, done.err.endswith(f"; {fix} [script-not-found]\n")) == (int(bool(fix)), bool(fix))
+
+
+def test_a_script_within_a_folder_is_pointed_to(cli, folder):
+    folder({"job.yaml": dump(shipping("src", command=["torchrun", "train.py"])), "src/train.py": "print()"})
+    assert "; write /code/src/train.py [script-not-found]" in cli("validate", "job.yaml").err
+
+
+@pytest.mark.parametrize(("on_disk", "in_git"), [(0o755, "-x"), (0o644, "+x")])
+def test_where_git_does_not_trust_the_disk_its_own_mode_counts(on_disk, in_git, cli, folder):
+    root = folder({"job.yaml": dump(shipping("train.py")), "train.py": "print()"})
+    (root / "train.py").chmod(on_disk)
+    git("init")
+    git("config", "core.fileMode", "false")
+    git("add", f"--chmod={in_git}", "train.py")
+    assert ("mode: 493" in cli("render", "job.yaml").out) == (in_git == "+x")

@@ -152,3 +152,12 @@ def test_what_ci_has_left_in_the_checkout_is_refused(path, way, machine, publish
     monkeypatch.setenv("CI", "true")
     text = published(way)
     assert ("a file of this CI machine" in text, DECOY in text) == (True, False)
+
+
+def test_a_commit_does_not_take_in_an_untracked_file(machine, cli, monkeypatch):
+    Path("jobs/src/notes.txt").write_text(DECOY)
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    run = cli("hook-build")
+    assert (run.code, "src/notes.txt" in run.err, Path("out").exists()) == (1, True, False)
+    git("add", "jobs/src/notes.txt")
+    assert "stage the rendered files" in cli("hook-build").err

@@ -62,7 +62,8 @@ def _how_to_find(plan: Plan, job: ReplicatedJob, shipment: Shipment, script: str
     if not posixpath.isabs(path):  # an image of the user's own may start in any folder
         author, _ = plan.trace(plan.container_path(job, container, "image"))
         has_stock_image = author.file.startswith(bundled.PLACE)
-        return f"write {FOLDER}/{path}" if has_stock_image and f"{FOLDER}/{path}" in shipped else ""
+        meant = min((each for each in shipped if each.endswith(f"/{path}")), key=len, default="")
+        return f"write {meant}" if has_stock_image and meant else ""
     mounts = [mount["mountPath"].rstrip("/") for mount in container.get("volumeMounts", ())]
     nearest_mount = max((each for each in mounts if path.startswith(f"{each}/")), key=len, default="")
     if nearest_mount != FOLDER or path in shipped:

@@ -7,7 +7,6 @@ import hashlib
 import json
 import os
 import re
-import stat
 from collections.abc import Collection, Mapping
 from functools import cache
 
@@ -23,6 +22,7 @@ from trainrender.project.shipping.bounds import Bounds
 from trainrender.project.shipping.committed import CommittedOnly
 from trainrender.project.shipping.fault import ShippingError
 from trainrender.project.shipping.finder import MOST_FILES, Finder, base_name
+from trainrender.project.shipping.modes import Modes
 from trainrender.yamlio.embedded import with_parsed_annotation
 
 _PATH: FieldPath = ("metadata", "annotations", FILES)
@@ -38,6 +38,7 @@ class Shipper:
         self._bounds = Bounds(files, config_file, trusts_file_names)
         self._finder = Finder(files)
         self._committed = CommittedOnly()
+        self._modes = Modes()
         self._found: dict[tuple[str, str], dict[str, str]] = {}  # by the job's folder and annotation
         self._content = cache(self._read_content)
         self._shipment = cache(self._read_shipment)
@@ -95,7 +96,7 @@ class Shipper:
     def _read_content(self, path: str) -> tuple[bytes, bool]:
         """Return a file's bytes, with Unix line ends if it is text, and whether it is executable."""
         data = self._files.read_bytes(path)
-        return data.replace(b"\r\n", b"\n") if _is_text(data) else data, bool(os.stat(path).st_mode & stat.S_IXUSR)
+        return data.replace(b"\r\n", b"\n") if _is_text(data) else data, self._modes.is_executable(path)
 
 
 def _entries(named: object) -> dict[FieldPath, object]:
