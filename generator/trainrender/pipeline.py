@@ -85,7 +85,7 @@ class Pipeline:
         self._inventory = Inventory(documents, context.options)
         self._budget = OutputBudget()
         self._comparison_budget = OutputBudget()  # for the jobs that are rendered only to compare them
-        self._comparison_log = FindingLog()  # which nobody reads
+        self._comparison_log = FindingLog()  # whose errors fail nothing
         self._trials: list[Trial] = []
         self._lookahead = Lookahead(self._plan_job, context.templates, context.keys)
 
@@ -177,7 +177,7 @@ class Pipeline:
         )
         if not lock:
             return rendering
-        lock.add_notes(rendered, log)
+        lock.add_notes(rendered, self._comparison_log.all, log)
         documents += lock.still_needed(rendered, documents)
         return rendering._replace(documents=documents, updated=lock.updated)
 
@@ -188,7 +188,8 @@ class Pipeline:
         try:
             with self._context.templates.unreported():
                 return self.render_job(job, self._comparison_log, is_judged=False)
-        except Refusal:
+        except Refusal as refusal:
+            self._comparison_log.add(*refusal.findings)
             return None
 
     def ssh_secrets(self, plan: Plan) -> list[Document]:

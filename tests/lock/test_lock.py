@@ -297,3 +297,19 @@ def test_migrate_looks_past_a_file_that_only_has_a_configs_name(build, cli, fold
     build(trainjob(numProcPerNode="cpu"))
     with_cpus(8)
     assert "write 4 to keep" in cli("migrate", "jobs", "--runtimes=runtime.yaml").err
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        ({"runtime.yaml": runtime_with("image:2").replace("image: ", "imagee: ")}, "runtime.yaml:"),
+        ({"templates/patches/a.yaml.j2": "metadata: {labels: {a: {{ valuez.x }} }}"}, "a.yaml.j2:"),
+        ({"templates/patches/a.yaml.j2": "spec: {replicatedJob: [{name: node}]}"}, "a.yaml.j2:"),
+    ],
+)
+def test_a_fault_that_only_the_lock_hides_gets_one_note(files, place, build, folder):
+    build(FIXED, HASH)
+    folder({"trainrender.yaml": locked_config(templates="templates"), "templates/patches/.keep": "", **files})
+    notes = build(flags=["--check", "--strict"]).splitlines()
+    (note,) = [line for line in notes if line.endswith("[held-error]")]
+    assert place in note

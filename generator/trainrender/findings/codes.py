@@ -116,6 +116,7 @@ NOTES = (
     "value-replaced",
     "flag-repeated",
     "held-back",
+    "held-error",
     "lock-off",
     "shared-config",
     "trial-name",

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from trainrender.checks import Moment, run_checks
 from trainrender.documents import Document, Object, Trial
-from trainrender.findings import Refusal, finding
+from trainrender.findings import Finding, Refusal, finding
 from trainrender.findings.log import FindingLog
 from trainrender.findings.wording import first_of
 from trainrender.inputs.annotations import validate_annotations
@@ -16,7 +16,7 @@ from trainrender.kube.references import find_references
 from trainrender.lock import in_place
 from trainrender.lock.digests import source_digest, without_seal
 from trainrender.lock.matching import match_jobs
-from trainrender.lock.notes import note_held_back, note_mixed_sweeps
+from trainrender.lock.notes import note_held_back, note_hidden_error, note_mixed_sweeps
 from trainrender.lock.recovery import normalized_jobset, recover_plan
 from trainrender.lock.seal import seal_of, with_seal
 from trainrender.lock.stored import Store, StoredJob, list_keyed, stored_objects
@@ -88,9 +88,10 @@ class Lock:
             log.add(job.finding("value-replaced", path, message, f"once neither does, pass {update_flag(job)}"))
         return held
 
-    def add_notes(self, jobs: Sequence[RenderedJob], log: FindingLog) -> None:
-        """Say what the lock has kept from changing."""
+    def add_notes(self, jobs: Sequence[RenderedJob], of_tries: Sequence[Finding], log: FindingLog) -> None:
+        """Say what the lock has kept from changing, and from failing with the findings that `try_job` has met."""
         note_held_back(jobs, log)
+        note_hidden_error(of_tries, log)
         note_mixed_sweeps(jobs, log)
 
     def still_needed(self, jobs: Sequence[RenderedJob], documents: Sequence[Document]) -> list[Document]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from trainrender.documents import LOCK, Document, Trial
-from trainrender.findings import finding
+from trainrender.findings import Finding, finding, has_errors
 from trainrender.findings.log import FindingLog
 from trainrender.findings.wording import first_of
 from trainrender.inputs.annotations import ignored_codes
@@ -17,6 +17,14 @@ def note_held_back(jobs: Sequence[RenderedJob], log: FindingLog) -> None:
         count = f"{len(behind):,} job{'s' if behind[1:] else ''}"
         message = f"the lock holds back {count} from today's runtimes, templates or options: {first_of(behind)}"
         log.add(finding("held-back", message, "move one with --update JOB, or all with --update '*'"))
+
+
+def note_hidden_error(of_tries: Sequence[Finding], log: FindingLog) -> None:
+    """Add a note of the first error that a held job would get today. Its runtime may have been deleted on purpose."""
+    errors = (found for found in of_tries if found.severity == "error" and found.code != "runtime-not-found")
+    if (error := next(errors, None)) and not has_errors(log.all):
+        message = f"only the lock keeps this from failing the build: {error.detail}"
+        log.add(finding("held-error", message, file=error.file, line=error.line))
 
 
 def note_mixed_sweeps(jobs: Sequence[RenderedJob], log: FindingLog) -> None:
