@@ -215,3 +215,26 @@ def test_a_folder_that_the_repository_ignores_is_its_own_top(cli, folder):
     commit()
     cli("init", "scratch/a", "--ci=github", FROM)
     assert (Path("scratch/a", WORKFLOW).exists(), Path(".github").exists()) == (True, False)
+
+
+@pytest.mark.parametrize(("host", "file"), [("github", WORKFLOW), ("gitlab", ".gitlab-ci.yml")])
+def test_a_project_that_exists_gets_just_the_gate(host, file, cli):
+    git("init")
+    cli("init", "teams/a")
+    before = tree(Path("teams"))
+    assert "--ci-only" in cli("init", "teams/a", f"--ci={host}", FROM).err
+    run = cli("init", "teams/a", f"--ci={host}", "--ci-only", FROM)
+    assert (run.code, run.out, tree(Path("teams"))) == (0, "", before)
+    assert "TRAINRENDER_PROJECT: teams/a\n" in Path(file).read_text()
+
+
+def test_a_project_gets_no_second_workflow(cli):
+    git("init")
+    cli("init", "teams/a", "--ci=github", FROM)
+    run = cli("init", "teams/a", "--ci=github", "--ci-only", FROM)
+    assert (run.code, [each.as_posix() for each in Path(".github/workflows").iterdir()]) == (1, [WORKFLOW])
+
+
+@pytest.mark.parametrize(("flags", "code"), [([], 2), (["--ci=github"], 1)])
+def test_the_gate_alone_needs_a_service_and_a_project(flags, code, cli, root):
+    assert (cli("init", "--ci-only", FROM, *flags).code, list(root.iterdir())) == (code, [])

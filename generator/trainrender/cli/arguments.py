@@ -46,6 +46,7 @@ class Arguments(NamedTuple):
     follow: bool = False
     replaced: Sequence[tuple[str, str]] = ()  # each flag and value that a later one of the same name has replaced
     install_from: str | None = None
+    ci_only: bool = False
 
     def request(self) -> Request:
         """Ask for the paths, with the config and the flags."""

@@ -133,6 +133,7 @@ def add_init(parser: ArgumentParser) -> None:
         "--runtime", metavar="NAME", help="the first job's bundled runtime; torch-distributed by default"
     )
     parser.add_argument("--ci", choices=("github", "gitlab"), help="add the pull-request gate for this host")
+    parser.add_argument("--ci-only", action="store_true", help="write just the gate, for a project that exists")
     parser.add_argument(
         "--from",
         dest="install_from",

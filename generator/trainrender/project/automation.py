@@ -49,24 +49,21 @@ def place_of(folder: str) -> Place:
     return Place(os.path.relpath(top), f"./{project}" if project.startswith("-") else project)
 
 
-def automation(place: Place, ci: str | None, pin: Pin) -> dict[str, str]:
-    """Return the text of each file, by its path from the top. For a shared file that exists, it is what to add."""
-    files = {_HOOKS: _hooks(place, pin)}
+def gate(place: Place, ci: str | None, pin: Pin) -> dict[str, str]:
+    """Return the CI service's file, by its path from the top. For a shared file that exists, it is what to add."""
     if ci == "github":
-        files |= _workflow(place, pin)
-    if ci == "gitlab":
-        files[_PIPELINE] = _pipeline(place, pin)
-    return files
+        return _workflow(place, pin)
+    return {_PIPELINE: _pipeline(place, pin)} if ci == "gitlab" else {}
 
 
-def _hooks(place: Place, pin: Pin) -> str:
-    """Have pre-commit install the pinned version where it can. Whoever has a working copy wants that one run."""
+def hooks(place: Place, pin: Pin) -> dict[str, str]:
+    """Return pre-commit's config, which pins our version. Whoever has a working copy wants that one run instead."""
     if pin.url and pin.revision and not (pin.is_checkout or pin.subdirectory):
         text = _fill(bundled.read("scaffold", "pre-commit-pinned.yaml"), "rev", {"rev": pin.revision})
         text = text.replace("repo: URL\n", write({"repo": pin.url}))
     else:
         text = bundled.read("scaffold", "pre-commit-config.yaml")
-    return text if place.project == "." else text + indent(write({"args": [place.project]}), " " * 8)
+    return {_HOOKS: text if place.project == "." else text + indent(write({"args": [place.project]}), " " * 8)}
 
 
 def _workflow(place: Place, pin: Pin) -> dict[str, str]:
@@ -74,7 +71,8 @@ def _workflow(place: Place, pin: Pin) -> dict[str, str]:
     variables = _variables(pin, place.project.replace("${{", "${{ '${{' }}"))
     text = _fill(bundled.read("scaffold", "github.yml"), "TRAINRENDER_VERSION", variables)
     path = ".github/workflows/trainrender{}.yml"
-    is_later = place.project != "." and os.path.lexists(os.path.join(place.top, path.format("")))
+    first, own_line = _read(place, path.format("")), write({"TRAINRENDER_PROJECT": variables["TRAINRENDER_PROJECT"]})
+    is_later = place.project != "." and first is not None and own_line not in first
     suffix = place.suffix if is_later else ""
     return {path.format(suffix): re.sub(r"(?m)^(name: trainrender|  gate)\b", rf"\1{suffix}", text)}
 
@@ -82,10 +80,7 @@ def _workflow(place: Place, pin: Pin) -> dict[str, str]:
 def _pipeline(place: Place, pin: Pin) -> str:
     """Write GitLab's pipeline, less what the repository's own has already."""
     project = place.project.replace("$", "$$")
-    try:
-        theirs = Path(place.top, _PIPELINE).read_text("utf-8-sig", "replace")
-    except OSError:
-        theirs = ""
+    theirs = _read(place, _PIPELINE) or ""
     # It is searched as text, because GitLab's YAML has tags of its own.
     if re.search(r"(?m)^trainrender:|^[^#\n]*integrations/gitlab/trainrender\.yml", theirs):
         job = {"extends": "trainrender", "variables": {"TRAINRENDER_PROJECT": project}}
@@ -95,6 +90,13 @@ def _pipeline(place: Place, pin: Pin) -> str:
         advice = "# Your own workflow rules must allow merge-request pipelines, or the gate never sees a change.\n"
         return re.sub(r"(?m)^workflow:\n(?: .*\n)+", advice, text)
     return text
+
+
+def _read(place: Place, path: str) -> str | None:
+    try:
+        return Path(place.top, path).read_text("utf-8-sig", "replace")
+    except OSError:
+        return None
 
 
 def _variables(pin: Pin, project: str) -> Object:

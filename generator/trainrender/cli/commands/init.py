@@ -8,10 +8,12 @@ from textwrap import indent
 from trainrender.cli import console
 from trainrender.cli.arguments import Arguments
 from trainrender.cli.commands.runtimes import check_bundled
-from trainrender.findings import Refusal, finding
+from trainrender.findings import Refusal, UsageError, finding
 from trainrender.findings.wording import printable
-from trainrender.project.automation import SHARED_FILES, automation, place_of
+from trainrender.project import config
+from trainrender.project.automation import SHARED_FILES, gate, hooks, place_of
 from trainrender.project.installation import Pin, given_pin, installed_pin
+from trainrender.project.nearby import suggest_projects
 from trainrender.project.scaffold import FIRST_JOB, has_script, needs_ssh_key, scaffold
 from trainrender.project.writing import Content, change_files, usual_mode
 
@@ -22,7 +24,11 @@ def run(arguments: Arguments) -> int:
     folder = arguments.name or "."
     place = place_of(folder)
     pin = installed_pin() if arguments.install_from is None else given_pin(arguments.install_from)
-    texts = _below(folder, scaffold(arguments.runtime)) | _below(place.top, automation(place, arguments.ci, pin))
+    texts = _below(place.top, gate(place, arguments.ci, pin))
+    if arguments.ci_only:
+        _check_project(folder, arguments.ci)
+    else:
+        texts = _below(folder, scaffold(arguments.runtime)) | _below(place.top, hooks(place, pin)) | texts
     files, additions = {}, {}
     for path, text in texts.items():
         if os.path.basename(path) in SHARED_FILES and os.path.lexists(path):
@@ -36,8 +42,17 @@ def run(arguments: Arguments) -> int:
         console.write_stderr(*_about_the_gate(pin))
     for path, text in additions.items():
         console.write_stdout(f"{printable(path)} is left as it is. Merge this into it:\n\n{indent(text, '  ')}\n")
-    console.write_stdout(_advice(folder, arguments.runtime))
+    if not arguments.ci_only:
+        console.write_stdout(_advice(folder, arguments.runtime))
     return console.DONE
+
+
+def _check_project(folder: str, ci: str | None) -> None:
+    """Raise UsageError or Refusal unless there is a gate to write, and a project for it to check."""
+    if not ci:
+        raise UsageError("--ci-only needs --ci github or --ci gitlab")
+    if not os.path.lexists(file := config.file_in(folder)):
+        raise Refusal(finding("unreadable", "there is no such config", suggest_projects(folder), file))
 
 
 def _below(folder: str, texts: dict[str, str]) -> dict[str, str]:
@@ -78,7 +93,7 @@ def _advice(folder: str, runtime: str) -> str:
 
 def _refuse_existing(*paths: str) -> None:
     if existing := [path for path in paths if os.path.lexists(path)]:
-        fix = "run init in an empty folder, and copy what you need from there"
+        fix = "move it away, or run init in an empty folder; --ci-only adds just the gate to a project"
         raise Refusal(
             *(finding("output-collision", "is there already, so nothing is written", fix, path) for path in existing)
         )
