@@ -22,7 +22,8 @@ def test_only_what_fails_is_named_with_its_verdict(form, deploy, cli, folder):
     deploy(job("fixed"), job("hashed", HASHED), rerun("1"), CLAIM)
     deploy(job("fixed", numNodes=2), job("hashed", HASHED, numNodes=2), rerun("2"), job("fresh"), merge=False)
     done = cli(*GATE, f"--format={form}")
-    refused, restarted, removed = done.err.splitlines()
+    refused, restarted, removed, *advice = done.err.splitlines()
+    assert ("rename it" in advice[0], "trainrender/run" in advice[1]) == (True, True)
     assert refused == "this change fails --fail-on refused: TrainJob ml/fixed"
     assert restarted[:-5] == "this change fails --fail-on restarted: TrainJob ml/hashed-"
     assert removed == "this change fails --fail-on removed: PersistentVolumeClaim ml/data"

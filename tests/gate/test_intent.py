@@ -45,6 +45,13 @@ def test_a_rerun_is_listed_with_what_todays_runtime_changes(deploy, cli, folder)
     assert (report["summary"]["restarted"], report["jobs"][0]["rerun"]) == (1, True)
 
 
+def test_a_dropped_annotation_asks_for_no_rerun(deploy, cli):
+    deploy(hashed("1"))
+    deploy(hashed(), merge=False)
+    run = cli(*GATE, "--allow-reruns")
+    assert (run.code, run.err.splitlines()[-1]) == (1, "to restart a job on purpose, change its trainrender/run")
+
+
 def test_one_jobs_rerun_does_not_excuse_another(deploy, cli):
     deploy(hashed("1"), trainjob(metadata={"name": "other", **HASHED}))
     deploy(hashed("2"), trainjob(metadata={"name": "other", **HASHED}, numNodes=2), merge=False)

@@ -15,13 +15,14 @@ from trainrender.gate.deployed import Side
 from trainrender.gate.failures import find_failures
 from trainrender.gate.judgement import Project, judge
 from trainrender.gate.policy import PARTS, changed_policy
+from trainrender.inputs.annotations import RUN
 from trainrender.integrations.invocation import Invocation, Request
 from trainrender.lock.updates import unmatched_errors
 from trainrender.options import Options
 from trainrender.project import config
 from trainrender.project.git.revision import Revision, Snapshot
 from trainrender.project.nearby import suggest_projects
-from trainrender.reports.diff.comparison import Comparison
+from trainrender.reports.diff.comparison import REFUSED, RESTARTED, Comparison
 from trainrender.reports.diff.json_format import as_json
 from trainrender.reports.diff.markdown import as_markdown
 from trainrender.reports.diff.text import as_text
@@ -47,6 +48,10 @@ def run(arguments: Arguments) -> int:
     failures = find_failures(comparison, arguments.fail_on)
     for verdict, names in failures.items():
         console.write_stderr(f"this change fails --fail-on {verdict}: {first_of(names, 10)}")
+    if REFUSED in failures:
+        console.write_stderr("to replace a job, rename it, which stops its old run")
+    if RESTARTED in failures and arguments.allow_reruns:
+        console.write_stderr(f"to restart a job on purpose, change its {RUN}")
     return console.FAILED if failures else code
 
 

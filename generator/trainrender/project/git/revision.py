@@ -193,6 +193,8 @@ class _RevisionFiles(Files):
 
 def _unknown(revision: str) -> Finding:
     """Make the error for a revision that git lacks, with the command that fetches it."""
+    if revision == "HEAD":
+        return finding("unknown-revision", "this branch has no commit yet", "commit first")
     branch = revision.removeprefix("origin/")
     is_name = branch and not set(branch) & set("~^@:") and not branch.startswith("-")
     target = f"{branch}:refs/remotes/origin/{branch}" if branch != revision else branch
