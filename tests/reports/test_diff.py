@@ -224,3 +224,11 @@ def test_a_secrets_manifest_in_a_config_map_is_hidden_however_it_is_spaced(start
     run = diff(holding("hunter2"), holding("hunter33"))
     assert "hunter" not in run.out + run.err
     assert "(hidden)" in run.out and "kind of 8" in run.out
+
+
+def test_code_that_only_speaks_of_a_secret_is_shown(diff):
+    def holding(rate):
+        data = {"a.py": f"# The token is in a Secret.\ndataset = load(data, kind='train')\nlr = {rate}\n"}
+        return [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": data}]
+
+    assert "lr = 2" in diff(holding(1), holding(2)).out

@@ -8,8 +8,9 @@ from trainrender.documents import Document, Object
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _SECRET_TEXT = r"kind\W+Secret(?:List)?\b|PRIVATE KEY-----|LS0tLS1CRUdJTi"  # the last is how a key starts in base64
-# YAML has many ways to part a key from its value, but a Secret with anything to hide has all of these words.
-_SECRET_WORDS = ("kind", r"(?:\b|\\[nrt])Secret(?:List)?\b", r"(?<!meta)data|stringData")
+# YAML has many ways to part a key from its value, but a Secret with anything to hide has all three of these.
+_START, _COLON = r"(?:\b|\\[nrt])", r"""[\\"'\s]*:"""  # in a JSON string, blanks and quotes are escaped
+_SECRET_PARTS = (f"{_START}kind{_COLON}", rf"{_START}Secret(?:List)?\b", f"{_START}(?:data|stringData){_COLON}")
 
 
 class Hidden:
@@ -38,7 +39,7 @@ def without_secrets(value: Any) -> Any:
 
 def _holds_secret(text: str) -> bool:
     """Tell whether a text holds a private key or a Secret's manifest, even one that is commented out."""
-    return bool(re.search(_SECRET_TEXT, text)) or all(re.search(word, text) for word in _SECRET_WORDS)
+    return bool(re.search(_SECRET_TEXT, text)) or all(re.search(part, text) for part in _SECRET_PARTS)
 
 
 def _outside_of(secret: Document) -> Object:
