@@ -116,6 +116,12 @@ def test_jaxs_coordinator_on_loopback(nodes, more, found):
     assert codes(trainjob("jax-distributed", numNodes=nodes, command=["python", "a.py"], env=variables)) == found
 
 
+def test_only_a_jax_runtime_has_a_coordinator_to_fall_back_on():
+    variables = env(JAX_COORDINATOR_ADDRESS="localhost:1234", JAX_NUM_PROCESSES="2")
+    jobs = (trainjob(name, numNodes=2, command=["train"], env=variables) for name in ("jax-distributed", "base"))
+    assert [attempt(runtime(), job).findings[0].fix.split()[0] for job in jobs] == ["remove", "give"]
+
+
 @pytest.mark.parametrize("name", [name for name in RUNTIMES if name.startswith("torchtune")])
 def test_the_command_of_a_torchtune_runtime_is_for_one_node(name):
     assert places(trainjob(name, numNodes=2)) == [(APART, "spec.trainer.numNodes")]

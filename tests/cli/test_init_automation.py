@@ -238,3 +238,9 @@ def test_a_project_gets_no_second_workflow(cli):
 @pytest.mark.parametrize(("flags", "code"), [([], 2), (["--ci=github"], 1)])
 def test_the_gate_alone_needs_a_service_and_a_project(flags, code, cli, root):
     assert (cli("init", "--ci-only", FROM, *flags).code, list(root.iterdir())) == (code, [])
+
+
+def test_a_project_gets_no_second_gitlab_job(cli):
+    cli("init", "--ci=gitlab", FROM)
+    run = cli("init", "--ci=gitlab", "--ci-only", FROM)
+    assert ("  trainrender:\n" in run.out, "extends" in run.out) == (True, False)

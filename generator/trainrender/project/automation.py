@@ -71,8 +71,8 @@ def _workflow(place: Place, pin: Pin) -> dict[str, str]:
     variables = _variables(pin, place.project.replace("${{", "${{ '${{' }}"))
     text = _fill(bundled.read("scaffold", "github.yml"), "TRAINRENDER_VERSION", variables)
     path = ".github/workflows/trainrender{}.yml"
-    first, own_line = _read(place, path.format("")), write({"TRAINRENDER_PROJECT": variables["TRAINRENDER_PROJECT"]})
-    is_later = place.project != "." and first is not None and own_line not in first
+    first = _read(place, path.format(""))
+    is_later = place.project != "." and first is not None and not _gates(first, variables["TRAINRENDER_PROJECT"])
     suffix = place.suffix if is_later else ""
     return {path.format(suffix): re.sub(r"(?m)^(name: trainrender|  gate)\b", rf"\1{suffix}", text)}
 
@@ -82,7 +82,8 @@ def _pipeline(place: Place, pin: Pin) -> str:
     project = place.project.replace("$", "$$")
     theirs = _read(place, _PIPELINE) or ""
     # It is searched as text, because GitLab's YAML has tags of its own.
-    if re.search(r"(?m)^trainrender:|^[^#\n]*integrations/gitlab/trainrender\.yml", theirs):
+    has_our_job = re.search(r"(?m)^trainrender:|^[^#\n]*integrations/gitlab/trainrender\.yml", theirs)
+    if has_our_job and not _gates(theirs, project):
         job = {"extends": "trainrender", "variables": {"TRAINRENDER_PROJECT": project}}
         return write({f"trainrender{place.suffix}": job})
     text = _fill(bundled.read("scaffold", "gitlab.yml"), "TRAINRENDER_VERSION", _variables(pin, project))
@@ -90,6 +91,11 @@ def _pipeline(place: Place, pin: Pin) -> str:
         advice = "# Your own workflow rules must allow merge-request pipelines, or the gate never sees a change.\n"
         return re.sub(r"(?m)^workflow:\n(?: .*\n)+", advice, text)
     return text
+
+
+def _gates(text: str, project: str) -> bool:
+    """Tell whether a CI file already names this project, so that it needs no gate with a name of its own."""
+    return write({"TRAINRENDER_PROJECT": project}) in text
 
 
 def _read(place: Place, path: str) -> str | None:

@@ -15,4 +15,6 @@ def check(plan: Plan) -> None:
         variables = Launch(job.main, programs[-1], []).variables
         address, size = variables.get("JAX_COORDINATOR_ADDRESS"), variables.get("JAX_NUM_PROCESSES")
         if address and is_loopback(address.value) and size and size.value != "1":
-            warn(plan, job, loopback_fault(plan, address, "remove it, as JAX then gets the first node's address"))
+            is_ours_to_set = plan.runtime and plan.framework == "jax"
+            fix = "remove it, as the runtime sets it" if is_ours_to_set else "give it the address of the first node"
+            warn(plan, job, loopback_fault(plan, address, fix))

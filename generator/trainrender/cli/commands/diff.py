@@ -48,7 +48,7 @@ def run(arguments: Arguments) -> int:
     failures = find_failures(comparison, arguments.fail_on)
     for verdict, names in failures.items():
         console.write_stderr(f"this change fails --fail-on {verdict}: {first_of(names, 10)}")
-    if REFUSED in failures:
+    if REFUSED in failures and any(job.verdict == REFUSED for job in comparison.jobs):
         console.write_stderr("to replace a job, rename it, which stops its old run")
     if RESTARTED in failures and arguments.allow_reruns:
         console.write_stderr(f"to restart a job on purpose, change its {RUN}")

@@ -93,7 +93,8 @@ def _advice(folder: str, runtime: str) -> str:
 
 def _refuse_existing(*paths: str) -> None:
     if existing := [path for path in paths if os.path.lexists(path)]:
-        fix = "move it away, or run init in an empty folder; --ci-only adds just the gate to a project"
+        is_project = config.FILE in map(os.path.basename, existing)
+        fix = "run init in an empty folder, or add just the gate with --ci-only" if is_project else "move it away first"
         raise Refusal(
             *(finding("output-collision", "is there already, so nothing is written", fix, path) for path in existing)
         )
