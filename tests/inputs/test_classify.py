@@ -45,3 +45,10 @@ def test_an_object_that_makes_jobs_passes_through_with_a_note(item, path, held):
 def test_a_reference_to_a_job_is_no_job():
     target = {"apiVersion": "kubeflow.org/v1", "kind": "PyTorchJob", "name": "a"}
     assert codes(holder("autoscaling/v2", "HorizontalPodAutoscaler", {"scaleTargetRef": target})) == []
+
+
+def test_a_skipped_job_is_told_what_it_loses():
+    job = trainjob(metadata={"annotations": {"trainrender/skip": "true", "trainrender/mounts": "/data: a"}})
+    result = attempt(job, strict=True)
+    (note,) = result.findings
+    assert (result.objects, note.code, note.message.endswith("trainrender/mounts")) == ([job], "not-rendered", True)

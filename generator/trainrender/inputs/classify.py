@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from trainrender.documents import Document
+from trainrender.features import FEATURES
 from trainrender.findings import FieldPath, Finding
 from trainrender.findings.log import FindingLog
 from trainrender.findings.wording import nearest, shown
@@ -37,6 +38,7 @@ def classify(documents: Sequence[Document], catalog: Catalog, options: Options, 
                 fix = "remove it, or set `allowSkip: true` in the config"
                 path = ("metadata", "annotations", SKIP)
                 log.add(document.finding("skip-refused", path, "would take the job past the rules", fix))
+            log.ignoring(ignored_codes(document)).add(*_unheeded(document))
         elif API_VERSIONS.get(document.kind) != document.api_version:
             if mistake := _near_miss(document):
                 log.add(mistake)
@@ -61,6 +63,13 @@ def is_retired(document: Document) -> bool:
 
 def _has_job_kind(document: Document) -> bool:
     return document.kind in KINDS and API_VERSIONS[document.kind] == document.api_version
+
+
+def _unheeded(skipped: Document) -> Iterator[Finding]:
+    """Tell of a skipped job's annotations that only a render would act on."""
+    if skipped.kind in KINDS and (keys := [row.key for row in FEATURES if row.key in skipped.annotations]):
+        message = f"the job passes through as it is, so its controller runs it without {', '.join(keys)}"
+        yield skipped.finding("not-rendered", ("metadata", "annotations", SKIP), message)
 
 
 def _unrendered(document: Document) -> Finding | None:
