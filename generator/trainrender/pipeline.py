@@ -48,6 +48,7 @@ class RunContext:
         self.rules: Rules | None = None
         self.store: Store | None = None  # the earlier outputs, if the lock is on
         self.lock_request = LockRequest()
+        self.check_folder = ""  # if only the checks of this folder are wanted
         self.follow_renames: Callable[[RenderedJob], None] | None = None  # if we have run kustomize ourselves
 
     def close(self) -> None:
@@ -99,15 +100,15 @@ class Pipeline:
         plan = self._patched_plan(job, log)
         budget.spend_on_jobset(plan)
         if is_judged:
-            run_checks(plan, Moment.PATCHED)
+            run_checks(plan, Moment.PATCHED, self._context.check_folder)
         form_gang(plan)
         finish_jobset(plan)
         secrets = []
         if is_judged:
             run_features(plan, Step.CHECK)
-            run_checks(plan, Moment.FINISHED)
+            run_checks(plan, Moment.FINISHED, self._context.check_folder)
             secrets = self.ssh_secrets(plan)
-            run_checks(plan, Moment.KEYED)
+            run_checks(plan, Moment.KEYED, self._context.check_folder)
         supporting = SupportingObjects(plan, self._context.templates)
         others = [*own_files(plan), *supporting.hostfile(), *supporting.pod_groups(), *supporting.custom_objects()]
         rendered = RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)

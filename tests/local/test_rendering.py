@@ -195,3 +195,18 @@ def test_mpi_gets_a_local_hostfile_and_needs_no_seed(run):
 def test_a_wrong_flag_starts_nothing(run, flags, code, words):
     done = run(job("print('started')"), *flags.split())
     assert (done.code, done.out, words in done.err) == (code, "", True)
+
+
+def test_a_gang_need_not_fit_the_smaller_job(dry, folder):
+    folder({"trainrender.yaml": config(gangScheduler="volcano")})
+    gang = {"runPolicy": {"schedulingPolicy": {"minAvailable": 8}}}
+    assert len(dry(legacy("PyTorchJob", gang, {"command": python("pass")}, Master=1, Worker=7))) == 2
+
+
+def test_kueues_slices_need_not_fit_the_smaller_job(dry):
+    node = replicated()
+    asked = {"kueue.x-k8s.io/podset-slice-required-topology": "rack", "kueue.x-k8s.io/podset-slice-size": "4"}
+    node["template"]["spec"]["template"]["metadata"] = {"annotations": asked}
+    queued = job(uses="base", numNodes=8)
+    queued["metadata"]["labels"] = {"kueue.x-k8s.io/queue-name": "gpu"}
+    assert len(dry(runtime(jobs=[node]), queued)) == 2

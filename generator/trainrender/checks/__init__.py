@@ -91,15 +91,16 @@ CHECKS = (
     Check("kueue.topology", (f"{PREFIX}podset-",)),
     Check("kai_settings", applies=_has_kai_policy, moments=_ALSO_IN_PLACE),
     Check("shared_memory"),
-    Check("mpirun", applies=lambda plan: plan.hostfile, moments=(Moment.KEYED,), if_sound=True),
+    Check("launchers.mpirun", applies=lambda plan: plan.hostfile, moments=(Moment.KEYED,), if_sound=True),
 )
 
 
-def run_checks(plan: Plan, moment: Moment) -> None:
-    """Run the checks of this moment that apply to the job. Each adds its findings where the user set the field."""
+def run_checks(plan: Plan, moment: Moment, folder: str = "") -> None:
+    """Run the checks of this moment that apply to the job, or only those of one folder of this package."""
     words = _words_at(moment)
     for row in _checks_for(moment, glance.mentioned(plan, words) if words else ()):
-        if (not row.applies or row.applies(plan)) and not (row.if_sound and plan.log.has_errors):
+        applies = row.module.startswith(folder) and (not row.applies or row.applies(plan))
+        if applies and not (row.if_sound and plan.log.has_errors):
             _load(row.module)(plan)
 
 

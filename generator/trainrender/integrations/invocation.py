@@ -46,6 +46,7 @@ class Request(NamedTuple):
     track: Tracker = iter  # which sees each job as its turn comes
     renders_at_once: bool = False  # whether it is rendered as soon as it is read, so that its sandboxes may start first
     defers_rules: bool = False  # whether the caller runs them itself, on the jobs that it chooses
+    check_folder: str = ""  # if only the checks of this folder are wanted
 
 
 class Invocation:
@@ -240,6 +241,7 @@ class Invocation:
         rules = self.rules  # which must load, whoever runs them
         context.rules = None if self.request.defers_rules else rules
         context.store, context.lock_request = store, self.request.lock
+        context.check_folder = self.request.check_folder
         if self.sources.former_names:
             context.follow_renames = self.sources.former_names.mend
         return context

@@ -1,7 +1,8 @@
 """Render one job afresh with its project's runtimes and templates: first as it is written, and then resized."""
 
 import os
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,10 +37,11 @@ class LocalJob(NamedTuple):
 def render_job(path: str, config_file: str | None, flags: Mapping[str, Any], choices: Choices) -> LocalJob:
     """Render the chosen job of this file or folder. Raises Refusal."""
     request = Request(config_file or _nearest_config(path), [_UNGUARDED, dict(flags)])
-    named = _invocation(request, Files(log := FindingLog()).documents([path]))
+    project, log = _read_project(request) if request.config_file else _invocation(request, []), FindingLog()
+    is_built = (folder := _kustomization(project)) and os.path.realpath(folder) == os.path.realpath(path)
+    named = project if is_built else _invocation(request, Files(log).documents([path]))
     if named.is_refused:
         raise Refusal(*named.findings)
-    project = _read_project(request) if request.config_file else _invocation(request, [])
     catalog = Catalog(named.documents, project.documents, named.options)
     jobs = selection.with_trials(classify(named.documents, catalog, named.options, log).jobs)
     job = _pick(jobs, choices.job, named.options.namespace, path, log.all)
@@ -47,24 +49,23 @@ def render_job(path: str, config_file: str | None, flags: Mapping[str, Any], cho
     # Only what this job may use goes along, so that no fault of another's is met.
     source = selection.as_source(job)
     objects = [each for each in (*project.documents, *named.documents) if _is_read_by_jobs(each)]
-    as_written = _invocation(request, [source, *catalog.candidates(source), *objects])
+    as_written = _invocation(request, [source, *catalog.candidates(source), *objects], project)
     written = _render(as_written, if_no_runtime=[*log.all, *project.findings]).jobs[0].plan
     names_hash = choices.job and not selection.is_called(job, choices.job, named.options.namespace)
     if names_hash and str(choices.job).rpartition("/")[2] != written.name:
         raise selection.not_found(jobs, str(choices.job), path)
 
     size = scaling.choose_size(written, choices)
-    request = request._replace(overrides=[*request.overrides, scaling.settings(written)])
+    # What the cluster would say of the resized job doesn't matter, but its launcher must still fit it.
+    request = request._replace(overrides=[*request.overrides, scaling.settings(written)], check_folder="launchers")
     unclaimed = [each for each in objects if "Claim" not in each.kind]  # or their devices would count as processes
-    as_resized = _invocation(request, [*scaling.resized(source, written, size), *unclaimed])
+    as_resized = _invocation(request, [*scaling.resized(source, written, size), *unclaimed], project)
     rendering = _render(as_resized)
-    plan = rendering.jobs[0].plan
+    plan, outputs = rendering.jobs[0].plan, [*rendering.jobs[0].objects, *rendering.shared]
     _refuse_fixed_counts(as_written, as_resized, written)
     warnings = [found for found in as_written.findings if found.severity == "warning"]
-    findings = [*warnings, *scaling.note_scaling(written, plan, size, choices)]
-    return LocalJob(
-        plan, size, Catalog([*objects, *rendering.jobs[0].objects, *rendering.shared], (), named.options), findings
-    )
+    findings = [*warnings, *_note_unpatched(job, project), *scaling.note_scaling(written, plan, size, choices)]
+    return LocalJob(plan, size, Catalog([*objects, *outputs], (), named.options), findings)
 
 
 def _nearest_config(path: str) -> str | None:
@@ -77,8 +78,24 @@ def _read_project(request: Request) -> Invocation:
     return Invocation(request._replace(project=folder), Files(FindingLog()))
 
 
-def _invocation(request: Request, documents: Sequence[Document]) -> Invocation:
-    return Invocation(request._replace(sources=Sources(documents)), Files(FindingLog()))
+def _kustomization(project: Invocation) -> str:
+    """Return the folder that kustomize builds for the project, even if that has failed, or an empty string."""
+    return project.sources.kustomization or project.options.kustomize or ""
+
+
+def _note_unpatched(job: Document, project: Invocation) -> Iterator[Finding]:
+    """Say so if the project gets its jobs from kustomize, and this one is read straight from its file."""
+    files = {os.path.realpath(each.file) for each in project.documents}
+    if (folder := _kustomization(project)) and os.path.realpath(job.file) not in files:
+        fix = f"to have them, use `trainrender run {shlex.quote(folder)}`"
+        yield job.finding("left-out", (), "runs as its file has it, without kustomize's patches", fix)
+
+
+def _invocation(request: Request, documents: Sequence[Document], project: Invocation | None = None) -> Invocation:
+    """Ask for just these documents. A job's references follow what kustomize has renamed in the project."""
+    sources = Sources(documents)
+    sources.former_names = project.sources.former_names if project else None
+    return Invocation(request._replace(sources=sources), Files(FindingLog()))
 
 
 def _is_read_by_jobs(document: Document) -> bool:

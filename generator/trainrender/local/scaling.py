@@ -96,6 +96,7 @@ def _drop_hash(metadata: Object) -> None:
 def _resize_legacy(spec: Object, written: Plan, size: Size) -> None:
     """Keep one pod of each role but the workers, who make up the rest of the nodes."""
     by_role = next(value for field, value in spec.items() if field.endswith("ReplicaSpecs") and value)
+    (dig(spec, "runPolicy", "schedulingPolicy") or {}).pop("minAvailable", None)  # which counts the cluster's pods
     roles = {name.lower(): role for name, role in by_role.items() if role}
     if size.nodes != written.node_count:
         for job in written.jobs:

@@ -1,4 +1,4 @@
-"""This package checks how a job starts torchrun, Accelerate or DeepSpeed, or plain Python in their place.
+"""This package checks how a job starts torchrun, Accelerate, DeepSpeed or mpirun, or plain Python in their place.
 
 This module reads such a launch, with its flags and variables. `nodes.py` holds what the checks compare it with.
 """
