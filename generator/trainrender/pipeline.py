@@ -107,6 +107,7 @@ class Pipeline:
         if is_judged:
             run_features(plan, Step.CHECK)
             run_checks(plan, Moment.FINISHED, self._context.check_folder)
+        if is_judged and plan.hostfile:
             secrets = self.ssh_secrets(plan)
             run_checks(plan, Moment.KEYED, self._context.check_folder)
         supporting = SupportingObjects(plan, self._context.templates)
@@ -114,7 +115,7 @@ class Pipeline:
         rendered = RenderedJob(job, plan, [*secrets, *others, Document(plan.jobset)], secrets)
         if self._context.follow_renames:
             self._context.follow_renames(rendered)
-        if is_judged:
+        if is_judged and (secrets or others):
             budget.spend(plan, [made.data for made in (*secrets, *others)])
         if is_judged and self._context.rules:
             self._context.rules.submit(plan, log)

@@ -5,7 +5,7 @@ stays silent when in doubt.
 """
 
 from collections.abc import Callable
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cache
 from importlib import import_module
 from typing import NamedTuple, cast
@@ -18,7 +18,7 @@ from trainrender.options import JOBSET_VERSIONS
 from trainrender.plan.plan import Plan
 
 
-class Moment(Enum):
+class Moment(IntEnum):
     """A Moment is a point of the flow at which checks run."""
 
     PATCHED = auto()  # the templates have had their say, and the gang is not formed yet
@@ -98,9 +98,8 @@ CHECKS = (
 def run_checks(plan: Plan, moment: Moment, folder: str = "") -> None:
     """Run the checks of this moment that apply to the job, or only those of one folder of this package."""
     words = _words_at(moment)
-    for row in _checks_for(moment, glance.mentioned(plan, words) if words else ()):
-        applies = row.module.startswith(folder) and (not row.applies or row.applies(plan))
-        if applies and not (row.if_sound and plan.log.has_errors):
+    for row in _checks_for(moment, folder, glance.mentioned(plan, words) if words else ()):
+        if (not row.applies or row.applies(plan)) and not (row.if_sound and plan.log.has_errors):
             _load(row.module)(plan)
 
 
@@ -110,9 +109,10 @@ def _words_at(moment: Moment) -> list[str]:
 
 
 @cache
-def _checks_for(moment: Moment, mentioned: tuple[str, ...]) -> list[Check]:
+def _checks_for(moment: Moment, folder: str, mentioned: tuple[str, ...]) -> list[Check]:
     """Return the rows of this moment for a job that mentions these words."""
-    return [row for row in CHECKS if moment in row.moments and (not row.words or set(row.words) & set(mentioned))]
+    rows = (row for row in CHECKS if moment in row.moments and row.module.startswith(folder))
+    return [row for row in rows if not row.words or set(row.words) & set(mentioned)]
 
 
 @cache

@@ -30,11 +30,13 @@ def mentioned(plan: Plan, wanted: Sequence[str]) -> tuple[str, ...]:
 def may_miscount(plan: Plan) -> bool:
     """Tell whether torchrun may have counts of its own, or other processes than a node has GPUs."""
     for job in plan.nodes:
-        if _COUNTING_FLAG.search(command_line(job.main)):
+        main = job.main
+        if _COUNTING_FLAG.search(command_line(main)):
             return True
-        gpus = whole_gpus(job.main.get("resources", {})) if plan.framework == "torch" else 0
-        if gpus and job.variables.get("PET_NPROC_PER_NODE", "auto") not in (str(gpus), "auto"):
-            return True
+        gpus = whole_gpus(main.get("resources", {})) if plan.framework == "torch" else 0
+        for entry in main.get("env", ()) if gpus else ():
+            if entry["name"] == "PET_NPROC_PER_NODE" and entry.get("value") not in (str(gpus), "auto"):
+                return True
     return False
 
 

@@ -12,7 +12,7 @@ _MEBIBYTE = 2**20 * ONE
 
 def check(plan: Plan) -> None:
     """Look at the shared memory of each container that runs the user's program."""
-    for job in plan.script_jobs:
+    for job in plan.nodes if plan.runtime else plan.jobs:  # with a legacy kind's parameter servers
         if job.shm_mounts:
             _warn_above_limit(plan, job)
         elif job in plan.nodes and not (job.pod.get("hostIPC") or plan.feature(SHARED_MEMORY)):

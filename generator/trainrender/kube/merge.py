@@ -26,7 +26,7 @@ def merge(target: Object, patch: Object, appended: tuple[str, ...] = ()) -> None
         target.clear()
     for field, value in patch.items():
         if type(value) is str:
-            if (field, value) != (_DIRECTIVE, "replace"):
+            if field != _DIRECTIVE or value != "replace":
                 target[field] = value
             continue
         current = target.get(field)

@@ -7,7 +7,7 @@ from trainrender.kube.env import expanded_sizes, has_references
 from trainrender.plan.plan import Plan
 
 MAX_OUTPUT_BYTES = 256 * 2**20
-_COLLECTIONS = (dict, list)
+_COLLECTIONS = frozenset((dict, list))
 _LONGEST_STRING = 128 * 2**10  # of one argument or NAME=value, with its final zero byte
 
 
@@ -48,10 +48,10 @@ def _yaml_size(value: Any, indent: int, most: int) -> int:
     if type(value) is dict:
         size, value, indent = size + len("".join(value)), value.values(), indent + 2
     for item in value:
-        if isinstance(item, str):
+        if type(item) in _COLLECTIONS:
+            size += _yaml_size(item, indent, most - size) if size <= most else 0
+        elif isinstance(item, str):
             size += len(item) + item.count("\n") * indent if "\n" in item else len(item)
-        elif type(item) in _COLLECTIONS and size <= most:
-            size += _yaml_size(item, indent, most - size)
     return size
 
 
