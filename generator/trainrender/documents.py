@@ -67,13 +67,13 @@ class Document:
         self.moves = moves
         self.renamed_from: Sequence[str] = ()  # set by our own run of kustomize, which leaves no annotation of that
         self.shipment: Shipment | None = None  # set by whoever has read the job's file
-        self.metadata = metadata = _mapping(data.get("metadata"))
+        self.metadata = metadata = as_mapping(data.get("metadata"))
         self.api_version = _text(data.get("apiVersion"))
         self.kind = _text(data.get("kind"))
         self.name = _text(metadata.get("name")) or _text(metadata.get("generateName"))
         self.namespace = _text(metadata.get("namespace"))
-        self.labels = _mapping(metadata.get("labels"))
-        self.annotations = _mapping(metadata.get("annotations"))
+        self.labels = as_mapping(metadata.get("labels"))
+        self.annotations = as_mapping(metadata.get("annotations"))
         self.group = self.api_version.rpartition("/")[0]
 
     def __str__(self) -> str:
@@ -162,7 +162,8 @@ def clone(value: Any) -> Any:
     return value
 
 
-def _mapping(value: object) -> Object:
+def as_mapping(value: object) -> Object:
+    """Return the value if it is a mapping, or else an empty one."""
     return value if isinstance(value, dict) else {}
 
 

@@ -11,7 +11,7 @@ from trainrender.inputs.name_hash import before_hash
 from trainrender.kube.accelerators import Accelerators
 from trainrender.kube.workloads import pods_of
 from trainrender.lock.recovery import normalized_jobset, recover_plan
-from trainrender.lock.stored import stored_objects
+from trainrender.lock.stored import is_jobset, stored_objects
 from trainrender.options import Options
 from trainrender.outputs.inventory import RenderedJob
 from trainrender.plan.features import SWEEP
@@ -106,11 +106,6 @@ class Side:
     def gpus_of(self, document: Document) -> int:
         """Count the GPUs of an object that is no JobSet."""
         return sum(self.accelerators.held(pods_of(document), document.namespace))
-
-
-def is_jobset(document: Document) -> bool:
-    """Tell whether the object is a JobSet, valid or not."""
-    return (document.group, document.kind) == ("jobset.x-k8s.io", "JobSet")
 
 
 def is_ours(jobset: Document) -> bool:

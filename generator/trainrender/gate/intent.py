@@ -30,9 +30,8 @@ def find_reruns(jobs: Sequence[JobChange], before: Before, side: Side) -> Iterat
     for change in restarted:
         if change.new and change.new.rendered and has_hashed_name(job := as_written(change.new.source)):
             run = _run(job, side.options)
-            if (
-                job.annotation(RUN) and run[:2] in known and new[run] > old[run]
-            ):  # counted, as jobs may share a generateName
+            is_new_run = run[:2] in known and new[run] > old[run]  # counted, as jobs may share a generateName
+            if is_new_run and job.annotation(RUN):
                 yield change
 
 

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 
 from trainrender.documents import Document, Trial
-from trainrender.gate.deployed import DeployedJob, Side, is_jobset
+from trainrender.gate.deployed import DeployedJob, Side
 from trainrender.inputs.annotations import ignored_codes
 from trainrender.inputs.sweep.shared_findings import merge_shared
 from trainrender.integrations.invocation import Invocation
+from trainrender.lock.stored import is_jobset
 from trainrender.plan.features import SWEEP
 
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from trainrender.documents import LOCK, Document, Object
 from trainrender.findings import FieldPath
 from trainrender.findings.wording import dotted
-from trainrender.gate.deployed import DeployedJob, Side, is_jobset
+from trainrender.gate.deployed import DeployedJob, Side
 from trainrender.gate.pairing import pair
 from trainrender.gate.shipped import file_edits, files_of
 from trainrender.inputs.name_hash import before_hash
 from trainrender.kube.immutable import as_stored, is_refused_edit
 from trainrender.kube.updates import Caveat, Entry, changes, is_refused, kueue_caveat
 from trainrender.lock.digests import without_seal
+from trainrender.lock.stored import is_jobset
 from trainrender.reports.diff.comparison import (
     IN_PLACE,
     NEW,

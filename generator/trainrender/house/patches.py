@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from trainrender.documents import Document, Object, dig
+from trainrender.documents import Document, Object, as_mapping, dig
 from trainrender.findings import FieldPath, Refusal
 from trainrender.findings.wording import shown
 from trainrender.house.replaced_values import note_replaced_values
@@ -91,7 +91,7 @@ def _fixed_fields(plan: Plan) -> dict[FieldPath, Any]:
         ("spec", "replicatedJobs"): [dig(job, "name") for job in jobs],
     }
     for index, job in enumerate(jobs):
-        spec, pod = _mapping(dig(job, "template", "spec")), _mapping(dig(job, *POD))
+        spec, pod = as_mapping(dig(job, "template", "spec")), as_mapping(dig(job, *POD))
         at, parallelism = ("spec", "replicatedJobs", index), spec.get("parallelism", 1)
         fixed |= {
             (*at, "replicas"): job.get("replicas", 1) if isinstance(job, dict) else None,
@@ -102,7 +102,3 @@ def _fixed_fields(plan: Plan) -> dict[FieldPath, Any]:
             (*at, *POD, "containers"): bool(pod.get("containers")),
         }
     return fixed
-
-
-def _mapping(value: object) -> Object:
-    return value if isinstance(value, dict) else {}

@@ -85,7 +85,7 @@ def _kustomization(project: Invocation) -> str:
 
 def _note_unpatched(job: Document, project: Invocation) -> Iterator[Finding]:
     """Say so if the project gets its jobs from kustomize, and this one is read straight from its file."""
-    files = {os.path.realpath(each.file) for each in project.documents}
+    files = (os.path.realpath(each.file) for each in project.documents)
     if (folder := _kustomization(project)) and os.path.realpath(job.file) not in files:
         fix = f"to have them, use `trainrender run {shlex.quote(folder)}`"
         yield job.finding("left-out", (), "runs as its file has it, without kustomize's patches", fix)

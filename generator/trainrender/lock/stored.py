@@ -52,7 +52,7 @@ class StoredJob:
     @cached_property
     def jobset(self) -> Document:
         """Return its JobSet, or an empty document."""
-        return next(filter(_is_jobset, reversed(self.objects)), None) or Document({})
+        return next(filter(is_jobset, reversed(self.objects)), None) or Document({})
 
     @cached_property
     def seal(self) -> Seal | None:
@@ -80,7 +80,7 @@ class StoredJob:
     def ssh_secrets(self) -> list[Document]:
         """Return the objects that were made with the SSH key."""
         # A forged seal could otherwise hide a JobSet from `diff`, and so from the rules.
-        others = [made for made in self.objects if not _is_jobset(made)]
+        others = [made for made in self.objects if not is_jobset(made)]
         keyed = self.seal.keyed.split(",") if others and self.seal else []
         return [made for made in others if _is_ssh_secret(made, self.name) or _kind_and_name(made) in keyed]
 
@@ -149,7 +149,8 @@ def list_keyed(ssh_secrets: Sequence[Document], jobset_name: str) -> str:
     return ",".join(_kind_and_name(made) for made in ssh_secrets if not _is_ssh_secret(made, jobset_name))
 
 
-def _is_jobset(made: Document) -> bool:
+def is_jobset(made: Document) -> bool:
+    """Tell whether the object is a JobSet, valid or not."""
     return (made.group, made.kind) == ("jobset.x-k8s.io", "JobSet")
 
 

@@ -1,11 +1,22 @@
-"""Suggest the projects that a user may have meant by a folder that is none."""
+"""Refuse a folder that is no project, and suggest the projects that a user may have meant."""
 
 import glob
 import os
 
+from trainrender.findings import Refusal, finding
 from trainrender.findings.wording import first_of
 from trainrender.project import config
 from trainrender.project.output_folder.owner import projects_above
+
+
+def require_projects(*folders: str) -> None:
+    """Raise Refusal with an error for each of these folders that has no config."""
+    if errors := [
+        finding("unreadable", "there is no such config", suggest_projects(folder), file)
+        for folder in folders
+        if not os.path.lexists(file := config.file_in(folder))
+    ]:
+        raise Refusal(*errors)
 
 
 def suggest_projects(folder: str) -> str:

@@ -112,8 +112,7 @@ def _left_to_defaults(plan: Plan, job: ReplicatedJob, launch: Launch) -> Fault |
         message = f"without --num_processes, Accelerate starts {gpus // machines} processes on each node, not {gpus}"
     else:
         return None
-    has_mode = any(name in launch.flags for name in _STARTS_TORCHRUN)
-    fix = f"pass {'' if has_mode else '--multi_gpu '}--num_processes={machines * gpus}"
+    fix = f"pass {'' if _asks_for_torchrun(launch) else '--multi_gpu '}--num_processes={machines * gpus}"
     return Fault("launcher-default", launch.field, message, fix)
 
 
@@ -130,8 +129,11 @@ def _starts_torchrun(job: ReplicatedJob, launch: Launch) -> bool:
         return False
     devices = job.devices
     has_several = devices.processes > 1 or (devices.has_gpu and not devices.processes)
-    is_asked = any(name in launch.flags for name in _STARTS_TORCHRUN)
-    return is_asked or (has_several and launch.value("num-processes") != "1")
+    return _asks_for_torchrun(launch) or (has_several and launch.value("num-processes") != "1")
+
+
+def _asks_for_torchrun(launch: Launch) -> bool:
+    return any(name in launch.flags for name in _STARTS_TORCHRUN)
 
 
 def _is_static(launch: Launch) -> bool:

@@ -13,7 +13,7 @@ from trainrender.findings.wording import printable
 from trainrender.project import config
 from trainrender.project.automation import SHARED_FILES, gate, hooks, place_of
 from trainrender.project.installation import Pin, given_pin, installed_pin
-from trainrender.project.nearby import suggest_projects
+from trainrender.project.nearby import require_projects
 from trainrender.project.scaffold import FIRST_JOB, has_script, needs_ssh_key, scaffold
 from trainrender.project.writing import Content, change_files, usual_mode
 
@@ -26,7 +26,9 @@ def run(arguments: Arguments) -> int:
     pin = installed_pin() if arguments.install_from is None else given_pin(arguments.install_from)
     texts = _below(place.top, gate(place, arguments.ci, pin))
     if arguments.ci_only:
-        _check_project(folder, arguments.ci)
+        if not arguments.ci:
+            raise UsageError("--ci-only needs --ci github or --ci gitlab")
+        require_projects(folder)
     else:
         texts = _below(folder, scaffold(arguments.runtime)) | _below(place.top, hooks(place, pin)) | texts
     files, additions = {}, {}
@@ -45,14 +47,6 @@ def run(arguments: Arguments) -> int:
     if not arguments.ci_only:
         console.write_stdout(_advice(folder, arguments.runtime))
     return console.DONE
-
-
-def _check_project(folder: str, ci: str | None) -> None:
-    """Raise UsageError or Refusal unless there is a gate to write, and a project for it to check."""
-    if not ci:
-        raise UsageError("--ci-only needs --ci github or --ci gitlab")
-    if not os.path.lexists(file := config.file_in(folder)):
-        raise Refusal(finding("unreadable", "there is no such config", suggest_projects(folder), file))
 
 
 def _below(folder: str, texts: dict[str, str]) -> dict[str, str]:
